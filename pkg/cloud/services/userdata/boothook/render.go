@@ -1,0 +1,46 @@
+package boothook
+
+import (
+	_ "embed" // for the script
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+const targetFile = "/etc/secret-userdata.txt"
+
+// The boundary is fixed so that a replayed RunInstances has identical
+// parameters. No line of the script starts with it.
+const envelope = `MIME-Version: 1.0
+Content-Type: multipart/mixed; boundary="drover-user-data"
+
+--drover-user-data
+Content-Type: text/cloud-boothook; charset="us-ascii"
+
+%s
+--drover-user-data
+Content-Type: text/x-include-url; charset="us-ascii"
+
+file://%s
+
+--drover-user-data--
+`
+
+//go:embed fetch.sh
+var script string
+
+// Render returns the user data of an instance whose bootstrap data is at l.
+// The same location gives the same bytes.
+func Render(l Location) ([]byte, error) {
+	if err := l.validate(); err != nil {
+		return nil, err
+	}
+	filled := strings.NewReplacer(
+		"@BACKEND@", string(l.Backend),
+		"@REGION@", l.Region,
+		"@STEM@", l.stem(),
+		"@CHUNKS@", strconv.Itoa(l.Chunks),
+		"@TARGET@", targetFile,
+	).Replace(script)
+	return fmt.Appendf(nil, envelope, filled, targetFile), nil
+}
