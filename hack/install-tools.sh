@@ -1,0 +1,204 @@
+#!/usr/bin/env bash
+# Installs the pinned tools that are missing, without root, and links them into
+# ${XDG_CACHE_HOME:-$HOME/.cache}/drover/bin.
+#
+# Usage: hack/install-tools.sh [GROUP...]    (default: every group)
+#
+#   lab       Kubernetes, etcd, Cluster API and moto: all that the demo needs
+#   generate  controller-gen and mockgen
+#   test      lab, plus the AWS CLI and cfn-lint
+#   lint      golangci-lint
+#
+# Programs come from conda-forge when micromamba is on the PATH, and otherwise
+# from their makers' releases. Go tools are pinned in hack/tools/go.mod.
+set -euo pipefail
+
+readonly KUBERNETES_PIN=1.34.3
+readonly MOTO_PIN=5.1.22
+readonly FLASK_PIN=3.1.3
+readonly FLASK_CORS_PIN=6.0.2
+readonly AWS_CLI_PIN=2.36.47
+# Version 2 of the AWS CLI is not published as a Python package.
+readonly AWS_CLI_PIP_PIN=1.40.0
+readonly CFN_LINT_PIN=1.47.1
+readonly GOLANGCI_LINT_PIN=2.12.2
+
+readonly CAPI=sigs.k8s.io/cluster-api
+readonly CACHE="${XDG_CACHE_HOME:-$HOME/.cache}/drover"
+TOOLS_MODULE="$(cd "$(dirname "${BASH_SOURCE[0]}")/tools" && pwd)"
+readonly TOOLS_MODULE
+
+say() { echo "tools: $*" >&2; }
+die() { say "$*"; exit 1; }
+have() { command -v "$1" >/dev/null 2>&1; }
+
+sha256() {
+  if have sha256sum; then sha256sum; else shasum -a 256; fi | cut -d' ' -f1
+}
+
+# The kernel drops the lock when the script ends, however it ends.
+lock_cache() {
+  exec 9>"$CACHE/install.lock"
+  if have flock; then
+    flock -n 9 || { say "waiting for another installation to finish"; flock 9; }
+  else
+    perl -MFcntl=:flock -e 'open(my $f, ">&=", 9) or die $!; flock($f, LOCK_EX) or die $!'
+  fi
+}
+
+link() {
+  [[ -e "$1" ]] || die "$1 is missing; remove $CACHE and try again"
+  [[ "$(readlink "$2" || true)" == "$1" ]] || ln -sfn "$1" "$2"
+}
+
+# provide NAME PIN "PROGRAM..." INSTALLER [ARG...]
+# Runs "INSTALLER DIR ARG..." unless NAME is complete at this pin, and links its
+# programs. Each pin has its own DIR, so changing one installs afresh and leaves
+# running labs alone.
+provide() {
+  local name=$1 pin=$2 programs=$3 installer=$4 program
+  local dir="$CACHE/pkg/$name-$pin"
+  shift 4
+  if [[ ! -e "$dir/.complete" ]]; then
+    say "installing $name $pin"
+    rm -rf "$dir"
+    "$installer" "$dir" "$@"
+    touch "$dir/.complete"
+  fi
+  for program in $programs; do
+    link "$dir/bin/$program" "$CACHE/bin/$program"
+  done
+}
+
+from_conda() {
+  local dir=$1
+  shift
+  micromamba create --yes --quiet --prefix "$dir" -c conda-forge --override-channels "$@"
+}
+
+from_pip() {
+  local dir=$1
+  shift
+  python3 -m venv "$dir" || die "cannot make a Python virtual environment: install python3 with its venv module, or micromamba"
+  "$dir/bin/python" -m pip install --quiet --disable-pip-version-check "$@"
+}
+
+from_go_install() {
+  GOBIN="$1/bin" go install "$2"
+}
+
+from_kubernetes_release() {
+  local dir=$1 program url want
+  shift
+  [[ "$(go env GOHOSTOS)" == linux ]] || die "Kubernetes releases its servers for Linux only: install micromamba"
+  have curl || die "curl or micromamba is needed to download Kubernetes"
+  mkdir -p "$dir/bin"
+  for program in "$@"; do
+    url="https://dl.k8s.io/release/v$KUBERNETES_PIN/bin/linux/$(go env GOHOSTARCH)/$program"
+    curl --fail --silent --show-error --location --retry 3 --output "$dir/bin/$program" "$url"
+    want="$(curl --fail --silent --show-error --location --retry 3 "$url.sha256" | cut -d' ' -f1)"
+    [[ "$(sha256 <"$dir/bin/$program")" == "$want" ]] || die "$url does not match its published checksum"
+    chmod +x "$dir/bin/$program"
+  done
+}
+
+tools_go() { go -C "$TOOLS_MODULE" "$@"; }
+
+# from_tools_module DIR PROGRAM PACKAGE LDFLAGS
+from_tools_module() {
+  tools_go build -ldflags "$4" -o "$1/bin/$2" "$3"
+}
+
+# go_tool PROGRAM PACKAGE [LDFLAGS]
+go_tool() {
+  local ldflags=${3:-} pin
+  pin="$({ cat "$TOOLS_MODULE/go.mod"; echo "$2 $ldflags"; } | sha256 | cut -c1-12)"
+  provide "$1" "$pin" "$1" from_tools_module "$1" "$2" "$ldflags"
+}
+
+# Renders the files that a Cluster API release publishes from the module's own
+# kustomize folders.
+from_capi_module() {
+  local dir=$1 version=$2 source
+  tools_go mod download "$CAPI"
+  source="$(tools_go list -m -f '{{.Dir}}' "$CAPI")"
+  mkdir -p "$dir"
+  "$CACHE/bin/kubectl" kustomize "$source/core/config/default" >"$dir/core-components.yaml"
+  "$CACHE/bin/kubectl" kustomize "$source/bootstrap/kubeadm/config/default" >"$dir/bootstrap-components.yaml"
+  "$CACHE/bin/kubectl" kustomize "$source/controlplane/kubeadm/config/default" >"$dir/control-plane-components.yaml"
+  cat "$source/metadata.yaml" >"$dir/metadata.yaml"
+  echo "$version" >"$dir/version"
+}
+
+install_cluster_api() {
+  local version major minor stamp
+  version="$(tools_go list -m -f '{{.Version}}' "$CAPI")"
+  IFS=. read -r major minor _ <<<"${version#v}"
+  stamp="-X $CAPI/version.gitVersion=$version -X $CAPI/version.gitMajor=$major -X $CAPI/version.gitMinor=$minor"
+  go_tool capi-core "$CAPI/core" "$stamp"
+  go_tool capi-bootstrap "$CAPI/bootstrap/kubeadm" "$stamp"
+  go_tool capi-controlplane "$CAPI/controlplane/kubeadm" "$stamp"
+  go_tool clusterctl "$CAPI/cmd/clusterctl" "$stamp"
+  provide cluster-api-manifests "$version" "" from_capi_module "$version"
+  link "$CACHE/pkg/cluster-api-manifests-$version" "$CACHE/share/cluster-api"
+}
+
+group_lab() {
+  local kube="kube-apiserver kube-controller-manager kube-scheduler kubectl"
+  local moto_pin="$MOTO_PIN-flask-$FLASK_PIN-$FLASK_CORS_PIN"
+  if have micromamba; then
+    provide kubernetes "$KUBERNETES_PIN" "$kube" from_conda \
+      "kubernetes-server=$KUBERNETES_PIN" "kubernetes-client=$KUBERNETES_PIN"
+    provide moto "$moto_pin" moto_server from_conda \
+      "moto=$MOTO_PIN" "flask=$FLASK_PIN" "flask-cors=$FLASK_CORS_PIN"
+  else
+    # shellcheck disable=SC2086 # one argument for each program
+    provide kubernetes "$KUBERNETES_PIN" "$kube" from_kubernetes_release $kube
+    provide moto "$moto_pin" moto_server from_pip \
+      "moto[server]==$MOTO_PIN" "flask==$FLASK_PIN" "flask-cors==$FLASK_CORS_PIN"
+  fi
+  go_tool etcd go.etcd.io/etcd/server/v3
+  install_cluster_api
+}
+
+group_generate() {
+  go_tool controller-gen sigs.k8s.io/controller-tools/cmd/controller-gen
+  go_tool mockgen github.com/golang/mock/mockgen
+}
+
+group_test() {
+  group_lab
+  if have micromamba; then
+    provide awscli "$AWS_CLI_PIN" aws from_conda "awscli=$AWS_CLI_PIN"
+    provide cfn-lint "$CFN_LINT_PIN" cfn-lint from_conda "cfn-lint=$CFN_LINT_PIN"
+  else
+    provide awscli "$AWS_CLI_PIP_PIN" aws from_pip "awscli==$AWS_CLI_PIP_PIN"
+    provide cfn-lint "$CFN_LINT_PIN" cfn-lint from_pip "cfn-lint==$CFN_LINT_PIN"
+  fi
+}
+
+group_lint() {
+  if have micromamba; then
+    provide golangci-lint "$GOLANGCI_LINT_PIN" golangci-lint from_conda "golangci-lint=$GOLANGCI_LINT_PIN"
+  else
+    provide golangci-lint "$GOLANGCI_LINT_PIN" golangci-lint from_go_install \
+      "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$GOLANGCI_LINT_PIN"
+  fi
+}
+
+main() {
+  local group
+  [[ $# -gt 0 ]] || set -- generate test lint
+  for group in "$@"; do
+    declare -F "group_$group" >/dev/null || die "no group named '$group': choose from lab, generate, test and lint"
+  done
+  have go || die "Go is needed: see https://go.dev/doc/install"
+  mkdir -p "$CACHE/bin" "$CACHE/pkg" "$CACHE/share"
+  lock_cache
+  for group in "$@"; do
+    "group_$group"
+  done
+  say "$* ready in $CACHE/bin"
+}
+
+main "$@"
