@@ -1,0 +1,135 @@
+package converge
+
+import (
+	"context"
+	"errors"
+	"slices"
+)
+
+// Run visits each resource once and never sleeps.
+// A resource that is unusable or failing holds back only its dependents.
+func Run(ctx context.Context, mode Mode, resources []Resource) Report {
+	report := Report{Mode: mode}
+	steps, err := order(resources, mode.Delete)
+	if err != nil {
+		for _, resource := range resources {
+			report.Outcomes = append(report.Outcomes, Outcome{Key: resource.Key(), Err: err})
+		}
+		return report
+	}
+	if mode.Delete {
+		// A finalizer must never come off on the word of a snapshot.
+		ctx = WithFresh(with(ctx, deletingKey))
+	}
+
+	passed := make(map[Key]bool, len(steps))
+	for _, next := range steps {
+		outcome := Outcome{Key: next.resource.Key()}
+		for _, key := range next.after {
+			if !passed[key] {
+				outcome.HeldBy = append(outcome.HeldBy, key)
+			}
+		}
+		switch {
+		case len(outcome.HeldBy) > 0:
+		case mode.Delete:
+			tearDown(ctx, mode, next.resource, &outcome)
+		default:
+			build(ctx, mode, next.resource, &outcome)
+		}
+		// A planned deletion removes nothing, yet must go on to what lies beneath.
+		passed[outcome.Key] = outcome.State == mode.Goal() || (mode.Delete && mode.DryRun)
+		report.Outcomes = append(report.Outcomes, outcome)
+	}
+	return report
+}
+
+func build(ctx context.Context, mode Mode, resource Resource, outcome *Outcome) {
+	finding, ok := observe(ctx, resource, outcome)
+	settled := finding.State == Usable && !slices.ContainsFunc(finding.Converge, Change.doable)
+	if ok && !settled && !Fresh(ctx) {
+		// A snapshot can justify doing nothing, and no more than that.
+		ctx = WithFresh(ctx)
+		finding, ok = observe(ctx, resource, outcome)
+	}
+	if !ok {
+		return
+	}
+	apply(ctx, mode, finding.Converge, outcome)
+
+	if finding.State == Absent && len(outcome.Applied) > 0 && outcome.Err == nil {
+		// What was just created may be usable at once, which spares its dependents a pass.
+		if finding, ok = observe(ctx, resource, outcome); !ok {
+			return
+		}
+		if finding.State == Absent {
+			outcome.State = Busy
+			return
+		}
+		apply(ctx, mode, finding.Converge, outcome)
+	}
+	if finding.State == Incomplete && len(outcome.Pending) == 0 {
+		outcome.State = Usable
+		if slices.ContainsFunc(outcome.Applied, Change.async) {
+			outcome.State = Busy
+		}
+	}
+}
+
+func tearDown(ctx context.Context, mode Mode, resource Resource, outcome *Outcome) {
+	finding, ok := observe(ctx, resource, outcome)
+	if !ok {
+		return
+	}
+	apply(ctx, mode, finding.Teardown, outcome)
+	switch {
+	case finding.State == Busy || slices.ContainsFunc(outcome.Applied, Change.async):
+		outcome.State = Busy
+	case len(outcome.Pending) == 0:
+		outcome.State = Absent
+	case finding.State == Absent:
+		// Something is left to remove, so the resource must not count as gone.
+		outcome.State = Busy
+	}
+}
+
+func observe(ctx context.Context, resource Resource, outcome *Outcome) (Finding, bool) {
+	finding, err := resource.Observe(with(ctx, observingKey))
+	if err != nil {
+		finding = Finding{State: Unknown}
+	}
+	outcome.State, outcome.Owned, outcome.Why, outcome.Reason = finding.State, finding.Owned, finding.Why, finding.Reason
+	outcome.Err = err
+	return finding, err == nil
+}
+
+func apply(ctx context.Context, mode Mode, changes []Change, outcome *Outcome) {
+	failed := map[string]bool{}
+	for _, change := range changes {
+		if mode.DryRun || !change.doable() || failed[change.Subject] {
+			outcome.Pending = append(outcome.Pending, change)
+			continue
+		}
+		if err := change.Do(ctx); err != nil {
+			failed[change.Subject] = true
+			outcome.Pending = append(outcome.Pending, change)
+			outcome.Err = errors.Join(outcome.Err, &ChangeError{Change: change, Err: err})
+			continue
+		}
+		outcome.Applied = append(outcome.Applied, change)
+	}
+}
+
+func (c Change) doable() bool { return c.Do != nil }
+func (c Change) async() bool  { return c.Async }
+
+// ChangeError is the failure of one change.
+type ChangeError struct {
+	Change Change
+	Err    error
+}
+
+func (e *ChangeError) Error() string { return "cannot " + e.Change.String() + ": " + e.Err.Error() }
+
+// Unwrap returns the error of the call.
+func (e *ChangeError) Unwrap() error { return e.Err }

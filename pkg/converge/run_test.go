@@ -1,0 +1,237 @@
+package converge_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/drover/drover/pkg/converge"
+)
+
+var errRefused = errors.New("refused")
+
+// cloud is a toy that enforces dependencies, as AWS does.
+type cloud struct {
+	t      *testing.T
+	things []*thing
+	exists map[converge.Key]bool
+	refuse func(converge.Key) bool
+	writes int
+}
+
+type thing struct {
+	cloud *cloud
+	key   converge.Key
+	needs []converge.Key
+}
+
+func (t *thing) Key() converge.Key     { return t.key }
+func (t *thing) Needs() []converge.Key { return t.needs }
+
+func (t *thing) Observe(ctx context.Context) (converge.Finding, error) {
+	if !converge.Observing(ctx) {
+		t.cloud.t.Errorf("%s was observed under a context that allows writes", t.key)
+	}
+	if !t.cloud.exists[t.key] {
+		return converge.Finding{State: converge.Absent, Owned: true, Converge: []converge.Change{{Verb: converge.Create, Do: t.create}}}, nil
+	}
+	return converge.Finding{State: converge.Usable, Owned: true, Teardown: []converge.Change{{Verb: converge.Delete, Do: t.delete}}}, nil
+}
+
+func (t *thing) create(ctx context.Context) error {
+	if converge.Observing(ctx) || t.cloud.exists[t.key] {
+		t.cloud.t.Errorf("%s was created twice, or during an observation", t.key)
+	}
+	for _, need := range t.needs {
+		if !t.cloud.exists[need] {
+			t.cloud.t.Errorf("%s was created before %s", t.key, need)
+		}
+	}
+	return t.set(true)
+}
+
+func (t *thing) delete(context.Context) error {
+	for _, other := range t.cloud.things {
+		if t.cloud.exists[other.key] && slices.Contains(other.needs, t.key) {
+			t.cloud.t.Errorf("%s was deleted before %s", t.key, other.key)
+		}
+	}
+	return t.set(false)
+}
+
+func (t *thing) set(exists bool) error {
+	t.cloud.writes++
+	if t.cloud.refuse(t.key) {
+		return errRefused
+	}
+	if exists {
+		t.cloud.exists[t.key] = true
+	} else {
+		delete(t.cloud.exists, t.key)
+	}
+	return nil
+}
+
+func newCloud(t *testing.T) *cloud {
+	return &cloud{t: t, exists: map[converge.Key]bool{}, refuse: func(converge.Key) bool { return false }}
+}
+
+func (c *cloud) add(key converge.Key, needs ...converge.Key) {
+	c.things = append(c.things, &thing{cloud: c, key: key, needs: needs})
+}
+
+func (c *cloud) run(mode converge.Mode) converge.Report {
+	var resources []converge.Resource
+	for _, t := range c.things {
+		resources = append(resources, t)
+	}
+	return converge.Run(c.t.Context(), mode, resources)
+}
+
+func TestAnyGraphIsBuiltAndRemovedDespiteFailures(t *testing.T) {
+	g := NewWithT(t)
+	for seed := range uint64(200) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		c := newCloud(t)
+		for i := range 1 + random.IntN(12) {
+			var needs []converge.Key
+			for _, earlier := range c.things {
+				if random.IntN(3) == 0 {
+					needs = append(needs, earlier.key)
+				}
+			}
+			c.add(converge.Key(fmt.Sprint("thing/", i)), needs...)
+		}
+		random.Shuffle(len(c.things), func(i, j int) { c.things[i], c.things[j] = c.things[j], c.things[i] })
+		c.refuse = func(converge.Key) bool { return random.IntN(3) == 0 }
+		finish := func(mode converge.Mode) {
+			for pass := 0; !c.run(mode).Done(); pass++ {
+				g.Expect(pass).To(BeNumerically("<", 200), "seed %d", seed)
+			}
+		}
+
+		finish(converge.Mode{})
+		g.Expect(c.exists).To(HaveLen(len(c.things)), "seed %d", seed)
+		c.writes = 0
+		g.Expect(c.run(converge.Mode{}).Done()).To(BeTrue(), "seed %d", seed)
+		plan := c.run(converge.Mode{Delete: true, DryRun: true})
+		g.Expect(plan.Outcomes).To(HaveEach(HaveField("Pending", HaveLen(1))), "seed %d", seed)
+		g.Expect(c.writes).To(BeZero(), "seed %d", seed)
+		finish(converge.Mode{Delete: true})
+		g.Expect(c.exists).To(BeEmpty(), "seed %d", seed)
+	}
+}
+
+func TestAFailureHoldsBackOnlyDependents(t *testing.T) {
+	g := NewWithT(t)
+	c := newCloud(t)
+	c.add("vpc")
+	c.add("address", "vpc")
+	c.add("nat", "address")
+	c.add("group", "vpc", "not-in-this-run")
+	c.exists["not-in-this-run"] = true
+	c.refuse = func(key converge.Key) bool { return key == "address" }
+
+	report := c.run(converge.Mode{})
+
+	g.Expect(c.exists).To(Equal(map[converge.Key]bool{"vpc": true, "group": true, "not-in-this-run": true}))
+	g.Expect(report.Err()).To(MatchError(errRefused))
+	g.Expect(report.Outcome("nat").HeldBy).To(ConsistOf(converge.Key("address")))
+	g.Expect(report.Outcome("nat").State).To(Equal(converge.Unknown))
+}
+
+func TestAPlanWritesNothing(t *testing.T) {
+	g := NewWithT(t)
+	c := newCloud(t)
+	c.add("vpc")
+	c.add("subnet", "vpc")
+
+	report := c.run(converge.Mode{DryRun: true})
+
+	g.Expect(c.writes).To(BeZero())
+	g.Expect(report.Outcome("vpc").Pending).To(HaveLen(1))
+	g.Expect(report.Outcome("subnet").HeldBy).To(ConsistOf(converge.Key("vpc")))
+}
+
+func TestABadGraphChangesNothing(t *testing.T) {
+	g := NewWithT(t)
+	cycle := newCloud(t)
+	cycle.add("a", "b")
+	cycle.add("b", "a")
+	twins := newCloud(t)
+	twins.add("a")
+	twins.add("a")
+
+	g.Expect(cycle.run(converge.Mode{}).Err()).To(MatchError(ContainSubstring("need each other")))
+	g.Expect(twins.run(converge.Mode{}).Err()).To(MatchError(ContainSubstring("two resources have the key a")))
+	g.Expect(cycle.writes + twins.writes).To(BeZero())
+}
+
+// scripted is a resource whose observation is given as a function.
+type scripted func(context.Context) converge.Finding
+
+func (scripted) Key() converge.Key     { return "scripted" }
+func (scripted) Needs() []converge.Key { return nil }
+func (s scripted) Observe(ctx context.Context) (converge.Finding, error) {
+	return s(ctx), nil
+}
+
+func (s scripted) run(t *testing.T, mode converge.Mode) converge.Outcome {
+	return converge.Run(t.Context(), mode, []converge.Resource{s}).Outcomes[0]
+}
+
+func succeed(context.Context) error { return nil }
+func fail(context.Context) error    { return errRefused }
+
+func TestAStaleSnapshotCausesNoWrite(t *testing.T) {
+	outcome := scripted(func(ctx context.Context) converge.Finding {
+		if converge.Fresh(ctx) {
+			return converge.Finding{State: converge.Usable}
+		}
+		return converge.Finding{State: converge.Absent, Converge: []converge.Change{{Do: succeed}}}
+	}).run(t, converge.Mode{})
+
+	g := NewWithT(t)
+	g.Expect(outcome.State).To(Equal(converge.Usable))
+	g.Expect(outcome.Applied).To(BeEmpty())
+}
+
+func TestStateAfterChanges(t *testing.T) {
+	type changes = []converge.Change
+	for name, tc := range map[string]struct {
+		finding converge.Finding
+		delete  bool
+		want    converge.State
+		applied int
+	}{
+		"a create that does not show yet is not repeated": {
+			finding: converge.Finding{State: converge.Absent, Converge: changes{{Do: succeed}}}, want: converge.Busy, applied: 1},
+		"completed": {
+			finding: converge.Finding{State: converge.Incomplete, Converge: changes{{Do: succeed}}}, want: converge.Usable, applied: 1},
+		"not completed": {
+			finding: converge.Finding{State: converge.Incomplete, Converge: changes{{Do: fail}}}, want: converge.Incomplete},
+		"a failed repair leaves it usable and skips only its subject": {
+			finding: converge.Finding{State: converge.Usable, Converge: changes{{Subject: "a", Do: fail}, {Subject: "a", Do: succeed}, {Subject: "b", Do: succeed}}},
+			want:    converge.Usable, applied: 1},
+		"a slow delete": {
+			finding: converge.Finding{State: converge.Usable, Teardown: changes{{Async: true, Do: succeed}}}, delete: true, want: converge.Busy, applied: 1},
+		"a failed delete": {
+			finding: converge.Finding{State: converge.Usable, Teardown: changes{{Do: fail}}}, delete: true, want: converge.Usable},
+		"an open create holds up deletion": {
+			finding: converge.Finding{State: converge.Busy}, delete: true, want: converge.Busy},
+		"the user's broken resource does not": {
+			finding: converge.Finding{State: converge.Failed}, delete: true, want: converge.Absent},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := NewWithT(t)
+			outcome := scripted(func(context.Context) converge.Finding { return tc.finding }).run(t, converge.Mode{Delete: tc.delete})
+			g.Expect(outcome.State).To(Equal(tc.want))
+			g.Expect(outcome.Applied).To(HaveLen(tc.applied))
+		})
+	}
+}
