@@ -1,0 +1,250 @@
+package v1beta2
+
+import "strings"
+
+// NetworkSpec describes a cluster's VPC, subnets and security groups.
+type NetworkSpec struct {
+	// VPC describes the VPC to make, or names yours.
+	// +optional
+	VPC VPCSpec `json:"vpc,omitempty,omitzero"`
+
+	// Subnets lists the subnets to make, or names yours. Without it a managed VPC gets one public
+	// and one private subnet in each zone.
+	// +optional
+	// +listType=map
+	// +listMapKey=id
+	Subnets []SubnetSpec `json:"subnets,omitempty"`
+
+	// CNI holds the rules that the network plugin needs between nodes. The default suits Calico.
+	// +optional
+	CNI *CNISpec `json:"cni,omitempty"`
+
+	// SecurityGroupOverrides names security groups of yours, by role, to use in place of Drover's.
+	// They are never changed. It cannot be edited once the cluster has an endpoint.
+	// +optional
+	SecurityGroupOverrides map[SecurityGroupRole]string `json:"securityGroupOverrides,omitempty"`
+
+	// AdditionalControlPlaneIngressRules are added to the control plane's security group. A rule
+	// without a source admits the control plane itself.
+	// +optional
+	AdditionalControlPlaneIngressRules []IngressRule `json:"additionalControlPlaneIngressRules,omitempty"`
+
+	// AdditionalNodeIngressRules are added to the nodes' security group. A rule without a source
+	// admits the control plane.
+	// +optional
+	AdditionalNodeIngressRules []IngressRule `json:"additionalNodeIngressRules,omitempty"`
+
+	// NodePortIngressRuleCidrBlocks may reach node ports. The default is 0.0.0.0/0.
+	// +optional
+	NodePortIngressRuleCidrBlocks []string `json:"nodePortIngressRuleCidrBlocks,omitempty"`
+}
+
+// AZSelectionScheme says how zones are chosen when a region has more than the limit.
+// +kubebuilder:validation:Enum=Ordered;Random
+type AZSelectionScheme string
+
+// The ways to choose zones.
+const (
+	AZSelectionSchemeOrdered AZSelectionScheme = "Ordered"
+	AZSelectionSchemeRandom  AZSelectionScheme = "Random"
+)
+
+// SubnetSchemaType says which default subnets get the larger blocks.
+// +kubebuilder:validation:Enum=PreferPrivate;PreferPublic
+type SubnetSchemaType string
+
+// The ways to divide a VPC.
+const (
+	SubnetSchemaPreferPrivate SubnetSchemaType = "PreferPrivate"
+	SubnetSchemaPreferPublic  SubnetSchemaType = "PreferPublic"
+)
+
+// HostnameType is the form of an instance's private DNS name.
+// +kubebuilder:validation:Enum=ip-name;resource-name
+type HostnameType string
+
+// VPCSpec describes a VPC.
+type VPCSpec struct {
+	// ID names a VPC of yours, which Drover checks and never changes. Left empty, Drover makes a VPC
+	// and writes its ID here.
+	// +optional
+	ID string `json:"id,omitempty"`
+
+	// CidrBlock is the IPv4 range, from /16 to /28. The default is 10.0.0.0/16. It cannot be changed.
+	// +optional
+	CidrBlock string `json:"cidrBlock,omitempty"`
+
+	// Tags go on a VPC that Drover makes.
+	// +optional
+	Tags Tags `json:"tags,omitempty"`
+
+	// InternetGatewayID, if set, must be the gateway that is attached to the VPC.
+	// +optional
+	InternetGatewayID *string `json:"internetGatewayId,omitempty"`
+
+	// AvailabilityZoneUsageLimit is the most zones that default subnets span.
+	// +optional
+	// +kubebuilder:default=3
+	// +kubebuilder:validation:Minimum=1
+	AvailabilityZoneUsageLimit *int `json:"availabilityZoneUsageLimit,omitempty"`
+
+	// AvailabilityZoneSelection picks those zones: the first by name, or a shuffle that is the same
+	// every time for one cluster.
+	// +optional
+	// +kubebuilder:default=Ordered
+	AvailabilityZoneSelection *AZSelectionScheme `json:"availabilityZoneSelection,omitempty"`
+
+	// SubnetSchema says whether private or public default subnets get the larger blocks.
+	// +optional
+	// +kubebuilder:default=PreferPrivate
+	SubnetSchema *SubnetSchemaType `json:"subnetSchema,omitempty"`
+
+	// EmptyRoutesDefaultVPCSecurityGroup removes every rule from the default security group of a VPC
+	// that Drover made.
+	// +optional
+	EmptyRoutesDefaultVPCSecurityGroup bool `json:"emptyRoutesDefaultVPCSecurityGroup,omitempty"`
+
+	// PrivateDNSHostnameTypeOnLaunch is not supported, and is refused.
+	// +optional
+	PrivateDNSHostnameTypeOnLaunch *HostnameType `json:"privateDnsHostnameTypeOnLaunch,omitempty"`
+
+	// SecondaryCidrBlocks is not supported, and is refused.
+	// +optional
+	SecondaryCidrBlocks []VpcCidrBlock `json:"secondaryCidrBlocks,omitempty"`
+
+	// IPAMPool is not supported, and is refused.
+	// +optional
+	IPAMPool *IPAMPool `json:"ipamPool,omitempty"`
+
+	// IPv6 is not supported, and is refused.
+	// +optional
+	IPv6 *IPv6 `json:"ipv6,omitempty"`
+
+	// CarrierGatewayID is not supported, and is refused.
+	// +optional
+	CarrierGatewayID *string `json:"carrierGatewayId,omitempty"`
+
+	// ElasticIPPool is not supported, and is refused.
+	// +optional
+	ElasticIPPool *ElasticIPPool `json:"elasticIpPool,omitempty"`
+}
+
+// VpcCidrBlock is a further range of a VPC.
+type VpcCidrBlock struct {
+	// IPv4CidrBlock is the range.
+	// +kubebuilder:validation:MinLength=1
+	IPv4CidrBlock string `json:"ipv4CidrBlock"`
+}
+
+// IPAMPool is an address pool in VPC IPAM.
+type IPAMPool struct {
+	// ID is the pool's ID.
+	// +optional
+	ID string `json:"id,omitempty"`
+	// Name is the pool's Name tag.
+	// +optional
+	Name string `json:"name,omitempty"`
+	// NetmaskLength is the size of the range to take.
+	// +optional
+	NetmaskLength int64 `json:"netmaskLength,omitempty"`
+}
+
+// IPv6 is a VPC's IPv6 range.
+type IPv6 struct {
+	// CidrBlock is the range.
+	// +optional
+	CidrBlock string `json:"cidrBlock,omitempty"`
+	// PoolID is the pool that it comes from.
+	// +optional
+	PoolID string `json:"poolId,omitempty"`
+	// EgressOnlyInternetGatewayID is the gateway of private subnets.
+	// +optional
+	EgressOnlyInternetGatewayID *string `json:"egressOnlyInternetGatewayId,omitempty"`
+	// IPAMPool is the IPAM pool that it comes from.
+	// +optional
+	IPAMPool *IPAMPool `json:"ipamPool,omitempty"`
+}
+
+// PublicIpv4PoolFallbackOrder says what to do when a pool is empty.
+// +kubebuilder:validation:Enum=amazon-pool;none
+type PublicIpv4PoolFallbackOrder string
+
+// ElasticIPPool is a pool of public addresses that you brought to AWS.
+type ElasticIPPool struct {
+	// PublicIpv4Pool is the pool's ID.
+	// +optional
+	// +kubebuilder:validation:MaxLength=30
+	PublicIpv4Pool *string `json:"publicIpv4Pool,omitempty"`
+	// PublicIpv4PoolFallBackOrder says what to do when the pool is empty.
+	// +optional
+	PublicIpv4PoolFallBackOrder *PublicIpv4PoolFallbackOrder `json:"publicIpv4PoolFallbackOrder,omitempty"`
+}
+
+// ZoneType is a kind of AWS zone.
+// +kubebuilder:validation:Enum=availability-zone;local-zone;wavelength-zone
+type ZoneType string
+
+// ZoneTypeAvailabilityZone is an ordinary zone of a region.
+const ZoneTypeAvailabilityZone ZoneType = "availability-zone"
+
+// SubnetSpec describes one subnet.
+type SubnetSpec struct {
+	// ID is either the AWS ID of an existing subnet (subnet-…), or a name for one that Drover makes.
+	ID string `json:"id"`
+
+	// ResourceID is the AWS ID of an existing subnet, for when ID holds a name.
+	// +optional
+	ResourceID string `json:"resourceID,omitempty"`
+
+	// CidrBlock is the IPv4 range. A subnet that Drover makes needs it.
+	// +optional
+	CidrBlock string `json:"cidrBlock,omitempty"`
+
+	// AvailabilityZone is the zone. A subnet that Drover makes needs it.
+	// +optional
+	AvailabilityZone string `json:"availabilityZone,omitempty"`
+
+	// IsPublic routes a subnet that Drover makes to the internet gateway. Your own subnet is public
+	// if its routes make it so; saying true of one that is not is an error.
+	// +optional
+	IsPublic bool `json:"isPublic,omitempty"`
+
+	// Tags go on the subnet.
+	// +optional
+	Tags Tags `json:"tags,omitempty"`
+
+	// RouteTableID, if set, must be the route table that your subnet uses.
+	// +optional
+	RouteTableID *string `json:"routeTableId,omitempty"`
+
+	// NatGatewayID, if set, must be a NAT gateway that is in your subnet or that it routes to.
+	// +optional
+	NatGatewayID *string `json:"natGatewayId,omitempty"`
+
+	// ZoneType can only be availability-zone.
+	// +optional
+	ZoneType *ZoneType `json:"zoneType,omitempty"`
+
+	// ParentZoneName is not supported, and is refused.
+	// +optional
+	ParentZoneName *string `json:"parentZoneName,omitempty"`
+
+	// IPv6CidrBlock is not supported, and is refused.
+	// +optional
+	IPv6CidrBlock string `json:"ipv6CidrBlock,omitempty"`
+
+	// IsIPv6 is not supported, and is refused when true.
+	// +optional
+	IsIPv6 bool `json:"isIpv6,omitempty"`
+}
+
+// AWSID returns the AWS ID that the entry names, or "" if it names none.
+func (s SubnetSpec) AWSID() string {
+	if s.ResourceID != "" {
+		return s.ResourceID
+	}
+	if strings.HasPrefix(s.ID, "subnet-") {
+		return s.ID
+	}
+	return ""
+}
