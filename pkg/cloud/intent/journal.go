@@ -1,0 +1,185 @@
+package intent
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/drover/drover/pkg/cloud/awserr"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// How long a resource's absence from a listing proves nothing, counted from the create call.
+const (
+	// settleWindow follows a call with an unknown result. It outlasts the call's own timeout.
+	settleWindow = 75 * time.Second
+	// unseenWindow follows a success. AWS documents a lag of up to five minutes.
+	unseenWindow = 5 * time.Minute
+	// seenWindow allows for the next read going to a replica that lags more.
+	seenWindow = 30 * time.Second
+)
+
+// Class says what stops a repeated create from making a second resource.
+type Class int
+
+// The classes of create call.
+const (
+	// Repeatable calls carry a client token or a unique name.
+	Repeatable Class = iota
+	// Unrepeatable calls have neither.
+	Unrepeatable
+)
+
+// Store keeps a record durably. Save must fail if another writer has changed the record since it
+// was read.
+type Store interface {
+	// Save writes the record. While inFlight is true, the object must not be moved.
+	Save(ctx context.Context, text string, inFlight bool) error
+}
+
+// Journal is one reconcile's handle on a record. It is not safe for concurrent use.
+type Journal struct {
+	record Record
+	store  Store
+	now    func() time.Time
+	// made holds the keys created through this handle, which no listing can have shown yet.
+	made map[converge.Key]bool
+	// current holds the claims that the spec makes now.
+	current map[string][]string
+}
+
+// New opens a record.
+func New(record Record, store Store, now func() time.Time) *Journal {
+	if record.Nonce == "" {
+		record.Nonce = strings.ToLower(rand.Text()[:16])
+	}
+	record.Entries, record.Claims, record.Notes = cloned(record.Entries), cloned(record.Claims), cloned(record.Notes)
+	return &Journal{record: record, store: store, now: now, made: map[converge.Key]bool{}, current: map[string][]string{}}
+}
+
+func cloned[K comparable, V any](m map[K]V) map[K]V {
+	clone := make(map[K]V, len(m))
+	maps.Copy(clone, m)
+	return clone
+}
+
+// Record returns the record as it stands.
+func (j *Journal) Record() Record { return j.record }
+
+// SetHome records where the object's resources live.
+func (j *Journal) SetHome(home Home) { j.record.Home = home }
+
+// Entry returns the latest attempt at a key. Its phase is empty if there was none.
+func (j *Journal) Entry(key converge.Key) Entry { return j.record.Entries[key] }
+
+// Note returns a recorded choice.
+func (j *Journal) Note(name string) string { return j.record.Notes[name] }
+
+// SetNote records a choice. It is stored no later than the next intent.
+func (j *Journal) SetNote(name, value string) { j.record.Notes[name] = value }
+
+// Save stores the record.
+func (j *Journal) Save(ctx context.Context) error {
+	text, err := j.record.Encode()
+	if err != nil {
+		return err
+	}
+	inFlight := slices.ContainsFunc(slices.Collect(maps.Keys(j.record.Entries)), func(key converge.Key) bool {
+		return j.Entry(key).Phase == Open && j.inDoubt(key)
+	})
+	return j.store.Save(ctx, text, inFlight)
+}
+
+// Digest returns 32 characters that are fixed for this object and purpose, and unguessable.
+func (j *Journal) Digest(purpose string) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(j.record.Nonce+"\x00"+j.record.Object+"\x00"+purpose)))[:32]
+}
+
+// Token returns the client token of the latest attempt at a key.
+func (j *Journal) Token(key converge.Key) string {
+	return j.Digest(fmt.Sprintf("%s\x00%d", key, j.Entry(key).Attempt))
+}
+
+// Create stores an intent, makes the call, and notes its result. The call returns the new ID.
+// After an unknown result the next call has the same token; take its params from Replay.
+func (j *Journal) Create(ctx context.Context, key converge.Key, params Params, call func(token string) (string, error)) error {
+	before, existed := j.record.Entries[key]
+	replay := before.Phase == Open
+	entry := Entry{Phase: Open, Attempt: before.Attempt, At: j.now().UTC().Truncate(time.Second), Params: params}
+	if !replay {
+		entry.Attempt++
+	}
+	j.record.Entries[key] = entry
+	if err := j.Save(ctx); err != nil {
+		if delete(j.record.Entries, key); existed {
+			j.record.Entries[key] = before
+		}
+		return fmt.Errorf("recording the intent: %w", err)
+	}
+
+	id, err := call(j.Token(key))
+	switch {
+	case err == nil:
+		entry.Phase, entry.ID = Created, id
+		j.made[key] = true
+	case !awserr.NoEffect(err):
+	case replay && j.now().Sub(before.At) < settleWindow:
+		// That this call did nothing says nothing about the one before.
+		entry = before
+	default:
+		entry = Entry{Phase: Closed, Attempt: entry.Attempt}
+	}
+	j.record.Entries[key] = entry
+	return err
+}
+
+// Replay returns the params of an attempt whose result is unknown, or nil.
+func (j *Journal) Replay(key converge.Key) Params {
+	if entry := j.Entry(key); entry.Phase == Open {
+		return entry.Params
+	}
+	return nil
+}
+
+// Found notes that a listing shows the resource.
+func (j *Journal) Found(key converge.Key, id string) {
+	if j.made[key] {
+		return
+	}
+	entry := j.Entry(key)
+	entry.Phase, entry.ID = Seen, id
+	j.record.Entries[key] = entry
+}
+
+// Removed notes that the resource with this ID is gone, or going.
+func (j *Journal) Removed(key converge.Key, id string) {
+	if entry, ok := j.record.Entries[key]; ok && (entry.ID == id || entry.Phase == Open) {
+		j.record.Entries[key] = Entry{Phase: Closed, Attempt: entry.Attempt}
+	}
+}
+
+// MustWait reports whether a resource that no listing shows may exist all the same, in a way that
+// makes another create unsafe.
+func (j *Journal) MustWait(key converge.Key, class Class) bool {
+	if j.Entry(key).Phase == Open && class == Repeatable {
+		return false
+	}
+	return j.inDoubt(key)
+}
+
+// Doubts returns the keys whose resources may exist although no listing shows them.
+// Deletion is not finished while there are any.
+func (j *Journal) Doubts() []converge.Key {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(j.record.Entries)), func(key converge.Key) bool { return !j.inDoubt(key) })
+}
+
+func (j *Journal) inDoubt(key converge.Key) bool {
+	entry := j.Entry(key)
+	window := map[Phase]time.Duration{Open: settleWindow, Created: unseenWindow, Seen: seenWindow}[entry.Phase]
+	return window > 0 && j.now().Sub(entry.At) < window
+}

@@ -1,0 +1,80 @@
+// Package names derives the names of AWS resources. They match CAPA's, and users' scripts and
+// running clusters depend on them, so a rule here can never change.
+package names
+
+import (
+	"fmt"
+	"strings"
+
+	"golang.org/x/crypto/blake2b"
+)
+
+const (
+	maxLoadBalancerName = 32
+	alphabet            = "0123456789abcdefghijklmnopqrstuvwxyz"
+)
+
+// hash returns length characters, from 1 to 64, that depend on all of text.
+func hash(text string, length int) string {
+	digest, err := blake2b.New(length, nil)
+	if err != nil {
+		panic(fmt.Sprintf("names: a hash cannot be %d characters long", length))
+	}
+	digest.Write([]byte(text))
+	sum := digest.Sum(nil)
+	for i, b := range sum {
+		sum[i] = alphabet[int(b)%len(alphabet)]
+	}
+	return string(sum)
+}
+
+// ClassicLoadBalancer names a cluster's classic API load balancer.
+func ClassicLoadBalancer(cluster string) string { return loadBalancer(cluster, true) }
+
+// NetworkLoadBalancer names a cluster's network API load balancer.
+func NetworkLoadBalancer(namespace, cluster string) string {
+	stem := namespace + "-" + cluster
+	// AWS keeps the prefix "internal-" for itself.
+	return loadBalancer(stem, !strings.HasPrefix(strings.ReplaceAll(stem, ".", "-"), "internal-"))
+}
+
+func loadBalancer(stem string, readable bool) string {
+	name := strings.ReplaceAll(stem, ".", "-") + "-apiserver"
+	if readable && len(name) <= maxLoadBalancerName {
+		return name
+	}
+	return hash(stem, 28) + "-k8s"
+}
+
+// APITargetGroup names the target group of the API servers. The suffix is derived, not random, so
+// that a repeated create meets the first one.
+func APITargetGroup(owner, vpcID string) string {
+	return "apiserver-target-" + hash(owner+"/"+vpcID, 5)
+}
+
+// ListenerTargetGroup names the target group of an additional listener.
+func ListenerTargetGroup(owner, vpcID string, port int32) string {
+	return "additional-listener-" + hash(fmt.Sprintf("%s/%s/%d", owner, vpcID, port), 5)
+}
+
+// SecurityGroup names a cluster's security group for a role.
+func SecurityGroup(cluster, role string) string {
+	// AWS refuses names that look like IDs.
+	if strings.HasPrefix(cluster+"-", "sg-") {
+		return "@" + cluster + "-" + role
+	}
+	return cluster + "-" + role
+}
+
+// Partition returns the AWS partition of a region.
+func Partition(region string) string {
+	for prefix, partition := range map[string]string{
+		"cn-": "aws-cn", "us-gov-": "aws-us-gov", "us-iso-": "aws-iso", "us-isob-": "aws-iso-b",
+		"eu-isoe-": "aws-iso-e", "us-isof-": "aws-iso-f", "eusc-": "aws-eusc",
+	} {
+		if strings.HasPrefix(region, prefix) {
+			return partition
+		}
+	}
+	return "aws"
+}

@@ -1,0 +1,47 @@
+package session
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+)
+
+// Endpoints replaces the URLs of AWS services, by region and then by service.
+type Endpoints map[string]map[string]string
+
+// ParseEndpoints reads "region:service=URL,service=URL;region:…". A service is named by its SDK ID
+// or its endpoint prefix, in any case.
+func ParseEndpoints(text string) (Endpoints, error) {
+	endpoints := Endpoints{}
+	for part := range strings.SplitSeq(text, ";") {
+		if strings.TrimSpace(part) == "" {
+			continue
+		}
+		region, services, _ := strings.Cut(strings.TrimSpace(part), ":")
+		if endpoints[region] == nil {
+			endpoints[region] = map[string]string{}
+		}
+		for pair := range strings.SplitSeq(services, ",") {
+			service, address, _ := strings.Cut(strings.TrimSpace(pair), "=")
+			parsed, err := url.Parse(address)
+			if region == "" || strings.Contains(region, "=") || service == "" || err != nil || parsed.Scheme == "" || parsed.Host == "" {
+				return nil, fmt.Errorf("%q is not of the form region:service=URL,service=URL", part)
+			}
+			endpoints[region][plain(service)] = address
+		}
+	}
+	return endpoints, nil
+}
+
+func plain(service string) string { return strings.ToLower(strings.ReplaceAll(service, " ", "")) }
+
+// override points target at the service's URL, if one is set.
+func (e Endpoints) override(target **string, region, serviceID string) {
+	// Both versions of Elastic Load Balancing are served from one host.
+	for _, name := range []string{plain(serviceID), strings.TrimSuffix(plain(serviceID), "v2")} {
+		if address, ok := e[region][name]; ok {
+			*target = &address
+			return
+		}
+	}
+}

@@ -1,0 +1,119 @@
+package session
+
+import (
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/drover/drover/pkg/cloud/awserr"
+)
+
+// longestTurn caps the wait that a refused caller is told of.
+const longestTurn = time.Minute
+
+// allowance is one of AWS's token buckets.
+type allowance struct {
+	name      string
+	size      int
+	perSecond float64
+}
+
+func isRead(operation string) bool {
+	return strings.HasPrefix(operation, "Describe") || strings.HasPrefix(operation, "Get") || strings.HasPrefix(operation, "List")
+}
+
+// allowances returns the buckets that a call draws on. The figures are AWS's published defaults.
+func allowances(serviceID, operation string) []allowance {
+	own := func(size int, perSecond float64) []allowance { return []allowance{{operation, size, perSecond}} }
+	switch awserr.IAMPrefix(serviceID) {
+	case "ec2":
+		switch operation {
+		case "RunInstances":
+			return own(5, 2)
+		case "CreateNatGateway", "DeleteNatGateway":
+			return own(10, 1)
+		case "CreateTags", "DeleteTags":
+			return own(100, 10)
+		case "TerminateInstances", "ModifyNetworkInterfaceAttribute", "ModifyInstanceMetadataOptions":
+			return own(100, 5)
+		}
+		if isRead(operation) {
+			return own(100, 20)
+		}
+		return own(50, 5)
+	case "elasticloadbalancing":
+		all := allowance{"all", 40, 10}
+		switch {
+		case isRead(operation):
+			return []allowance{all}
+		case operation == "CreateLoadBalancer" || operation == "SetSubnets":
+			return []allowance{all, {"intensive", 10, 0.2}}
+		case strings.Contains(strings.ToLower(operation), "register"):
+			return []allowance{all, {"registration", 20, 4}}
+		}
+		return []allowance{all, {"mutating", 20, 3}}
+	case "ssm":
+		if isRead(operation) {
+			return own(40, 40)
+		}
+		return own(3, 3)
+	default:
+		return own(50, 50)
+	}
+}
+
+type bucket struct {
+	tokens *rate.Limiter
+	// lastTurn is the latest time given to a refused caller. Handing out turns one after another
+	// keeps a crowd from coming back all at once.
+	lastTurn time.Time
+}
+
+// limiter keeps the calls to one account and region within AWS's rates. It refuses; it never waits.
+type limiter struct {
+	mu      sync.Mutex
+	buckets map[string]*bucket
+}
+
+func (l *limiter) bucketsOf(serviceID, operation string) []*bucket {
+	var buckets []*bucket
+	for _, allowed := range allowances(serviceID, operation) {
+		name := serviceID + "/" + allowed.name
+		if l.buckets[name] == nil {
+			l.buckets[name] = &bucket{tokens: rate.NewLimiter(rate.Limit(allowed.perSecond), allowed.size)}
+		}
+		buckets = append(buckets, l.buckets[name])
+	}
+	return buckets
+}
+
+// take spends a token from each bucket, or from none.
+func (l *limiter) take(now time.Time, serviceID, operation string) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	buckets := l.bucketsOf(serviceID, operation)
+	for _, b := range buckets {
+		if b.tokens.TokensAt(now) >= 1 {
+			continue
+		}
+		gap := time.Duration(float64(time.Second) / float64(b.tokens.Limit()))
+		wait := min(max(b.lastTurn.Sub(now), 0)+gap, longestTurn)
+		b.lastTurn = now.Add(wait)
+		return &awserr.LimitedError{RetryAfter: wait}
+	}
+	for _, b := range buckets {
+		b.tokens.AllowN(now, 1)
+	}
+	return nil
+}
+
+// drain empties the buckets of a call that AWS throttled: others in the account have spent them.
+func (l *limiter) drain(now time.Time, serviceID, operation string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, b := range l.bucketsOf(serviceID, operation) {
+		b.tokens.AllowN(now, int(b.tokens.TokensAt(now)))
+	}
+}

@@ -1,0 +1,215 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+	ststypes "github.com/aws/aws-sdk-go-v2/service/sts/types"
+)
+
+const (
+	// failureMemory spares STS one call per object while an identity is broken.
+	failureMemory = 3 * time.Second
+	// refreshAhead renews a role's credentials before a call can outlive them.
+	refreshAhead = 2 * time.Minute
+)
+
+// ErrNoRegion means that neither the object nor the manager's environment names a region.
+var ErrNoRegion = errors.New("no AWS region is set")
+
+// Session holds the clients of one identity in one region.
+type Session struct {
+	// Key is the same for all sessions of one identity and region, whatever their credentials.
+	Key             string
+	Account, Region string
+
+	EC2            *ec2.Client
+	ELB            *elb.Client
+	ELBv2          *elbv2.Client
+	SecretsManager *secretsmanager.Client
+	SSM            *ssm.Client
+}
+
+// Pool shares sessions. It is safe for concurrent use.
+type Pool struct {
+	own       Source
+	endpoints Endpoints
+
+	mu       sync.Mutex
+	logins   map[string]*login
+	limiters map[string]*limiter
+}
+
+// login is the state of one identity in one region. It has its own lock, so that a slow account
+// holds up no other.
+type login struct {
+	fingerprint string
+	// stale is set when AWS has refused the credentials.
+	stale atomic.Bool
+
+	mu          sync.Mutex
+	credentials aws.CredentialsProvider
+	session     *Session
+	failure     error
+	failedAt    time.Time
+}
+
+// NewPool returns an empty pool.
+func NewPool(own Source, endpoints Endpoints) *Pool {
+	return &Pool{own: own, endpoints: endpoints, logins: map[string]*login{}, limiters: map[string]*limiter{}}
+}
+
+// Get returns a session whose credentials are at hand. An empty region means the manager's own.
+func (p *Pool) Get(ctx context.Context, identity Identity, region string) (*Session, error) {
+	cfg, version, err := p.own(ctx)
+	if err != nil {
+		return nil, err
+	}
+	cfg = cfg.Copy()
+	if cfg.Region = cmp.Or(region, cfg.Region); cfg.Region == "" {
+		return nil, ErrNoRegion
+	}
+	// The SDK's retries sleep, and would repeat creates that carry no token. We requeue instead.
+	cfg.Retryer = func() aws.Retryer { return aws.NopRetryer{} }
+	cfg.RetryMaxAttempts = 0
+
+	key := identity.Name + "@" + cfg.Region
+	state := p.login(key, identity.fingerprint(version))
+	state.mu.Lock()
+	defer state.mu.Unlock()
+	if state.failure != nil && time.Since(state.failedAt) < failureMemory {
+		return nil, state.failure
+	}
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	if state.failure = p.refresh(ctx, state, key, identity, cfg); state.failure != nil {
+		state.failedAt = time.Now()
+		return nil, state.failure
+	}
+	return state.session, nil
+}
+
+func (p *Pool) login(key, fingerprint string) *login {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if state := p.logins[key]; state == nil || state.fingerprint != fingerprint || state.stale.Load() {
+		p.logins[key] = &login{fingerprint: fingerprint}
+	}
+	return p.logins[key]
+}
+
+func (p *Pool) refresh(ctx context.Context, state *login, key string, identity Identity, cfg aws.Config) error {
+	if state.credentials == nil {
+		state.credentials = p.chain(identity, cfg)
+	}
+	if state.credentials == nil {
+		return errors.New("the manager has no AWS credentials")
+	}
+	if _, err := state.credentials.Retrieve(ctx); err != nil {
+		return err
+	}
+	if state.session != nil {
+		return nil
+	}
+	cfg.Credentials = state.credentials
+	account, err := p.account(ctx, identity, cfg)
+	if err != nil {
+		return err
+	}
+	guarded := guard{limiter: p.limiter(account, cfg.Region), rejected: func() { state.stale.Store(true) }}
+	cfg.APIOptions = append(slices.Clone(cfg.APIOptions), guarded.install)
+	point := func(target **string, serviceID string) { p.endpoints.override(target, cfg.Region, serviceID) }
+	state.session = &Session{
+		Key: key, Account: account, Region: cfg.Region,
+		EC2:   ec2.NewFromConfig(cfg, func(o *ec2.Options) { point(&o.BaseEndpoint, ec2.ServiceID) }),
+		ELB:   elb.NewFromConfig(cfg, func(o *elb.Options) { point(&o.BaseEndpoint, elb.ServiceID) }),
+		ELBv2: elbv2.NewFromConfig(cfg, func(o *elbv2.Options) { point(&o.BaseEndpoint, elbv2.ServiceID) }),
+		SSM:   ssm.NewFromConfig(cfg, func(o *ssm.Options) { point(&o.BaseEndpoint, ssm.ServiceID) }),
+		SecretsManager: secretsmanager.NewFromConfig(cfg, func(o *secretsmanager.Options) {
+			point(&o.BaseEndpoint, secretsmanager.ServiceID)
+		}),
+	}
+	return nil
+}
+
+// chain returns a provider that assumes each role with the credentials of the link before it.
+func (p *Pool) chain(identity Identity, cfg aws.Config) aws.CredentialsProvider {
+	if key := identity.Key; key != nil {
+		cfg.Credentials = credentials.NewStaticCredentialsProvider(key.ID, key.Secret, key.Token)
+	}
+	for _, role := range identity.Roles {
+		assume := stscreds.NewAssumeRoleProvider(p.sts(cfg), role.ARN, role.configure)
+		cfg.Credentials = aws.NewCredentialsCache(bounded{assume}, func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = refreshAhead })
+	}
+	return cfg.Credentials
+}
+
+// bounded gives a refresh a deadline. The SDK's cache strips the caller's, and a refresh that hung
+// would block every later one.
+type bounded struct{ provider aws.CredentialsProvider }
+
+func (b bounded) Retrieve(ctx context.Context) (aws.Credentials, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	return b.provider.Retrieve(ctx)
+}
+
+func (r Role) configure(o *stscreds.AssumeRoleOptions) {
+	o.RoleSessionName = cmp.Or(r.SessionName, "drover")
+	o.Duration = r.Duration
+	if r.ExternalID != "" {
+		o.ExternalID = &r.ExternalID
+	}
+	if r.Policy != "" {
+		o.Policy = &r.Policy
+	}
+	for _, policy := range r.PolicyARNs {
+		o.PolicyARNs = append(o.PolicyARNs, ststypes.PolicyDescriptorType{Arn: &policy})
+	}
+}
+
+func (p *Pool) sts(cfg aws.Config) *sts.Client {
+	return sts.NewFromConfig(cfg, func(o *sts.Options) { p.endpoints.override(&o.BaseEndpoint, cfg.Region, sts.ServiceID) })
+}
+
+func (p *Pool) account(ctx context.Context, identity Identity, cfg aws.Config) (string, error) {
+	if len(identity.Roles) > 0 {
+		role, err := arn.Parse(identity.Roles[len(identity.Roles)-1].ARN)
+		if err != nil {
+			return "", fmt.Errorf("reading the role's ARN: %w", err)
+		}
+		return role.AccountID, nil
+	}
+	caller, err := p.sts(cfg).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
+	if err != nil {
+		return "", err
+	}
+	return aws.ToString(caller.Account), nil
+}
+
+// limiter is keyed by account, because AWS meters all identities of an account together.
+func (p *Pool) limiter(account, region string) *limiter {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	key := account + "@" + region
+	if p.limiters[key] == nil {
+		p.limiters[key] = &limiter{buckets: map[string]*bucket{}}
+	}
+	return p.limiters[key]
+}

@@ -1,0 +1,66 @@
+package tags
+
+import (
+	"context"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/drover/drover/pkg/converge"
+)
+
+// Writer edits the tags of one resource.
+type Writer struct {
+	Write  func(context.Context, Set) error
+	Remove func(context.Context, []string) error
+}
+
+// Changes returns what it takes to get from the current tags to the wanted ones. Removals come
+// first, to make room under AWS's limit on tags.
+func (w Wanted) Changes(subject string, current Set, writer Writer) []converge.Change {
+	write, remove := w.Diff(current)
+	var changes []converge.Change
+	if len(remove) > 0 {
+		changes = append(changes, converge.Change{
+			Verb: converge.Update, Subject: subject, Field: "tags", From: strings.Join(remove, ", "),
+			Do: func(ctx context.Context) error { return writer.Remove(ctx, remove) },
+		})
+	}
+	if len(write) > 0 {
+		changes = append(changes, converge.Change{
+			Verb: converge.Update, Subject: subject, Field: "tags", To: write.String(),
+			Do: func(ctx context.Context) error { return writer.Write(ctx, write) },
+		})
+	}
+	return changes
+}
+
+// EC2API is the part of EC2 that edits tags.
+type EC2API interface {
+	CreateTags(context.Context, *ec2.CreateTagsInput, ...func(*ec2.Options)) (*ec2.CreateTagsOutput, error)
+	DeleteTags(context.Context, *ec2.DeleteTagsInput, ...func(*ec2.Options)) (*ec2.DeleteTagsOutput, error)
+}
+
+// EC2Writer edits the tags of EC2 resources.
+func EC2Writer(api EC2API, ids ...string) Writer {
+	return Writer{
+		Write: func(ctx context.Context, set Set) error {
+			_, err := api.CreateTags(ctx, &ec2.CreateTagsInput{Resources: ids, Tags: set.EC2()})
+			return err
+		},
+		Remove: func(ctx context.Context, keys []string) error {
+			// With no tags named, DeleteTags removes them all.
+			if len(keys) == 0 {
+				return nil
+			}
+			list := make([]ec2types.Tag, 0, len(keys))
+			for _, key := range keys {
+				list = append(list, ec2types.Tag{Key: aws.String(key)})
+			}
+			_, err := api.DeleteTags(ctx, &ec2.DeleteTagsInput{Resources: ids, Tags: list})
+			return err
+		},
+	}
+}
