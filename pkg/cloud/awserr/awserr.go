@@ -119,6 +119,9 @@ func NoEffect(err error) bool {
 	if _, unsent := errors.AsType[*NotSentError](err); unsent {
 		return true
 	}
+	if _, invalid := errors.AsType[smithy.InvalidParamsError](err); invalid {
+		return true
+	}
 	if network, ok := errors.AsType[*net.OpError](err); ok && network.Op == "dial" {
 		return true
 	}

@@ -1,0 +1,86 @@
+package inventory
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// answer is the latest reply to one question. Callers that need it at once share one call.
+type answer[T any] struct {
+	mu    sync.Mutex
+	value T
+	// asked is when the call started: the reply says nothing of writes made after that.
+	asked time.Time
+}
+
+// since returns a reply that was asked for after oldest. A failure leaves the last reply in place.
+func (a *answer[T]) since(ctx context.Context, oldest time.Time, ask func(context.Context) (T, error)) (T, time.Time, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.asked.After(oldest) {
+		return a.value, a.asked, nil
+	}
+	asked := time.Now()
+	value, err := ask(ctx)
+	if err == nil {
+		a.value, a.asked = value, asked
+	}
+	return value, asked, err
+}
+
+// table holds answers by question, and drops those that nobody asks any more.
+type table[T any] struct {
+	mu      sync.Mutex
+	answers map[string]*answer[T]
+	// previous holds the answers that have not been used since the last turn.
+	previous map[string]*answer[T]
+	turned   time.Time
+}
+
+func (t *table[T]) answer(question string) *answer[T] {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if time.Since(t.turned) > 2*attributeAge {
+		t.previous, t.answers, t.turned = t.answers, map[string]*answer[T]{}, time.Now()
+	}
+	if t.answers[question] == nil {
+		t.answers[question] = t.previous[question]
+	}
+	if t.answers[question] == nil {
+		t.answers[question] = &answer[T]{}
+	}
+	return t.answers[question]
+}
+
+func (t *table[T]) get(ctx context.Context, question string, oldest time.Time, ask func(context.Context) (T, error)) (T, error) {
+	value, _, err := t.answer(question).since(ctx, oldest, ask)
+	return value, err
+}
+
+// put stores what a create call has told us.
+func (t *table[T]) put(question string, value T) {
+	a := t.answer(question)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.value, a.asked = value, time.Now()
+}
+
+// pager is what the SDK's paginators have in common.
+type pager[Page, Options any] interface {
+	HasMorePages() bool
+	NextPage(context.Context, ...func(*Options)) (*Page, error)
+}
+
+// allPages returns every item or none: a partial listing would look like missing resources.
+func allPages[Page, Options, T any](ctx context.Context, pages pager[Page, Options], items func(*Page) []T) ([]T, error) {
+	var all []T
+	for pages.HasMorePages() {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, items(page)...)
+	}
+	return all, nil
+}

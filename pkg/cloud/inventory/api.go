@@ -1,0 +1,72 @@
+package inventory
+
+import (
+	"context"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+
+	"github.com/drover/drover/pkg/cloud/permission"
+	"github.com/drover/drover/pkg/cloud/session"
+)
+
+type clients struct {
+	ec2   ec2API
+	elb   elbAPI
+	elbv2 elbv2API
+	ssm   ssmAPI
+}
+
+func clientsOf(s *session.Session) clients {
+	return clients{ec2: s.EC2, elb: s.ELB, elbv2: s.ELBv2, ssm: s.SSM}
+}
+
+type ec2API interface {
+	ec2.DescribeVpcsAPIClient
+	ec2.DescribeSubnetsAPIClient
+	ec2.DescribeInternetGatewaysAPIClient
+	ec2.DescribeNatGatewaysAPIClient
+	ec2.DescribeRouteTablesAPIClient
+	ec2.DescribeSecurityGroupsAPIClient
+	ec2.DescribeInstancesAPIClient
+	ec2.DescribeInstanceTypesAPIClient
+	ec2.DescribeImagesAPIClient
+	ec2.DescribeNetworkInterfacesAPIClient
+	DescribeAddresses(context.Context, *ec2.DescribeAddressesInput, ...func(*ec2.Options)) (*ec2.DescribeAddressesOutput, error)
+	DescribeVpcAttribute(context.Context, *ec2.DescribeVpcAttributeInput, ...func(*ec2.Options)) (*ec2.DescribeVpcAttributeOutput, error)
+	DescribeAvailabilityZones(context.Context, *ec2.DescribeAvailabilityZonesInput, ...func(*ec2.Options)) (*ec2.DescribeAvailabilityZonesOutput, error)
+}
+
+type elbAPI interface {
+	elb.DescribeLoadBalancersAPIClient
+	DescribeTags(context.Context, *elb.DescribeTagsInput, ...func(*elb.Options)) (*elb.DescribeTagsOutput, error)
+	DescribeLoadBalancerAttributes(context.Context, *elb.DescribeLoadBalancerAttributesInput, ...func(*elb.Options)) (*elb.DescribeLoadBalancerAttributesOutput, error)
+}
+
+type elbv2API interface {
+	elbv2.DescribeLoadBalancersAPIClient
+	elbv2.DescribeTargetGroupsAPIClient
+	elbv2.DescribeListenersAPIClient
+	elbv2.DescribeTargetHealthAPIClient
+	DescribeTags(context.Context, *elbv2.DescribeTagsInput, ...func(*elbv2.Options)) (*elbv2.DescribeTagsOutput, error)
+	DescribeLoadBalancerAttributes(context.Context, *elbv2.DescribeLoadBalancerAttributesInput, ...func(*elbv2.Options)) (*elbv2.DescribeLoadBalancerAttributesOutput, error)
+	DescribeTargetGroupAttributes(context.Context, *elbv2.DescribeTargetGroupAttributesInput, ...func(*elbv2.Options)) (*elbv2.DescribeTargetGroupAttributesOutput, error)
+}
+
+type ssmAPI interface {
+	GetParameter(context.Context, *ssm.GetParameterInput, ...func(*ssm.Options)) (*ssm.GetParameterOutput, error)
+}
+
+// Permissions returns the IAM permissions that reading needs. AWS cannot limit listings by tag.
+func Permissions() []permission.Grant {
+	return []permission.Grant{
+		{Name: "Read", Actions: permission.Join(
+			permission.Methods[ec2API]("ec2"),
+			permission.Methods[elbAPI]("elasticloadbalancing"),
+			permission.Methods[elbv2API]("elasticloadbalancing"),
+		)},
+		{Name: "ReadPublicParameters", Actions: permission.Methods[ssmAPI]("ssm"), Resources: []string{"ssm:*::parameter/aws/service/*"}},
+	}
+}

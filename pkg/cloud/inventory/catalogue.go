@@ -1,0 +1,92 @@
+package inventory
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+)
+
+// The catalogue is what AWS offers rather than what we made, so converge.Fresh does not apply to it.
+func (v *View) catalogue() time.Time { return v.expiry(catalogueAge) }
+
+// Zones returns the names of the region's available zones, in order.
+func (v *View) Zones(ctx context.Context) ([]string, error) {
+	return v.region.zones.get(ctx, "", v.catalogue(), func(ctx context.Context) ([]string, error) {
+		reply, err := v.api.ec2.DescribeAvailabilityZones(ctx, &ec2.DescribeAvailabilityZonesInput{
+			Filters: Filters{Filter("state", "available"), Filter("zone-type", "availability-zone")},
+		})
+		if err != nil {
+			return nil, err
+		}
+		var zones []string
+		for _, zone := range reply.AvailabilityZones {
+			zones = append(zones, aws.ToString(zone.ZoneName))
+		}
+		slices.Sort(zones)
+		return zones, nil
+	})
+}
+
+// InstanceType describes an instance type.
+func (v *View) InstanceType(ctx context.Context, name string) (ec2types.InstanceTypeInfo, error) {
+	return v.region.instanceTypes.get(ctx, name, v.catalogue(), func(ctx context.Context) (ec2types.InstanceTypeInfo, error) {
+		reply, err := v.api.ec2.DescribeInstanceTypes(ctx, &ec2.DescribeInstanceTypesInput{InstanceTypes: []ec2types.InstanceType{ec2types.InstanceType(name)}})
+		if err != nil {
+			return ec2types.InstanceTypeInfo{}, err
+		}
+		if len(reply.InstanceTypes) == 0 {
+			return ec2types.InstanceTypeInfo{}, fmt.Errorf("EC2 does not describe instance type %s", name)
+		}
+		return reply.InstanceTypes[0], nil
+	})
+}
+
+// errNoImages keeps an empty answer out of the table: the user may be about to publish the image.
+var errNoImages = errors.New("no images")
+
+// Images returns the images that pass the filters, of one owner or, if that is empty, of any.
+func (v *View) Images(ctx context.Context, owner string, filters ...ec2types.Filter) ([]ec2types.Image, error) {
+	question := owner
+	for _, filter := range filters {
+		question += fmt.Sprintf("%q%q", aws.ToString(filter.Name), filter.Values)
+	}
+	images, err := v.region.images.get(ctx, question, v.catalogue(), func(ctx context.Context) ([]ec2types.Image, error) {
+		// Public images are deprecated after two years, and still launch.
+		input := &ec2.DescribeImagesInput{Filters: filters, IncludeDeprecated: aws.Bool(true)}
+		if owner != "" {
+			input.Owners = []string{owner}
+		}
+		images, err := allPages(ctx, ec2.NewDescribeImagesPaginator(v.api.ec2, input), func(page *ec2.DescribeImagesOutput) []ec2types.Image {
+			return page.Images
+		})
+		if err == nil && len(images) == 0 {
+			err = errNoImages
+		}
+		return images, err
+	})
+	if errors.Is(err, errNoImages) {
+		return nil, nil
+	}
+	return images, err
+}
+
+// PublicParameter returns the value of one of AWS's public SSM parameters.
+func (v *View) PublicParameter(ctx context.Context, name string) (string, error) {
+	return v.region.parameters.get(ctx, name, v.catalogue(), func(ctx context.Context) (string, error) {
+		reply, err := v.api.ssm.GetParameter(ctx, &ssm.GetParameterInput{Name: &name})
+		if err != nil {
+			return "", err
+		}
+		if reply.Parameter == nil {
+			return "", fmt.Errorf("SSM returned no value for %s", name)
+		}
+		return aws.ToString(reply.Parameter.Value), nil
+	})
+}

@@ -1,0 +1,209 @@
+package inventory
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
+	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	elbv2types "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"github.com/drover/drover/pkg/cloud/awserr"
+	"github.com/drover/drover/pkg/cloud/tags"
+)
+
+// tagBatch is the most resources whose tags one call returns.
+const tagBatch = 20
+
+// NamedList reads one kind of load balancing resource. These have names, and no filters.
+type NamedList[T any] struct {
+	list[T]
+	about func(T) (name, vpcID *string)
+	ask   func(ctx context.Context, names []string) ([]T, error)
+}
+
+func (l *NamedList[T]) bind(view *View, shared *answer[[]T], about func(T) (name, vpcID *string), ask func(context.Context, []string) ([]T, error)) {
+	l.about, l.ask = about, ask
+	l.list = list[T]{
+		view: view, shared: shared, age: listingAge,
+		id: func(item T) string {
+			name, _ := about(item)
+			return aws.ToString(name)
+		},
+		askAll: func(ctx context.Context) ([]T, error) { return ask(ctx, nil) },
+	}
+}
+
+// ByName returns the resource with a name, or nil.
+func (l *NamedList[T]) ByName(ctx context.Context, name string) (*T, error) {
+	return first(l.read(ctx, query[T]{
+		name:  "name/" + name,
+		match: func(item T) bool { return strings.EqualFold(l.id(item), name) },
+		ask: func(ctx context.Context) ([]T, error) {
+			items, err := l.ask(ctx, []string{name})
+			return items, awserr.IgnoreNotFound(err)
+		},
+	}))
+}
+
+// InVPC returns the resources in a VPC, whoever owns them.
+func (l *NamedList[T]) InVPC(ctx context.Context, vpcID string) ([]T, error) {
+	match := func(item T) bool {
+		_, in := l.about(item)
+		return aws.ToString(in) == vpcID
+	}
+	return l.read(ctx, query[T]{name: "vpc/" + vpcID, match: match, ask: func(ctx context.Context) ([]T, error) {
+		all, _, err := l.shared.since(ctx, l.view.oldest(ctx, l.age), l.askAll)
+		return keep(all, match), err
+	}})
+}
+
+func (v *View) bindELB() {
+	most := aws.Int32(400)
+	v.Classic.bind(v, &v.region.classic,
+		func(r elbtypes.LoadBalancerDescription) (_, _ *string) { return r.LoadBalancerName, r.VPCId },
+		func(ctx context.Context, names []string) ([]elbtypes.LoadBalancerDescription, error) {
+			pages := elb.NewDescribeLoadBalancersPaginator(v.api.elb, &elb.DescribeLoadBalancersInput{LoadBalancerNames: names, PageSize: most})
+			return allPages(ctx, pages, func(page *elb.DescribeLoadBalancersOutput) []elbtypes.LoadBalancerDescription {
+				return page.LoadBalancerDescriptions
+			})
+		})
+	// Version 2 refuses a page size together with names.
+	sizeFor := func(names []string) *int32 {
+		if len(names) > 0 {
+			return nil
+		}
+		return most
+	}
+	v.LoadBalancers.bind(v, &v.region.loadBalancers,
+		func(r elbv2types.LoadBalancer) (_, _ *string) { return r.LoadBalancerName, r.VpcId },
+		func(ctx context.Context, names []string) ([]elbv2types.LoadBalancer, error) {
+			pages := elbv2.NewDescribeLoadBalancersPaginator(v.api.elbv2, &elbv2.DescribeLoadBalancersInput{Names: names, PageSize: sizeFor(names)})
+			return allPages(ctx, pages, func(page *elbv2.DescribeLoadBalancersOutput) []elbv2types.LoadBalancer { return page.LoadBalancers })
+		})
+	v.TargetGroups.bind(v, &v.region.targetGroups,
+		func(r elbv2types.TargetGroup) (_, _ *string) { return r.TargetGroupName, r.VpcId },
+		func(ctx context.Context, names []string) ([]elbv2types.TargetGroup, error) {
+			pages := elbv2.NewDescribeTargetGroupsPaginator(v.api.elbv2, &elbv2.DescribeTargetGroupsInput{Names: names, PageSize: sizeFor(names)})
+			return allPages(ctx, pages, func(page *elbv2.DescribeTargetGroupsOutput) []elbv2types.TargetGroup { return page.TargetGroups })
+		})
+}
+
+// ELBTags returns the tags of load balancing resources, by the ID given: an ARN, or the name of a
+// classic load balancer. The IDs must be all of one sort.
+func (v *View) ELBTags(ctx context.Context, ids ...string) (map[string]tags.Set, error) {
+	all := map[string]tags.Set{}
+	for batch := range slices.Chunk(ids, tagBatch) {
+		sets, err := v.region.tagSets.get(ctx, strings.Join(batch, " "), v.oldest(ctx, detailAge), func(ctx context.Context) (map[string]tags.Set, error) {
+			if isARN(batch[0]) {
+				return v.askTags(ctx, batch)
+			}
+			return v.askClassicTags(ctx, batch)
+		})
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(all, sets)
+	}
+	return all, nil
+}
+
+// PutELBTags stores the tags with which a resource was just created.
+func (v *View) PutELBTags(id string, set tags.Set) {
+	v.region.tagSets.put(id, map[string]tags.Set{id: set})
+}
+
+func isARN(id string) bool { return strings.HasPrefix(id, "arn:") }
+
+func (v *View) askTags(ctx context.Context, arns []string) (map[string]tags.Set, error) {
+	reply, err := v.api.elbv2.DescribeTags(ctx, &elbv2.DescribeTagsInput{ResourceArns: arns})
+	if err != nil {
+		return nil, err
+	}
+	sets := map[string]tags.Set{}
+	for _, item := range reply.TagDescriptions {
+		sets[aws.ToString(item.ResourceArn)] = tags.From(item.Tags, func(tag elbv2types.Tag) (_, _ *string) { return tag.Key, tag.Value })
+	}
+	return sets, nil
+}
+
+func (v *View) askClassicTags(ctx context.Context, names []string) (map[string]tags.Set, error) {
+	reply, err := v.api.elb.DescribeTags(ctx, &elb.DescribeTagsInput{LoadBalancerNames: names})
+	if err != nil {
+		return nil, err
+	}
+	sets := map[string]tags.Set{}
+	for _, item := range reply.TagDescriptions {
+		sets[aws.ToString(item.LoadBalancerName)] = tags.From(item.Tags, func(tag elbtypes.Tag) (_, _ *string) { return tag.Key, tag.Value })
+	}
+	return sets, nil
+}
+
+// ClassicCrossZone reports whether a classic load balancer balances across zones.
+func (v *View) ClassicCrossZone(ctx context.Context, name string) (bool, error) {
+	return v.region.flags.get(ctx, "cross-zone/"+name, v.oldest(ctx, attributeAge), func(ctx context.Context) (bool, error) {
+		reply, err := v.api.elb.DescribeLoadBalancerAttributes(ctx, &elb.DescribeLoadBalancerAttributesInput{LoadBalancerName: &name})
+		if err != nil {
+			return false, err
+		}
+		attributes := reply.LoadBalancerAttributes
+		return attributes != nil && attributes.CrossZoneLoadBalancing != nil && attributes.CrossZoneLoadBalancing.Enabled, nil
+	})
+}
+
+// LoadBalancerAttributes returns the attributes of a network load balancer.
+func (v *View) LoadBalancerAttributes(ctx context.Context, arn string) (map[string]string, error) {
+	return v.region.attributes.get(ctx, arn, v.oldest(ctx, attributeAge), func(ctx context.Context) (map[string]string, error) {
+		reply, err := v.api.elbv2.DescribeLoadBalancerAttributes(ctx, &elbv2.DescribeLoadBalancerAttributesInput{LoadBalancerArn: &arn})
+		if err != nil {
+			return nil, err
+		}
+		return tags.From(reply.Attributes, func(a elbv2types.LoadBalancerAttribute) (_, _ *string) { return a.Key, a.Value }), nil
+	})
+}
+
+// TargetGroupAttributes returns the attributes of a target group.
+func (v *View) TargetGroupAttributes(ctx context.Context, arn string) (map[string]string, error) {
+	return v.region.attributes.get(ctx, arn, v.oldest(ctx, attributeAge), func(ctx context.Context) (map[string]string, error) {
+		reply, err := v.api.elbv2.DescribeTargetGroupAttributes(ctx, &elbv2.DescribeTargetGroupAttributesInput{TargetGroupArn: &arn})
+		if err != nil {
+			return nil, err
+		}
+		return tags.From(reply.Attributes, func(a elbv2types.TargetGroupAttribute) (_, _ *string) { return a.Key, a.Value }), nil
+	})
+}
+
+// Listeners returns the listeners of a network load balancer.
+func (v *View) Listeners(ctx context.Context, arn string) ([]elbv2types.Listener, error) {
+	return v.region.listeners.get(ctx, arn, v.oldest(ctx, detailAge), func(ctx context.Context) ([]elbv2types.Listener, error) {
+		pages := elbv2.NewDescribeListenersPaginator(v.api.elbv2, &elbv2.DescribeListenersInput{LoadBalancerArn: &arn})
+		return allPages(ctx, pages, func(page *elbv2.DescribeListenersOutput) []elbv2types.Listener { return page.Listeners })
+	})
+}
+
+// PutListeners stores the listeners of a load balancer after one has been created.
+func (v *View) PutListeners(arn string, listeners []elbv2types.Listener) {
+	v.region.listeners.put(arn, listeners)
+}
+
+// Targets returns the instances in a target group, without those that are leaving it.
+func (v *View) Targets(ctx context.Context, arn string) ([]string, error) {
+	return v.region.targets.get(ctx, arn, v.oldest(ctx, detailAge), func(ctx context.Context) ([]string, error) {
+		reply, err := v.api.elbv2.DescribeTargetHealth(ctx, &elbv2.DescribeTargetHealthInput{TargetGroupArn: &arn})
+		if err != nil {
+			return nil, err
+		}
+		var ids []string
+		for _, target := range reply.TargetHealthDescriptions {
+			leaving := target.TargetHealth != nil && strings.HasSuffix(string(target.TargetHealth.State), "draining")
+			if target.Target != nil && !leaving {
+				ids = append(ids, aws.ToString(target.Target.Id))
+			}
+		}
+		return ids, nil
+	})
+}

@@ -1,0 +1,80 @@
+// Package inventory makes every read of AWS, and shares the answers.
+//
+// A read under converge.Fresh returns an answer that was asked for during the current pass. Any
+// other read may come from a snapshot that all objects of one identity and region share, so that
+// the cost of a settled fleet follows pages rather than objects.
+package inventory
+
+import (
+	"sync"
+	"time"
+
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
+	elbv2types "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"github.com/drover/drover/pkg/cloud/session"
+	"github.com/drover/drover/pkg/cloud/tags"
+)
+
+// How long answers are reused, which is how long drift can go unnoticed. None outlasts the
+// inventory's maximum age.
+const (
+	// InstancePeriod leaves room to report a lost instance within a minute.
+	InstancePeriod = 40 * time.Second
+	listingAge     = 150 * time.Second
+	// detailAge is for what takes one call per cluster.
+	detailAge    = 10 * time.Minute
+	attributeAge = 30 * time.Minute
+	// catalogueAge is for zones, instance types and images.
+	catalogueAge = 10 * time.Minute
+)
+
+// Inventory holds the shared answers. It is safe for concurrent use.
+type Inventory struct {
+	maxAge time.Duration
+
+	mu      sync.Mutex
+	regions map[string]*region
+}
+
+// New returns an empty inventory in which no answer is used for longer than maxAge.
+func New(maxAge time.Duration) *Inventory {
+	return &Inventory{maxAge: maxAge, regions: map[string]*region{}}
+}
+
+// region holds what one identity sees in one region. Roles in one account may see different things.
+type region struct {
+	vpcs           answer[[]ec2types.Vpc]
+	subnets        answer[[]ec2types.Subnet]
+	gateways       answer[[]ec2types.InternetGateway]
+	natGateways    answer[[]ec2types.NatGateway]
+	addresses      answer[[]ec2types.Address]
+	routeTables    answer[[]ec2types.RouteTable]
+	securityGroups answer[[]ec2types.SecurityGroup]
+	instances      answer[[]ec2types.Instance]
+	classic        answer[[]elbtypes.LoadBalancerDescription]
+	loadBalancers  answer[[]elbv2types.LoadBalancer]
+	targetGroups   answer[[]elbv2types.TargetGroup]
+
+	flags      table[bool]
+	tagSets    table[map[string]tags.Set]
+	attributes table[map[string]string]
+	listeners  table[[]elbv2types.Listener]
+	targets    table[[]string]
+
+	zones         table[[]string]
+	instanceTypes table[ec2types.InstanceTypeInfo]
+	images        table[[]ec2types.Image]
+	parameters    table[string]
+}
+
+func (i *Inventory) region(s *session.Session) *region {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	key := s.Key + "@" + s.Account
+	if i.regions[key] == nil {
+		i.regions[key] = &region{}
+	}
+	return i.regions[key]
+}

@@ -1,0 +1,93 @@
+package inventory
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/drover/drover/pkg/cloud/awserr"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// query is one object's question about a kind of resource.
+type query[T any] struct {
+	name string
+	// ask puts the question to AWS.
+	ask func(context.Context) ([]T, error)
+	// match answers it from a listing of everything. It is nil if only AWS can.
+	match func(T) bool
+}
+
+// memo is an object's own last answer to a query.
+type memo[T any] struct {
+	items []T
+	asked time.Time
+	match func(T) bool
+}
+
+// list is one object's view of a kind of resource.
+type list[T any] struct {
+	view   *View
+	id     func(T) string
+	shared *answer[[]T]
+	askAll func(context.Context) ([]T, error)
+	age    time.Duration
+	memos  map[string]*memo[T]
+}
+
+func (l *list[T]) read(ctx context.Context, q query[T]) ([]T, error) {
+	own := l.memos[q.name]
+	if own == nil {
+		own = &memo[T]{match: q.match}
+		if l.memos == nil {
+			l.memos = map[string]*memo[T]{}
+		}
+		l.memos[q.name] = own
+	}
+	age := l.age
+	if q.match == nil {
+		age = detailAge
+	}
+	oldest := l.view.oldest(ctx, age)
+
+	if q.match != nil && l.view.mayShare && !converge.Fresh(ctx) {
+		all, asked, err := l.shared.since(ctx, l.view.expiry(l.age), l.askAll)
+		switch {
+		case err != nil && awserr.Classify(err) == awserr.Throttled:
+			// Falling back would turn one refused call into one for each object.
+			return nil, err
+		case err == nil && asked.After(own.asked):
+			// A snapshot that started before our own read may predate our own write.
+			own.items, own.asked = keep(all, q.match), asked
+		}
+	}
+	if !own.asked.After(oldest) {
+		asked := time.Now()
+		items, err := q.ask(ctx)
+		if err != nil {
+			return nil, err
+		}
+		own.items, own.asked = items, asked
+	}
+	return slices.Clone(own.items), nil
+}
+
+// Put adds what a create call returned, which listings may not show for a while.
+func (l *list[T]) Put(item T) {
+	for _, own := range l.memos {
+		if own.match != nil && own.match(item) {
+			own.items = append(keep(own.items, func(other T) bool { return l.id(other) != l.id(item) }), item)
+			own.asked = time.Now()
+		}
+	}
+}
+
+func keep[T any](items []T, match func(T) bool) []T {
+	var kept []T
+	for _, item := range items {
+		if match(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}

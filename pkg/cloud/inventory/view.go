@@ -1,0 +1,76 @@
+package inventory
+
+import (
+	"context"
+	"time"
+
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
+	elbv2types "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"github.com/drover/drover/pkg/cloud/session"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// View is how one object reads AWS. Keep it between reconciles; it is not safe for concurrent use.
+// What it returns is shared, and must not be modified.
+type View struct {
+	VPCs           EC2List[ec2types.Vpc]
+	Subnets        EC2List[ec2types.Subnet]
+	Gateways       EC2List[ec2types.InternetGateway]
+	NATGateways    EC2List[ec2types.NatGateway]
+	Addresses      EC2List[ec2types.Address]
+	RouteTables    EC2List[ec2types.RouteTable]
+	SecurityGroups EC2List[ec2types.SecurityGroup]
+	Instances      EC2List[ec2types.Instance]
+	Classic        NamedList[elbtypes.LoadBalancerDescription]
+	LoadBalancers  NamedList[elbv2types.LoadBalancer]
+	TargetGroups   NamedList[elbv2types.TargetGroup]
+
+	api    clients
+	region *region
+	maxAge time.Duration
+
+	passStart time.Time
+	// fence voids every answer that was asked for before it.
+	fence    time.Time
+	mayShare bool
+}
+
+// Pass says how a reconcile wants to read.
+type Pass struct {
+	// Settled is true for an object that is expected to need nothing. Others read for themselves,
+	// since a listing of the whole region would not spare them a call.
+	Settled bool
+	// Edited is true if the object has changed since its last pass. Old answers could then make a
+	// change that has just been undone look as if it had never been made.
+	Edited bool
+}
+
+// Begin starts a pass. It returns view, or a new one if view is nil or was for another session.
+func (i *Inventory) Begin(view *View, s *session.Session, pass Pass) *View {
+	if shared := i.region(s); view == nil || view.region != shared {
+		view = &View{region: shared, maxAge: i.maxAge}
+		view.bindEC2()
+		view.bindELB()
+	}
+	view.api = clientsOf(s)
+	view.passStart, view.mayShare = time.Now(), pass.Settled && !pass.Edited
+	if pass.Edited {
+		view.fence = view.passStart
+	}
+	return view
+}
+
+func (v *View) expiry(age time.Duration) time.Time { return v.passStart.Add(-min(age, v.maxAge)) }
+
+// oldest returns the time after which an answer must have been asked for.
+func (v *View) oldest(ctx context.Context, age time.Duration) time.Time {
+	if converge.Fresh(ctx) {
+		return v.passStart
+	}
+	if expiry := v.expiry(age); expiry.After(v.fence) {
+		return expiry
+	}
+	return v.fence
+}

@@ -1,0 +1,116 @@
+package scope
+
+import (
+	"cmp"
+	"strings"
+
+	"k8s.io/utils/ptr"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/tags"
+)
+
+// Machine is the input of the services that run one AWSMachine.
+type Machine struct {
+	Base
+	// Name is the AWSMachine's.
+	Name string
+	// Spec has the cluster's fallbacks filled in.
+	Spec infrav1.AWSMachineSpec
+	// InstanceID is set once the machine has had an instance. It never gets another.
+	InstanceID string
+	MachineFacts
+	// Network is the cluster's.
+	Network infrav1.NetworkStatus
+	// Found is filled in as resources are observed.
+	Found *FoundMachine
+}
+
+// MachineFacts holds what an AWSMachine does not say itself.
+type MachineFacts struct {
+	// MachineName is the name of the Machine that owns it.
+	MachineName       string
+	ControlPlane      bool
+	FailureDomain     string
+	KubernetesVersion string
+	// Joined is true once the instance has become a Node.
+	Joined bool
+	// BootstrapData is nil when it cannot be needed any more.
+	BootstrapData Secret
+}
+
+// Secret is data that must reach no log.
+type Secret []byte
+
+// String hides the data.
+func (Secret) String() string { return "(secret)" }
+
+// FoundMachine is what the services of a machine tell each other.
+type FoundMachine struct {
+	// Instance is nil until one has been observed.
+	Instance *infrav1.Instance
+	// UserData is what to launch with.
+	UserData Secret
+}
+
+// ForMachine builds the scope of an AWSMachine. The cluster may be nil during deletion.
+func ForMachine(base Base, machine *infrav1.AWSMachine, cluster *infrav1.AWSCluster, facts MachineFacts) Machine {
+	if cluster == nil {
+		cluster = &infrav1.AWSCluster{}
+	}
+	spec := machine.Spec.DeepCopy()
+	spec.Default()
+	spec.ImageLookupFormat = cmp.Or(spec.ImageLookupFormat, cluster.Spec.ImageLookupFormat, infrav1.DefaultImageLookupFormat)
+	spec.ImageLookupOrg = cmp.Or(spec.ImageLookupOrg, cluster.Spec.ImageLookupOrg, infrav1.DefaultImageLookupOrg)
+	spec.ImageLookupBaseOS = cmp.Or(spec.ImageLookupBaseOS, cluster.Spec.ImageLookupBaseOS, infrav1.DefaultImageLookupBaseOS)
+	if spec.SSHKeyName == nil {
+		fallback := infrav1.DefaultSSHKeyName
+		if _, external := cluster.Annotations[managedByAnnotation]; external {
+			fallback = ""
+		}
+		spec.SSHKeyName = ptr.To(ptr.Deref(cluster.Spec.SSHKeyName, fallback))
+	}
+	providerID := ptr.Deref(spec.ProviderID, "")
+	return Machine{
+		Base:         base.WithUserTags(tags.Set(cluster.Spec.AdditionalTags), tags.Set(spec.AdditionalTags)),
+		Name:         machine.Name,
+		Spec:         *spec,
+		InstanceID:   cmp.Or(providerID[strings.LastIndex(providerID, "/")+1:], ptr.Deref(spec.InstanceID, "")),
+		MachineFacts: facts,
+		Network:      networkOf(cluster),
+		Found:        &FoundMachine{},
+	}
+}
+
+const managedByAnnotation = "cluster.x-k8s.io/managed-by"
+
+// networkOf falls back on the spec for an AWSCluster that something else manages, since that may
+// write no network status.
+func networkOf(cluster *infrav1.AWSCluster) infrav1.NetworkStatus {
+	network := *cluster.Status.Network.DeepCopy()
+	network.VPC.ID = cmp.Or(network.VPC.ID, cluster.Spec.NetworkSpec.VPC.ID)
+	if len(network.Subnets) == 0 {
+		for _, subnet := range cluster.Spec.NetworkSpec.Subnets {
+			if id := subnet.AWSID(); id != "" {
+				network.Subnets = append(network.Subnets, infrav1.SubnetStatus{
+					ID: subnet.ID, ResourceID: id, AvailabilityZone: subnet.AvailabilityZone, IsPublic: subnet.IsPublic,
+				})
+			}
+		}
+	}
+	if len(network.SecurityGroups) == 0 {
+		network.SecurityGroups = map[infrav1.SecurityGroupRole]infrav1.SecurityGroup{}
+		for role, id := range cluster.Spec.NetworkSpec.SecurityGroupOverrides {
+			network.SecurityGroups[role] = infrav1.SecurityGroup{ID: id}
+		}
+	}
+	return network
+}
+
+// Role returns the value of the machine's role tag.
+func (m Machine) Role() string {
+	if m.ControlPlane {
+		return "control-plane"
+	}
+	return "node"
+}

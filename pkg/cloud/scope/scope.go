@@ -1,0 +1,61 @@
+// Package scope turns API objects into the plain inputs of the services. A scope is built once per
+// reconcile, and points into no live object.
+package scope
+
+import (
+	"github.com/drover/drover/pkg/cloud/intent"
+	"github.com/drover/drover/pkg/cloud/inventory"
+	"github.com/drover/drover/pkg/cloud/tags"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// Keys through which one service waits for another.
+const (
+	VPCKey             converge.Key = "vpc"
+	InternetGatewayKey converge.Key = "internet-gateway"
+	// SubnetsKey and SecurityGroupsKey stand for all of the cluster's.
+	SubnetsKey        converge.Key = "subnets"
+	SecurityGroupsKey converge.Key = "security-groups"
+	// PublicRoutesKey stands for the route tables of all public subnets.
+	PublicRoutesKey  converge.Key = "route-tables"
+	LoadBalancerKey  converge.Key = "load-balancer"
+	BastionKey       converge.Key = "bastion"
+	InstanceKey      converge.Key = "instance"
+	BootstrapDataKey converge.Key = "bootstrap-data"
+	// NetworkKey is, in a deletion, what everything inside the network must go before.
+	NetworkKey converge.Key = "network"
+)
+
+// Base is what every service needs.
+type Base struct {
+	Owner   tags.Owner
+	Region  string
+	Journal *intent.Journal
+	View    *inventory.View
+	// UserTags go on every resource.
+	UserTags tags.Wanted
+}
+
+// WithUserTags returns the base with the user's tags, which it claims in the journal.
+func (b Base) WithUserTags(sets ...tags.Set) Base {
+	set := tags.Merge(sets...)
+	b.UserTags = tags.Wanted{Set: set, Dropped: b.Journal.Claim("tags", set.Keys())}
+	return b
+}
+
+// Tags returns the tags of a resource that we own. The user may replace its Name, and nothing else.
+func (b Base) Tags(key converge.Key, name, role string, more ...tags.Set) tags.Wanted {
+	fixed := tags.Set{
+		tags.OwnerKey:                    b.Owner.String(),
+		tags.ResourceKey:                 string(key),
+		tags.RoleKey:                     role,
+		tags.ClusterKey(b.Owner.Cluster): tags.Owned,
+	}
+	set := tags.Merge(tags.Set{tags.NameKey: name}, b.UserTags.Set, tags.Merge(more...), fixed)
+	return tags.Wanted{Set: set, Dropped: b.UserTags.Dropped}
+}
+
+// CloudProviderTag marks a resource as the cluster's, for the controllers inside it.
+func (b Base) CloudProviderTag() tags.Set {
+	return tags.Set{tags.CloudProviderKey(b.Owner.Cluster): tags.Owned}
+}

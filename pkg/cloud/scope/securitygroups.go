@@ -1,0 +1,124 @@
+package scope
+
+import (
+	"slices"
+	"strconv"
+
+	"k8s.io/utils/ptr"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+)
+
+// SecurityGroup is one group that a cluster needs.
+type SecurityGroup struct {
+	Role infrav1.SecurityGroupRole
+	// OverrideID is the user's group, which is used as it is.
+	OverrideID string
+	// CloudProviderOwned means that the rules are the cloud provider's to manage.
+	CloudProviderOwned bool
+	Rules              []Rule
+}
+
+// Rule is an ingress rule.
+type Rule struct {
+	infrav1.IngressRule
+	// VPCSource admits the VPC's own range.
+	VPCSource bool
+}
+
+func tcp(description string, from, to int64, roles ...infrav1.SecurityGroupRole) Rule {
+	return Rule{IngressRule: infrav1.IngressRule{
+		Description: description, Protocol: infrav1.SecurityGroupProtocolTCP, FromPort: from, ToPort: to, SourceSecurityGroupRoles: roles,
+	}}
+}
+
+func (r Rule) from(cidrs ...string) Rule {
+	r.CidrBlocks = cidrs
+	return r
+}
+
+// userRules gives the control plane as the source of rules that name none.
+func userRules(rules []infrav1.IngressRule) []Rule {
+	converted := make([]Rule, 0, len(rules))
+	for _, rule := range rules {
+		if !rule.HasSource() {
+			rule.SourceSecurityGroupRoles = []infrav1.SecurityGroupRole{infrav1.SecurityGroupControlPlane}
+		}
+		converted = append(converted, Rule{IngressRule: rule})
+	}
+	return converted
+}
+
+// kubeadmGroups returns the groups of a cluster that runs its own control plane.
+func kubeadmGroups(spec *infrav1.AWSClusterSpec, apiPort int32) []SecurityGroup {
+	const (
+		controlPlane = infrav1.SecurityGroupControlPlane
+		node         = infrav1.SecurityGroupNode
+		balancer     = infrav1.SecurityGroupAPIServerLB
+	)
+	network := spec.NetworkSpec
+
+	var common []Rule
+	for _, rule := range network.CNI.CNIIngressRules {
+		between := tcp(rule.Description, rule.FromPort, rule.ToPort, controlPlane, node)
+		between.Protocol = rule.Protocol
+		common = append(common, between)
+	}
+	if spec.Bastion.Enabled {
+		common = append(common, tcp("SSH", 22, 22, infrav1.SecurityGroupBastion))
+	}
+	nodePortSources := network.NodePortIngressRuleCidrBlocks
+	if len(nodePortSources) == 0 {
+		nodePortSources = []string{infrav1.AnyIPv4}
+	}
+
+	controlPlaneRules := []Rule{
+		tcp("Kubernetes API", infrav1.DefaultAPIServerPort, infrav1.DefaultAPIServerPort, balancer, controlPlane, node),
+		tcp("etcd", 2379, 2379, controlPlane),
+		tcp("etcd peer", 2380, 2380, controlPlane),
+	}
+	for _, listener := range spec.ControlPlaneLoadBalancer.AdditionalListeners {
+		controlPlaneRules = append(controlPlaneRules, tcp("Additional listener", listener.Port, listener.Port, balancer))
+		if check := listener.HealthCheck; check != nil {
+			if port, err := strconv.ParseInt(ptr.Deref(check.Port, ""), 10, 32); err == nil {
+				controlPlaneRules = append(controlPlaneRules, tcp("Additional listener health check", port, port, balancer))
+			}
+		}
+	}
+
+	groups := []SecurityGroup{
+		{Role: balancer, Rules: loadBalancerRules(spec.ControlPlaneLoadBalancer, int64(apiPort))},
+		{Role: infrav1.SecurityGroupLB, CloudProviderOwned: true},
+		{Role: controlPlane, Rules: slices.Concat(controlPlaneRules, common, userRules(network.AdditionalControlPlaneIngressRules))},
+		{Role: node, Rules: slices.Concat([]Rule{
+			tcp("Node Port Services", 30000, 32767).from(nodePortSources...),
+			tcp("Kubelet API", 10250, 10250, controlPlane, node),
+		}, common, userRules(network.AdditionalNodeIngressRules))},
+	}
+	if spec.Bastion.Enabled {
+		groups = append(groups, SecurityGroup{Role: infrav1.SecurityGroupBastion, Rules: []Rule{tcp("SSH", 22, 22).from(spec.Bastion.AllowedCIDRBlocks...)}})
+	}
+	for i := range groups {
+		groups[i].OverrideID = network.SecurityGroupOverrides[groups[i].Role]
+	}
+	return groups
+}
+
+func loadBalancerRules(spec *infrav1.AWSLoadBalancerSpec, apiPort int64) []Rule {
+	// Nodes reach an internet-facing load balancer through the NAT gateways.
+	fromNodes := func(description string, port int64) Rule {
+		rule := tcp(description, port, port)
+		rule.VPCSource = *spec.Scheme == infrav1.ELBSchemeInternal
+		rule.NatGatewaysIPsSource = !rule.VPCSource
+		return rule
+	}
+	rules := userRules(spec.IngressRules)
+	if len(rules) == 0 {
+		rules = []Rule{tcp("Kubernetes API", apiPort, apiPort).from(infrav1.AnyIPv4)}
+	}
+	rules = append(rules, fromNodes("Kubernetes API", apiPort))
+	for _, listener := range spec.AdditionalListeners {
+		rules = append(rules, fromNodes("Additional listener", listener.Port))
+	}
+	return rules
+}
