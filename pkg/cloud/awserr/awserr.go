@@ -97,6 +97,9 @@ func Classify(err error) Class {
 	if _, limited := errors.AsType[*LimitedError](err); limited {
 		return Throttled
 	}
+	if IsLag(err) {
+		return Transient
+	}
 	code := Code(err)
 	if class, known := classByCode[code]; known {
 		return class

@@ -102,7 +102,7 @@ func (j *Journal) Digest(purpose string) string {
 
 // Token returns the client token of the latest attempt at a key.
 func (j *Journal) Token(key converge.Key) string {
-	return j.Digest(fmt.Sprintf("%s\x00%d", key, j.Entry(key).Attempt))
+	return j.token(key, j.Entry(key).Attempt)
 }
 
 // Create stores an intent, makes the call, and notes its result. The call returns the new ID.
@@ -182,4 +182,18 @@ func (j *Journal) inDoubt(key converge.Key) bool {
 	entry := j.Entry(key)
 	window := map[Phase]time.Duration{Open: settleWindow, Created: unseenWindow, Seen: seenWindow}[entry.Phase]
 	return window > 0 && j.now().Sub(entry.At) < window
+}
+
+// Issued reports whether a token is that of any attempt at a key.
+func (j *Journal) Issued(key converge.Key, token string) bool {
+	for attempt := j.Entry(key).Attempt; attempt > 0; attempt-- {
+		if token == j.token(key, attempt) {
+			return true
+		}
+	}
+	return false
+}
+
+func (j *Journal) token(key converge.Key, attempt int) string {
+	return j.Digest(fmt.Sprintf("%s\x00%d", key, attempt))
 }

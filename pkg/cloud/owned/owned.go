@@ -1,0 +1,221 @@
+// Package owned finds the EC2 resources that Drover made, and says what their absence means.
+package owned
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/awserr"
+	"github.com/drover/drover/pkg/cloud/intent"
+	"github.com/drover/drover/pkg/cloud/inventory"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/tags"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// Kind is one kind of EC2 resource, as one cluster sees it.
+type Kind[T any] struct {
+	scope.Base
+	List *inventory.EC2List[T]
+	// Name is the kind of its keys, and Noun is what users call it.
+	Name, Noun string
+	Class      intent.Class
+	// Gone reports a resource that AWS still lists after its deletion. It may be nil.
+	Gone func(T) bool
+	// Blockers explains why a resource cannot be deleted. It may be nil.
+	Blockers func(context.Context, string) ([]string, error)
+}
+
+// Subject names a resource in changes and messages.
+func (k Kind[T]) Subject(item T) string { return k.Noun + " " + k.List.ID(item) }
+
+// Key returns the key for which a resource was made.
+func (k Kind[T]) Key(item T) converge.Key { return converge.Key(k.List.Tags(item)[tags.ResourceKey]) }
+
+// All returns the cluster's resources, ordered by ID.
+func (k Kind[T]) All(ctx context.Context) ([]T, error) {
+	items, err := k.List.Owned(ctx, k.Owner)
+	items = slices.DeleteFunc(items, k.gone)
+	slices.SortFunc(items, func(a, b T) int { return cmp.Compare(k.List.ID(a), k.List.ID(b)) })
+	return items, err
+}
+
+func (k Kind[T]) gone(item T) bool { return k.Gone != nil && k.Gone(item) }
+
+// Find returns the resource that was made for a key, or nil.
+func (k Kind[T]) Find(ctx context.Context, key converge.Key) (*T, error) {
+	return k.FindBy(ctx, key, func(item T) bool { return k.Key(item) == key })
+}
+
+// FindBy returns the cluster's resource that passes a test, or nil. Of several, it prefers the one
+// that the journal names, so that the choice stays the same from pass to pass.
+func (k Kind[T]) FindBy(ctx context.Context, key converge.Key, match func(T) bool) (*T, error) {
+	items, err := k.All(ctx)
+	items = slices.DeleteFunc(items, func(item T) bool { return !match(item) })
+	if err != nil || len(items) == 0 {
+		return nil, err
+	}
+	chosen := items[max(0, slices.IndexFunc(items, func(item T) bool { return k.List.ID(item) == k.Journal.Entry(key).ID }))]
+	k.Journal.Found(key, k.List.ID(chosen))
+	return &chosen, nil
+}
+
+// Absent returns the finding for a key that Find did not find. The create call returns the new resource.
+func (k Kind[T]) Absent(ctx context.Context, key converge.Key, name string, create func(ctx context.Context, token string) (T, error)) (converge.Finding, error) {
+	return k.AbsentWith(ctx, key, name, nil, create)
+}
+
+// AbsentWith is Absent for a call whose params a replay must repeat.
+func (k Kind[T]) AbsentWith(ctx context.Context, key converge.Key, name string, params intent.Params, create func(ctx context.Context, token string) (T, error)) (converge.Finding, error) {
+	subject := k.Noun + " " + name
+	if k.Journal.MustWait(key, k.Class) {
+		return converge.Waiting("AWS has yet to show %s", subject), nil
+	}
+	if converge.Fresh(ctx) {
+		if err := k.checkUntagged(ctx, key); err != nil {
+			return converge.Finding{}, err
+		}
+	}
+	return converge.Missing(subject, func(ctx context.Context) error {
+		err := k.Journal.Create(ctx, key, params, func(token string) (string, error) {
+			item, err := create(ctx, token)
+			if err != nil {
+				return "", err
+			}
+			k.List.Put(item)
+			return k.List.ID(item), nil
+		})
+		if k.Journal.Entry(key).Phase == intent.Open {
+			// What stands in the way is most likely the result of the call whose reply was lost.
+			return awserr.AsLag(err, "InvalidSubnet.Conflict", "InvalidGroup.Duplicate", "IdempotentParameterMismatch")
+		}
+		return awserr.AsLag(err)
+	}), nil
+}
+
+// checkUntagged fails if the resource that the journal names exists, but no longer says whose it is.
+// Making another would leak it, and deleting it would break the rule that tags prove ownership.
+func (k Kind[T]) checkUntagged(ctx context.Context, key converge.Key) error {
+	id := k.Journal.Entry(key).ID
+	if id == "" {
+		return nil
+	}
+	item, err := k.List.ByID(ctx, id)
+	if err != nil || item == nil || k.gone(*item) {
+		return err
+	}
+	if set := k.List.Tags(*item); k.Owner.Owns(set) && set[tags.ResourceKey] != "" {
+		return nil
+	}
+	return converge.Problemf(infrav1.OwnershipConflictReason,
+		"%s was made for this cluster, but has lost the tags that prove it. Put back %s=%s and %s=%s, or delete it",
+		k.Subject(*item), tags.OwnerKey, k.Owner, tags.ResourceKey, key)
+}
+
+// Delete returns the change that deletes a resource.
+func (k Kind[T]) Delete(item T, call func(ctx context.Context, id *string) error) converge.Change {
+	id := k.List.ID(item)
+	return converge.Change{Verb: converge.Delete, Subject: k.Subject(item), Do: func(ctx context.Context) error {
+		err := call(ctx, aws.String(id))
+		switch {
+		case awserr.Is(err, "DependencyViolation"):
+			return k.blocked(ctx, item, err)
+		case awserr.IgnoreNotFound(err) != nil:
+			return err
+		case err != nil && k.Journal.Entry(k.Key(item)).ID == id && slices.Contains(k.Journal.Doubts(), k.Key(item)):
+			// It is so new that the call may have reached a replica that has not heard of it.
+			return awserr.AsLag(err)
+		}
+		k.Journal.Removed(k.Key(item), id)
+		return nil
+	}}
+}
+
+func (k Kind[T]) blocked(ctx context.Context, item T, cause error) error {
+	if k.Blockers == nil {
+		return awserr.AsLag(cause, "DependencyViolation")
+	}
+	blockers, err := k.Blockers(ctx, k.List.ID(item))
+	if err != nil {
+		return fmt.Errorf("it is in use, and finding out by what failed: %w", err)
+	}
+	if len(blockers) == 0 {
+		return awserr.AsLag(cause, "DependencyViolation")
+	}
+	return converge.Problemf(infrav1.DeletionBlockedReason, "it is still used by %s. Remove what is yours; Drover keeps trying", Abridge(blockers))
+}
+
+// Abridge lists the first few items, for a message.
+func Abridge(items []string) string {
+	const most = 5
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+	}
+	return strings.Join(items, ", ")
+}
+
+// Sweep returns the step that removes resources of the kind. For each of the cluster's resources,
+// remove returns the changes that delete it, or none to keep it.
+func (k Kind[T]) Sweep(after []converge.Key, remove func(T) []converge.Change) converge.Step {
+	return converge.Step{Name: SweepKey(k.Name), After: after, Look: func(ctx context.Context) (converge.Finding, error) {
+		items, err := k.All(ctx)
+		if err != nil {
+			return converge.Finding{}, err
+		}
+		var changes []converge.Change
+		for _, item := range items {
+			changes = append(changes, remove(item)...)
+		}
+		if converge.Deleting(ctx) {
+			err = k.checkJournal(ctx, items)
+		}
+		return converge.Removal(changes), err
+	}}
+}
+
+// SweepKey is the key of a kind's sweep.
+func SweepKey(kind string) converge.Key { return converge.Key(kind + "/*") }
+
+// checkJournal makes sure that nothing which the journal names is missing from a listing by tag.
+func (k Kind[T]) checkJournal(ctx context.Context, listed []T) error {
+	for _, key := range slices.Sorted(maps.Keys(k.Journal.Record().Entries)) {
+		id := k.Journal.Entry(key).ID
+		if key.Kind() != k.Name || id == "" || slices.ContainsFunc(listed, func(item T) bool { return k.List.ID(item) == id }) {
+			continue
+		}
+		if slices.Contains(k.Journal.Doubts(), key) {
+			continue
+		}
+		if err := k.checkUntagged(ctx, key); err != nil {
+			return err
+		}
+		k.Journal.Removed(key, id)
+	}
+	return nil
+}
+
+// InterfaceBlockers describes the network interfaces that pass a filter.
+func InterfaceBlockers(ctx context.Context, view *inventory.View, filter ec2types.Filter) ([]string, error) {
+	interfaces, err := view.Interfaces(ctx, filter)
+	var blockers []string
+	for _, eni := range interfaces {
+		user := aws.ToString(eni.Description)
+		if eni.Attachment != nil && aws.ToString(eni.Attachment.InstanceId) != "" {
+			user = "instance " + aws.ToString(eni.Attachment.InstanceId)
+		}
+		blocker := "network interface " + aws.ToString(eni.NetworkInterfaceId)
+		if user != "" {
+			blocker += " (" + user + ")"
+		}
+		blockers = append(blockers, blocker)
+	}
+	return blockers, err
+}

@@ -1,0 +1,112 @@
+package network
+
+import (
+	"context"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/drover/drover/pkg/cloud/awserr"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// rulesPerGroup is AWS's default quota.
+const rulesPerGroup = 60
+
+// ingress keeps a group's inbound rules exactly as the spec has them.
+func (s *Service) ingress(spec scope.SecurityGroup, entries layout) converge.Step {
+	after := []converge.Key{scope.SecurityGroupsKey}
+	if slices.ContainsFunc(spec.Rules, func(r scope.Rule) bool { return r.NatGatewaysIPsSource }) {
+		// With only some of the addresses known, the others' rules would look like drift.
+		after = append(after, scope.SubnetsKey)
+		for _, host := range entries.natHosts() {
+			after = append(after, addressKey(host))
+		}
+	}
+	return converge.Step{Name: converge.Key(RulesKind + "/" + spec.Role), After: after, Look: func(ctx context.Context) (converge.Finding, error) {
+		group, err := s.findGroup(ctx, spec.Role)
+		if err != nil || group == nil {
+			return converge.Waiting("AWS has yet to show security group %s", s.ids[groupKey(spec.Role)]), err
+		}
+		current := rulesOf(group.IpPermissions)
+		add, remove, describe := s.resolve(spec.Rules).diff(current)
+		finding := converge.Finding{State: converge.Usable, Owned: true}
+		if len(add) > 0 {
+			finding.State = converge.Incomplete
+		}
+		// Adding first keeps traffic flowing while a rule is replaced, if there is room for both.
+		finding.Converge = slices.Concat(s.authorize(*group, add), s.revoke(*group, remove))
+		if len(current)+len(add) > rulesPerGroup {
+			slices.Reverse(finding.Converge)
+		}
+		finding.Converge = append(finding.Converge, s.describe(*group, describe)...)
+		return finding, nil
+	}}
+}
+
+func (s *Service) resolve(specs []scope.Rule) ruleSet {
+	set := ruleSet{}
+	for _, spec := range specs {
+		add := func(kind sourceKind, sources ...string) {
+			for _, source := range sources {
+				set.add(newRule(string(spec.Protocol), int32(spec.FromPort), int32(spec.ToPort), kind, source), spec.Description)
+			}
+		}
+		add(ipv4Source, spec.CidrBlocks...)
+		add(ipv6Source, spec.IPv6CidrBlocks...)
+		add(groupSource, spec.SourceSecurityGroupIDs...)
+		for _, role := range spec.SourceSecurityGroupRoles {
+			// A role without a group, such as the bastion's while there is none, admits nobody.
+			if group, exists := s.Found.SecurityGroups[role]; exists {
+				add(groupSource, group.ID)
+			}
+		}
+		if spec.VPCSource {
+			add(ipv4Source, s.Found.VPC.CidrBlock)
+		}
+		if spec.NatGatewaysIPsSource {
+			for _, ip := range s.Found.NatGatewaysIPs {
+				add(ipv4Source, ip+"/32")
+			}
+		}
+	}
+	return set
+}
+
+func (s *Service) authorize(group ec2types.SecurityGroup, rules ruleSet) []converge.Change {
+	if len(rules) == 0 {
+		return nil
+	}
+	namesUserGroup := slices.ContainsFunc(rules.sorted(), func(r rule) bool { return r.kind == groupSource && !s.inUse(r.source) })
+	return []converge.Change{{Verb: converge.Update, Subject: s.groups.Subject(group), Field: "ingress", To: rules.String(), Do: func(ctx context.Context) error {
+		_, err := s.api.AuthorizeSecurityGroupIngress(ctx, &ec2.AuthorizeSecurityGroupIngressInput{GroupId: group.GroupId, IpPermissions: rules.permissions()})
+		if namesUserGroup && awserr.IgnoreNotFound(err) == nil {
+			return err
+		}
+		return awserr.AsLag(err, "InvalidPermission.Duplicate")
+	}}}
+}
+
+func (s *Service) revoke(group ec2types.SecurityGroup, rules ruleSet) []converge.Change {
+	if len(rules) == 0 {
+		return nil
+	}
+	return []converge.Change{{Verb: converge.Update, Subject: s.groups.Subject(group), Field: "ingress", From: rules.String(), Do: func(ctx context.Context) error {
+		_, err := s.api.RevokeSecurityGroupIngress(ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: group.GroupId, IpPermissions: rules.permissions()})
+		return awserr.AsLag(err)
+	}}}
+}
+
+func (s *Service) describe(group ec2types.SecurityGroup, rules ruleSet) []converge.Change {
+	if len(rules) == 0 {
+		return nil
+	}
+	return []converge.Change{{Verb: converge.Update, Subject: s.groups.Subject(group), Field: "description of " + rules.String(), Do: func(ctx context.Context) error {
+		_, err := s.api.UpdateSecurityGroupRuleDescriptionsIngress(ctx, &ec2.UpdateSecurityGroupRuleDescriptionsIngressInput{
+			GroupId: group.GroupId, IpPermissions: rules.permissions(),
+		})
+		return awserr.AsLag(err)
+	}}}
+}

@@ -1,0 +1,151 @@
+package network
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+)
+
+type sourceKind int
+
+const (
+	ipv4Source sourceKind = iota
+	ipv6Source
+	groupSource
+	prefixListSource
+)
+
+// rule is what AWS counts as one rule: one range of ports, open to one source.
+type rule struct {
+	protocol string
+	from, to int32
+	kind     sourceKind
+	source   string
+}
+
+// ruleSet holds rules with their descriptions.
+type ruleSet map[rule]string
+
+// protocolNames holds the protocols that have ports, or ICMP types, under the names that AWS lists.
+var protocolNames = map[string]string{
+	"6": "tcp", "tcp": "tcp", "17": "udp", "udp": "udp", "1": "icmp", "icmp": "icmp", "58": "icmpv6", "icmpv6": "icmpv6",
+}
+
+// newRule returns a rule in the form in which AWS lists it, so that equal rules compare equal.
+func newRule(protocol string, from, to int32, kind sourceKind, source string) rule {
+	name, hasPorts := protocolNames[protocol]
+	if !hasPorts {
+		name, from, to = protocol, -1, -1
+	}
+	if prefix, err := netip.ParsePrefix(source); err == nil {
+		source = prefix.Masked().String()
+	}
+	return rule{protocol: name, from: from, to: to, kind: kind, source: source}
+}
+
+func (r rule) hasPorts() bool { return protocolNames[r.protocol] != "" }
+
+func (r rule) String() string {
+	switch {
+	case r.protocol == "-1":
+		return "all traffic from " + r.source
+	case !r.hasPorts():
+		return fmt.Sprintf("protocol %s from %s", r.protocol, r.source)
+	case r.from == r.to:
+		return fmt.Sprintf("%s %d from %s", r.protocol, r.from, r.source)
+	default:
+		return fmt.Sprintf("%s %d-%d from %s", r.protocol, r.from, r.to, r.source)
+	}
+}
+
+// add keeps the first description of a rule that is asked for twice.
+func (s ruleSet) add(r rule, description string) {
+	if _, present := s[r]; !present {
+		s[r] = description
+	}
+}
+
+func (s ruleSet) sorted() []rule {
+	return slices.SortedFunc(maps.Keys(s), func(a, b rule) int { return cmp.Compare(a.String(), b.String()) })
+}
+
+func (s ruleSet) String() string {
+	var texts []string
+	for _, r := range s.sorted() {
+		texts = append(texts, r.String())
+	}
+	return strings.Join(texts, "; ")
+}
+
+func rulesOf(permissions []ec2types.IpPermission) ruleSet {
+	set := ruleSet{}
+	for _, p := range permissions {
+		add := func(kind sourceKind, source, description *string) {
+			from, to := *cmp.Or(p.FromPort, aws.Int32(-1)), *cmp.Or(p.ToPort, aws.Int32(-1))
+			set.add(newRule(aws.ToString(p.IpProtocol), from, to, kind, aws.ToString(source)), aws.ToString(description))
+		}
+		for _, source := range p.IpRanges {
+			add(ipv4Source, source.CidrIp, source.Description)
+		}
+		for _, source := range p.Ipv6Ranges {
+			add(ipv6Source, source.CidrIpv6, source.Description)
+		}
+		for _, source := range p.UserIdGroupPairs {
+			add(groupSource, source.GroupId, source.Description)
+		}
+		for _, source := range p.PrefixListIds {
+			add(prefixListSource, source.PrefixListId, source.Description)
+		}
+	}
+	return set
+}
+
+func (s ruleSet) permissions() []ec2types.IpPermission {
+	var permissions []ec2types.IpPermission
+	for _, r := range s.sorted() {
+		p := ec2types.IpPermission{IpProtocol: &r.protocol}
+		if r.hasPorts() {
+			p.FromPort, p.ToPort = &r.from, &r.to
+		}
+		var description *string
+		if s[r] != "" {
+			description = aws.String(s[r])
+		}
+		switch r.kind {
+		case ipv4Source:
+			p.IpRanges = []ec2types.IpRange{{CidrIp: &r.source, Description: description}}
+		case ipv6Source:
+			p.Ipv6Ranges = []ec2types.Ipv6Range{{CidrIpv6: &r.source, Description: description}}
+		case groupSource:
+			p.UserIdGroupPairs = []ec2types.UserIdGroupPair{{GroupId: &r.source, Description: description}}
+		case prefixListSource:
+			p.PrefixListIds = []ec2types.PrefixListId{{PrefixListId: &r.source, Description: description}}
+		}
+		permissions = append(permissions, p)
+	}
+	return permissions
+}
+
+// diff returns the rules to add, to remove, and to describe anew, to get from current to s.
+func (s ruleSet) diff(current ruleSet) (add, remove, describe ruleSet) {
+	add, remove, describe = ruleSet{}, ruleSet{}, ruleSet{}
+	for r, description := range s {
+		if have, present := current[r]; !present {
+			add[r] = description
+		} else if have != description {
+			describe[r] = description
+		}
+	}
+	for r, description := range current {
+		if _, wanted := s[r]; !wanted {
+			remove[r] = description
+		}
+	}
+	return add, remove, describe
+}

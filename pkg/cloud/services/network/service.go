@@ -1,0 +1,120 @@
+// Package network builds a cluster's VPC, subnets, gateways, routes and security groups, or checks
+// the ones that the user supplied.
+package network
+
+import (
+	"context"
+	"slices"
+
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/drover/drover/pkg/cloud/intent"
+	"github.com/drover/drover/pkg/cloud/inventory"
+	"github.com/drover/drover/pkg/cloud/owned"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/tags"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// The kinds of the service's keys.
+const (
+	SubnetKind        = "subnet"
+	AddressKind       = "elastic-ip"
+	NATGatewayKind    = "nat-gateway"
+	RouteTableKind    = "route-table"
+	SecurityGroupKind = "security-group"
+	RulesKind         = "security-group-rules"
+)
+
+const commonRole = "common"
+
+// Service serves one pass over one cluster.
+type Service struct {
+	scope.Network
+	api API
+
+	vpcs      owned.Kind[ec2types.Vpc]
+	subnets   owned.Kind[ec2types.Subnet]
+	gateways  owned.Kind[ec2types.InternetGateway]
+	addresses owned.Kind[ec2types.Address]
+	nats      owned.Kind[ec2types.NatGateway]
+	tables    owned.Kind[ec2types.RouteTable]
+	groups    owned.Kind[ec2types.SecurityGroup]
+
+	// ids holds the resource that serves each key. Sweeps leave these alone.
+	ids map[converge.Key]string
+}
+
+// New returns the service for one pass.
+func New(network scope.Network, api API) *Service {
+	base, view := network.Base, network.View
+	s := &Service{Network: network, api: api, ids: map[converge.Key]string{}}
+	s.vpcs = owned.Kind[ec2types.Vpc]{
+		Base: base, List: &view.VPCs, Name: string(scope.VPCKey), Noun: "VPC", Class: intent.Unrepeatable, Blockers: s.vpcBlockers,
+	}
+	s.subnets = owned.Kind[ec2types.Subnet]{Base: base, List: &view.Subnets, Name: SubnetKind, Noun: "subnet", Blockers: s.interfacesBy("subnet-id")}
+	s.gateways = owned.Kind[ec2types.InternetGateway]{
+		Base: base, List: &view.Gateways, Name: string(scope.InternetGatewayKey), Noun: "internet gateway", Class: intent.Unrepeatable,
+	}
+	s.addresses = owned.Kind[ec2types.Address]{Base: base, List: &view.Addresses, Name: AddressKind, Noun: "Elastic IP", Class: intent.Unrepeatable}
+	s.nats = owned.Kind[ec2types.NatGateway]{Base: base, List: &view.NATGateways, Name: NATGatewayKind, Noun: "NAT gateway", Gone: natGone}
+	s.tables = owned.Kind[ec2types.RouteTable]{Base: base, List: &view.RouteTables, Name: RouteTableKind, Noun: "route table"}
+	s.groups = owned.Kind[ec2types.SecurityGroup]{Base: base, List: &view.SecurityGroups, Name: SecurityGroupKind, Noun: "security group", Blockers: s.groupBlockers}
+	return s
+}
+
+func (s *Service) interfacesBy(filter string) func(context.Context, string) ([]string, error) {
+	return func(ctx context.Context, id string) ([]string, error) {
+		return owned.InterfaceBlockers(ctx, s.View, inventory.Filter(filter, id))
+	}
+}
+
+// Resources returns what the network should consist of.
+func (s *Service) Resources(ctx context.Context) ([]converge.Resource, error) {
+	managed, err := s.isManaged(ctx)
+	if err != nil {
+		return nil, err
+	}
+	layout, err := s.layout(ctx, managed)
+	if err != nil {
+		return nil, err
+	}
+	resources := []converge.Resource{s.suppliedVPC()}
+	if managed {
+		resources = slices.Concat([]converge.Resource{s.managedVPC(), s.internetGateway()}, s.defaultGroup())
+	}
+	resources = slices.Concat(resources, s.subnetSteps(layout), s.natSteps(layout), s.routeSteps(layout), s.groupSteps(layout))
+	return append(resources, s.prunes(resources, managed)...), nil
+}
+
+func (s *Service) name(suffix string) string { return s.Owner.Cluster + "-" + suffix }
+
+func (s *Service) inUse(id string) bool {
+	for _, used := range s.ids {
+		if used == id {
+			return true
+		}
+	}
+	return false
+}
+
+// usable returns the finding for one of our resources that exists, with the changes to its tags.
+func usable[T any](s *Service, kind owned.Kind[T], key converge.Key, item T, wanted tags.Wanted) converge.Finding {
+	id := kind.List.ID(item)
+	s.ids[key] = id
+	return converge.Finding{
+		State: converge.Usable, Owned: true,
+		Converge: wanted.Changes(kind.Subject(item), kind.List.Tags(item), tags.EC2Writer(s.api, id)),
+	}
+}
+
+// require adds a change without which the resource is of no use.
+func require(finding *converge.Finding, change converge.Change) {
+	finding.State = converge.Incomplete
+	finding.Converge = slices.Insert(finding.Converge, 0, change)
+}
+
+// withIntent adds the tag that ties a resource to the call that made it, where there is no client token.
+func withIntent(wanted tags.Wanted, token string) tags.Set {
+	return tags.Merge(wanted.Set, tags.Set{tags.IntentKey: token})
+}

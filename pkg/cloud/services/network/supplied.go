@@ -1,0 +1,113 @@
+package network
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// suppliedSubnet checks one of the user's subnets against its entry, and reports it.
+func (s *Service) suppliedSubnet(entry subnet) converge.Step {
+	return converge.Step{Name: entry.key(), After: []converge.Key{scope.VPCKey}, Look: func(ctx context.Context) (converge.Finding, error) {
+		vpcID := s.Found.VPC.ID
+		all, err := s.View.Subnets.InVPC(ctx, vpcID)
+		if err != nil {
+			return converge.Finding{}, err
+		}
+		i := slices.IndexFunc(all, func(n ec2types.Subnet) bool {
+			if id := entry.AWSID(); id != "" {
+				return aws.ToString(n.SubnetId) == id
+			}
+			return aws.ToString(n.CidrBlock) == entry.CidrBlock
+		})
+		if i < 0 {
+			return converge.Failure(infrav1.NotFoundReason, "subnet %s is not in VPC %s. Correct its entry in spec.network.subnets",
+				cmp.Or(entry.AWSID(), entry.CidrBlock, entry.ID), vpcID), nil
+		}
+		found := all[i]
+		s.ids[entry.key()] = aws.ToString(found.SubnetId)
+		status, routedNAT, err := s.describeSupplied(ctx, entry, found)
+		if err != nil {
+			return converge.Finding{}, err
+		}
+		if mismatch := contradiction(entry, status, routedNAT); mismatch != "" {
+			return converge.Failure(infrav1.InvalidConfigurationReason, "subnet %s %s. Correct its entry in spec.network.subnets", status.ResourceID, mismatch), nil
+		}
+		return converge.Finding{State: converge.Usable, Converge: s.suppliedTagChanges(entry, found, status.IsPublic)}, nil
+	}}
+}
+
+func (s *Service) describeSupplied(ctx context.Context, entry subnet, found ec2types.Subnet) (_ infrav1.SubnetStatus, routedNAT string, _ error) {
+	id := aws.ToString(found.SubnetId)
+	tables, err := s.View.RouteTables.InVPC(ctx, s.Found.VPC.ID)
+	if err != nil {
+		return infrav1.SubnetStatus{}, "", err
+	}
+	nats, err := s.View.NATGateways.InVPC(ctx, s.Found.VPC.ID)
+	if err != nil {
+		return infrav1.SubnetStatus{}, "", err
+	}
+	table := tableOf(tables, id)
+	public := slices.ContainsFunc(table.Routes, func(route ec2types.Route) bool {
+		return route.DestinationCidrBlock != nil && strings.HasPrefix(aws.ToString(route.GatewayId), "igw-")
+	})
+	if route := defaultRoute(table); route != nil {
+		routedNAT = aws.ToString(route.NatGatewayId)
+	}
+	status := s.reportSubnet(entry, found, public)
+	status.RouteTableID = aws.ToString(table.RouteTableId)
+	for _, nat := range nats {
+		inside, routed := aws.ToString(nat.SubnetId) == id, aws.ToString(nat.NatGatewayId) == routedNAT
+		if nat.State != ec2types.NatGatewayStateAvailable || (!inside && !routed) {
+			continue
+		}
+		if inside {
+			status.NatGatewayID = aws.ToString(nat.NatGatewayId)
+		}
+		for _, address := range nat.NatGatewayAddresses {
+			s.reportNATAddress(aws.ToString(address.PublicIp))
+		}
+	}
+	return *status, routedNAT, nil
+}
+
+// tableOf returns the route table that a subnet uses: its own, or else the VPC's main one.
+func tableOf(tables []ec2types.RouteTable, subnetID string) ec2types.RouteTable {
+	var main ec2types.RouteTable
+	for _, table := range tables {
+		if associationWith(table, subnetID) != nil {
+			return table
+		}
+		if isMain(table) {
+			main = table
+		}
+	}
+	return main
+}
+
+// contradiction says how an entry differs from the subnet that it names, if it does.
+func contradiction(entry subnet, status infrav1.SubnetStatus, routedNAT string) string {
+	table, nat := aws.ToString(entry.RouteTableID), aws.ToString(entry.NatGatewayID)
+	switch {
+	case entry.CidrBlock != "" && entry.CidrBlock != status.CidrBlock:
+		return fmt.Sprintf("has range %s, not %s", status.CidrBlock, entry.CidrBlock)
+	case entry.AvailabilityZone != "" && entry.AvailabilityZone != status.AvailabilityZone:
+		return fmt.Sprintf("is in zone %s, not %s", status.AvailabilityZone, entry.AvailabilityZone)
+	case entry.IsPublic && !status.IsPublic:
+		return "is marked isPublic, but has no route to an internet gateway"
+	case table != "" && table != status.RouteTableID:
+		return fmt.Sprintf("uses route table %s, not %s", status.RouteTableID, table)
+	case nat != "" && nat != status.NatGatewayID && nat != routedNAT:
+		return "neither holds nor routes to NAT gateway " + nat
+	}
+	return ""
+}

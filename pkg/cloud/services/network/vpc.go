@@ -1,0 +1,204 @@
+package network
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/awserr"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/tags"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// isManaged reports whether the VPC is Drover's to build. The spec names the VPC in either case, once
+// there is one.
+func (s *Service) isManaged(ctx context.Context) (bool, error) {
+	if s.VPC.ID == "" || s.Journal.Entry(scope.VPCKey).ID == s.VPC.ID {
+		return true, nil
+	}
+	vpc, err := s.View.VPCs.ByID(ctx, s.VPC.ID)
+	if err == nil && vpc == nil {
+		vpc, err = s.View.VPCs.ByID(converge.WithFresh(ctx), s.VPC.ID)
+	}
+	return vpc != nil && s.Owner.Owns(s.View.VPCs.Tags(*vpc)), err
+}
+
+func (s *Service) vpcCIDR() string { return cmp.Or(s.VPC.CidrBlock, infrav1.DefaultVPCCidr) }
+
+// findVPC returns our VPC, or nil.
+func (s *Service) findVPC(ctx context.Context) (*ec2types.Vpc, error) {
+	all, err := s.vpcs.All(ctx)
+	if err != nil {
+		return nil, err
+	}
+	pinned := cmp.Or(s.VPC.ID, s.Journal.Entry(scope.VPCKey).ID)
+	foreign := func(vpc ec2types.Vpc) bool { return !s.madeHere(s.View.VPCs.Tags(vpc), scope.VPCKey) }
+	if pinned == "" && len(all) > 1 && slices.ContainsFunc(all, foreign) {
+		var ids []string
+		for _, vpc := range all {
+			ids = append(ids, aws.ToString(vpc.VpcId))
+		}
+		return nil, converge.Problemf(infrav1.AmbiguousMatchReason, "VPCs %s are all tagged %s=%s. Set spec.network.vpc.id to the right one",
+			strings.Join(ids, ", "), tags.OwnerKey, s.Owner)
+	}
+	return s.vpcs.FindBy(ctx, scope.VPCKey, func(vpc ec2types.Vpc) bool { return s.VPC.ID == "" || s.VPC.ID == aws.ToString(vpc.VpcId) })
+}
+
+// madeHere reports whether a resource came from one of this very object's create calls.
+func (s *Service) madeHere(set tags.Set, key converge.Key) bool {
+	return s.Journal.Issued(key, set[tags.IntentKey])
+}
+
+func (s *Service) managedVPC() converge.Step {
+	own := tags.Set(s.VPC.Tags)
+	wanted := s.Tags(scope.VPCKey, s.name("vpc"), commonRole, own)
+	wanted.Dropped = slices.Concat(wanted.Dropped, s.Journal.Claim("vpc-tags", own.Keys()))
+	return converge.Step{Name: scope.VPCKey, Look: func(ctx context.Context) (converge.Finding, error) {
+		vpc, err := s.findVPC(ctx)
+		if err != nil {
+			return converge.Finding{}, err
+		}
+		if vpc == nil {
+			return s.absentVPC(ctx, wanted)
+		}
+		s.Found.VPC = infrav1.VPCStatus{ID: aws.ToString(vpc.VpcId), CidrBlock: aws.ToString(vpc.CidrBlock), Managed: true}
+		if vpc.State != ec2types.VpcStateAvailable {
+			return converge.Waiting("%s is %s", s.vpcs.Subject(*vpc), vpc.State), nil
+		}
+		finding := usable(s, s.vpcs, scope.VPCKey, *vpc, wanted)
+		changes, err := s.dnsChanges(ctx, *vpc)
+		finding.Converge = append(changes, finding.Converge...)
+		return finding, err
+	}}
+}
+
+func (s *Service) absentVPC(ctx context.Context, wanted tags.Wanted) (converge.Finding, error) {
+	finding, err := s.vpcs.Absent(ctx, scope.VPCKey, s.name("vpc"), func(ctx context.Context, token string) (ec2types.Vpc, error) {
+		set := withIntent(wanted, token)
+		reply, err := s.api.CreateVpc(ctx, &ec2.CreateVpcInput{CidrBlock: aws.String(s.vpcCIDR()), TagSpecifications: set.OnCreate(ec2types.ResourceTypeVpc)})
+		if err != nil {
+			return ec2types.Vpc{}, err
+		}
+		reply.Vpc.Tags = set.EC2()
+		s.View.PutVPCAttribute(aws.ToString(reply.Vpc.VpcId), ec2types.VpcAttributeNameEnableDnsSupport, true)
+		s.View.PutVPCAttribute(aws.ToString(reply.Vpc.VpcId), ec2types.VpcAttributeNameEnableDnsHostnames, false)
+		return *reply.Vpc, nil
+	})
+	if err == nil && finding.State == converge.Absent && s.VPC.ID != "" {
+		return converge.Failure(infrav1.NotFoundReason,
+			"VPC %s has been deleted from region %s, and a cluster cannot move to another. Delete the cluster and create it again", s.VPC.ID, s.Region), nil
+	}
+	return finding, err
+}
+
+// dnsChanges turns on DNS, which nodes need to resolve their own names. AWS takes one switch per call.
+func (s *Service) dnsChanges(ctx context.Context, vpc ec2types.Vpc) ([]converge.Change, error) {
+	on := &ec2types.AttributeBooleanValue{Value: aws.Bool(true)}
+	var changes []converge.Change
+	for _, attribute := range []struct {
+		name  ec2types.VpcAttributeName
+		input *ec2.ModifyVpcAttributeInput
+	}{
+		{ec2types.VpcAttributeNameEnableDnsSupport, &ec2.ModifyVpcAttributeInput{VpcId: vpc.VpcId, EnableDnsSupport: on}},
+		{ec2types.VpcAttributeNameEnableDnsHostnames, &ec2.ModifyVpcAttributeInput{VpcId: vpc.VpcId, EnableDnsHostnames: on}},
+	} {
+		enabled, err := s.View.VPCAttribute(ctx, aws.ToString(vpc.VpcId), attribute.name)
+		if err != nil {
+			return nil, awserr.AsLag(err)
+		}
+		if enabled {
+			continue
+		}
+		changes = append(changes, converge.Change{
+			Verb: converge.Update, Subject: s.vpcs.Subject(vpc), Field: string(attribute.name), From: "false", To: "true",
+			Do: func(ctx context.Context) error {
+				_, err := s.api.ModifyVpcAttribute(ctx, attribute.input)
+				if err == nil {
+					s.View.PutVPCAttribute(aws.ToString(vpc.VpcId), attribute.name, true)
+				}
+				return awserr.AsLag(err)
+			},
+		})
+	}
+	return changes, nil
+}
+
+func (s *Service) suppliedVPC() converge.Step {
+	return converge.Step{Name: scope.VPCKey, Look: func(ctx context.Context) (converge.Finding, error) {
+		vpc, err := s.View.VPCs.ByID(ctx, s.VPC.ID)
+		if err != nil {
+			return converge.Finding{}, err
+		}
+		if vpc == nil {
+			return converge.Failure(infrav1.NotFoundReason,
+				"VPC %s does not exist in region %s of this account. Check spec.network.vpc.id, spec.region and spec.identityRef", s.VPC.ID, s.Region), nil
+		}
+		if set := s.View.VPCs.Tags(*vpc); set[tags.ClusterKey(s.Owner.Cluster)] == tags.Owned && set[tags.OwnerKey] == "" {
+			return converge.Failure(infrav1.OwnershipConflictReason,
+				"VPC %s was built for a cluster of this name by another provider, and Drover does not take over running clusters. Leave it with that provider", s.VPC.ID), nil
+		}
+		if len(s.Subnets) == 0 {
+			return converge.Failure(infrav1.InvalidConfigurationReason,
+				"VPC %s is yours, so Drover makes no subnets in it. List the ones to use in spec.network.subnets", s.VPC.ID), nil
+		}
+		if len(s.VPC.Tags) > 0 || s.VPC.EmptyRoutesDefaultVPCSecurityGroup {
+			return converge.Failure(infrav1.InvalidConfigurationReason,
+				"VPC %s is yours, so Drover does not change it. Remove tags and emptyRoutesDefaultVPCSecurityGroup from spec.network.vpc", s.VPC.ID), nil
+		}
+		gateways, err := s.View.Gateways.InVPC(ctx, s.VPC.ID)
+		if err != nil {
+			return converge.Finding{}, err
+		}
+		s.Found.VPC = infrav1.VPCStatus{ID: s.VPC.ID, CidrBlock: aws.ToString(vpc.CidrBlock)}
+		if len(gateways) > 0 {
+			s.Found.VPC.InternetGatewayID = aws.ToString(gateways[0].InternetGatewayId)
+		}
+		return s.checkGatewayID(converge.Finding{State: converge.Usable}), nil
+	}}
+}
+
+// checkGatewayID returns the finding, unless the spec names a gateway that is not the VPC's.
+func (s *Service) checkGatewayID(finding converge.Finding) converge.Finding {
+	if named := aws.ToString(s.VPC.InternetGatewayID); named != "" && named != s.Found.VPC.InternetGatewayID {
+		return converge.Failure(infrav1.InvalidConfigurationReason,
+			"internet gateway %s is not attached to VPC %s. Correct or remove spec.network.vpc.internetGatewayId", named, s.Found.VPC.ID)
+	}
+	return finding
+}
+
+// vpcBlockers lists what AWS does not remove together with a VPC.
+func (s *Service) vpcBlockers(ctx context.Context, id string) ([]string, error) {
+	var blockers []string
+	subnets, err := s.View.Subnets.InVPC(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	for _, subnet := range subnets {
+		if !s.Owner.Owns(tags.FromEC2(subnet.Tags)) {
+			blockers = append(blockers, s.subnets.Subject(subnet))
+		}
+	}
+	groups, err := s.View.SecurityGroups.InVPC(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	for _, group := range groups {
+		if name := aws.ToString(group.GroupName); name != defaultGroupName && !s.Owner.Owns(tags.FromEC2(group.Tags)) {
+			blockers = append(blockers, s.groups.Subject(group)+" ("+name+")")
+		}
+	}
+	tables, err := s.View.RouteTables.InVPC(ctx, id)
+	for _, table := range tables {
+		if !isMain(table) && !s.Owner.Owns(tags.FromEC2(table.Tags)) {
+			blockers = append(blockers, s.tables.Subject(table))
+		}
+	}
+	return blockers, err
+}
