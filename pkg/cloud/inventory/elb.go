@@ -1,9 +1,11 @@
 package inventory
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -143,15 +145,25 @@ func (v *View) askClassicTags(ctx context.Context, names []string) (map[string]t
 	return sets, nil
 }
 
-// ClassicCrossZone reports whether a classic load balancer balances across zones.
-func (v *View) ClassicCrossZone(ctx context.Context, name string) (bool, error) {
-	return v.region.flags.get(ctx, "cross-zone/"+name, v.oldest(ctx, attributeAge), func(ctx context.Context) (bool, error) {
+// The keys of ClassicAttributes. The first is also a network load balancer's.
+const (
+	CrossZoneAttribute   = "load_balancing.cross_zone.enabled"
+	IdleTimeoutAttribute = "idle_timeout.timeout_seconds"
+)
+
+// ClassicAttributes returns attributes of a classic load balancer, in the form that the newer kinds use.
+func (v *View) ClassicAttributes(ctx context.Context, name string) (map[string]string, error) {
+	return v.region.attributes.get(ctx, name, v.oldest(ctx, attributeAge), func(ctx context.Context) (map[string]string, error) {
 		reply, err := v.api.elb.DescribeLoadBalancerAttributes(ctx, &elb.DescribeLoadBalancerAttributesInput{LoadBalancerName: &name})
 		if err != nil {
-			return false, err
+			return nil, err
 		}
-		attributes := reply.LoadBalancerAttributes
-		return attributes != nil && attributes.CrossZoneLoadBalancing != nil && attributes.CrossZoneLoadBalancing.Enabled, nil
+		all := cmp.Or(reply.LoadBalancerAttributes, &elbtypes.LoadBalancerAttributes{})
+		attributes := map[string]string{CrossZoneAttribute: strconv.FormatBool(all.CrossZoneLoadBalancing != nil && all.CrossZoneLoadBalancing.Enabled)}
+		if all.ConnectionSettings != nil {
+			attributes[IdleTimeoutAttribute] = strconv.Itoa(int(aws.ToInt32(all.ConnectionSettings.IdleTimeout)))
+		}
+		return attributes, nil
 	})
 }
 

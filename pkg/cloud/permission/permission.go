@@ -66,3 +66,12 @@ func Merge(grants []Grant) []Grant {
 	}
 	return merged
 }
+
+// ServiceLinkedRole lets a service of AWS make its own role, the first time that an account uses it.
+func ServiceLinkedRole(name, service string) Grant {
+	return Grant{
+		Name: "ServiceRoleFor" + name, Actions: []string{"iam:CreateServiceLinkedRole"},
+		Resources: []string{"iam::*:role/aws-service-role/" + service + "/*"},
+		Condition: Condition{"StringEquals": {"iam:AWSServiceName": {service}}},
+	}
+}

@@ -34,7 +34,9 @@ type LoadBalancer struct {
 	Port int32
 	// Endpoint is the host that the cluster's certificates already name, or empty.
 	Endpoint string
-	Found    *infrav1.NetworkStatus
+	// VPCID is the spec's. It may be empty.
+	VPCID string
+	Found *infrav1.NetworkStatus
 }
 
 // Bastion is the input for the bastion's instance.
@@ -50,8 +52,9 @@ type Cleanup struct {
 	Base
 	Tasks []infrav1.GCTask
 	// Keep lists the security groups that the user supplied.
-	Keep  []string
-	Found *infrav1.NetworkStatus
+	Keep []string
+	// VPCID is the spec's. It may be empty.
+	VPCID string
 }
 
 // Cluster holds the scopes of one AWSCluster.
@@ -79,7 +82,7 @@ func ForCluster(base Base, cluster *infrav1.AWSCluster, options ClusterOptions) 
 	balancer := *spec.ControlPlaneLoadBalancer
 	port := cmp.Or(spec.ControlPlaneEndpoint.Port, options.APIServerPort, infrav1.DefaultAPIServerPort)
 
-	cleanup := Cleanup{Base: base, Found: found, Keep: slices.Clone(balancer.AdditionalSecurityGroups)}
+	cleanup := Cleanup{Base: base, VPCID: spec.NetworkSpec.VPC.ID, Keep: slices.Clone(balancer.AdditionalSecurityGroups)}
 	for _, id := range spec.NetworkSpec.SecurityGroupOverrides {
 		cleanup.Keep = append(cleanup.Keep, id)
 	}
@@ -93,7 +96,7 @@ func ForCluster(base Base, cluster *infrav1.AWSCluster, options ClusterOptions) 
 		},
 		LoadBalancer: LoadBalancer{
 			Base: base, Name: loadBalancerName(base.Owner, balancer), Spec: balancer, Port: port,
-			Endpoint: spec.ControlPlaneEndpoint.Host, Found: found,
+			Endpoint: spec.ControlPlaneEndpoint.Host, VPCID: spec.NetworkSpec.VPC.ID, Found: found,
 		},
 		Bastion: Bastion{Base: base, Spec: spec.Bastion, SSHKeyName: ptr.Deref(spec.SSHKeyName, infrav1.DefaultSSHKeyName), Found: found},
 		Cleanup: cleanup,

@@ -8,6 +8,7 @@ import (
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/tags"
+	"github.com/drover/drover/pkg/converge"
 )
 
 // Machine is the input of the services that run one AWSMachine.
@@ -35,6 +36,8 @@ type MachineFacts struct {
 	KubernetesVersion string
 	// Joined is true once the instance has become a Node.
 	Joined bool
+	// Leaving is true once the Machine is being deleted.
+	Leaving bool
 	// BootstrapData is nil when it cannot be needed any more.
 	BootstrapData Secret
 }
@@ -114,3 +117,9 @@ func (m Machine) Role() string {
 	}
 	return "node"
 }
+
+// Key is the key of the machine's instance in tags and in the journal.
+func (m Machine) Key() converge.Key { return InstanceKey + converge.Key("/"+m.Name) }
+
+// KnownInstanceID returns the ID of the instance that the machine is known to have had, or "".
+func (m Machine) KnownInstanceID() string { return cmp.Or(m.InstanceID, m.Journal.Entry(m.Key()).ID) }

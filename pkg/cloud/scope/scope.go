@@ -3,6 +3,9 @@
 package scope
 
 import (
+	"cmp"
+	"context"
+
 	"github.com/drover/drover/pkg/cloud/intent"
 	"github.com/drover/drover/pkg/cloud/inventory"
 	"github.com/drover/drover/pkg/cloud/tags"
@@ -22,6 +25,8 @@ const (
 	BastionKey       converge.Key = "bastion"
 	InstanceKey      converge.Key = "instance"
 	BootstrapDataKey converge.Key = "bootstrap-data"
+	// LeftoversKey is, in a deletion, what the instances must go before.
+	LeftoversKey converge.Key = "leftovers"
 	// NetworkKey is, in a deletion, what everything inside the network must go before.
 	NetworkKey converge.Key = "network"
 )
@@ -58,4 +63,16 @@ func (b Base) Tags(key converge.Key, name, role string, more ...tags.Set) tags.W
 // CloudProviderTag marks a resource as the cluster's, for the controllers inside it.
 func (b Base) CloudProviderTag() tags.Set {
 	return tags.Set{tags.CloudProviderKey(b.Owner.Cluster): tags.Owned}
+}
+
+// ClusterVPC returns the ID of the cluster's VPC without building anything, or "" if there is none.
+func (b Base) ClusterVPC(ctx context.Context, specID string) (string, error) {
+	if id := cmp.Or(specID, b.Journal.Entry(VPCKey).ID); id != "" {
+		return id, nil
+	}
+	vpcs, err := b.View.VPCs.Owned(ctx, b.Owner)
+	if len(vpcs) == 0 {
+		return "", err
+	}
+	return b.View.VPCs.ID(vpcs[0]), nil
 }

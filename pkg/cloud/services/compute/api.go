@@ -1,0 +1,42 @@
+// Package compute runs EC2 instances: one for each machine, and the bastion.
+package compute
+
+import (
+	"context"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+
+	"github.com/drover/drover/pkg/cloud/permission"
+	"github.com/drover/drover/pkg/cloud/tags"
+)
+
+// API is the part of EC2 with which the service writes.
+type API interface {
+	changeAPI
+	RunInstances(context.Context, *ec2.RunInstancesInput, ...func(*ec2.Options)) (*ec2.RunInstancesOutput, error)
+}
+
+type changeAPI interface {
+	tags.EC2API
+	ModifyInstanceMetadataOptions(context.Context, *ec2.ModifyInstanceMetadataOptionsInput, ...func(*ec2.Options)) (*ec2.ModifyInstanceMetadataOptionsOutput, error)
+	ModifyNetworkInterfaceAttribute(context.Context, *ec2.ModifyNetworkInterfaceAttributeInput, ...func(*ec2.Options)) (*ec2.ModifyNetworkInterfaceAttributeOutput, error)
+	TerminateInstances(context.Context, *ec2.TerminateInstancesInput, ...func(*ec2.Options)) (*ec2.TerminateInstancesOutput, error)
+}
+
+// Permissions returns what the service needs from IAM, apart from passing the nodes' roles.
+func Permissions() []permission.Grant {
+	const run = "ec2:RunInstances"
+	var inputs []string
+	for _, kind := range []string{"capacity-reservation", "image", "key-pair", "network-interface", "placement-group", "security-group", "snapshot", "spot-instances-request", "subnet"} {
+		inputs = append(inputs, "ec2:*:*:"+kind+"/*")
+	}
+	return []permission.Grant{
+		permission.CreateOwned(run),
+		permission.TagOnCreate(),
+		permission.ChangeOwned(permission.Methods[changeAPI]("ec2")...),
+		// A call is checked against everything that it names, and these may be the user's.
+		{Name: "LaunchWith", Actions: []string{run}, Resources: inputs},
+		{Name: "JoinGroups", Actions: []string{"ec2:ModifyNetworkInterfaceAttribute"}, Resources: []string{"ec2:*:*:security-group/*"}},
+		permission.ServiceLinkedRole("Spot", "spot.amazonaws.com"),
+	}
+}

@@ -1,0 +1,126 @@
+package compute
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/intent"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/tags"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// ubuntuParameter is where Canonical publishes its current image, by architecture.
+const ubuntuParameter = "/aws/service/canonical/ubuntu/server/24.04/stable/current/%s/hvm/ebs-gp3/ami-id"
+
+// Bastion serves one pass over a cluster's bastion. It holds no state, so it is replaced when it
+// dies or its spec changes.
+type Bastion struct {
+	scope.Bastion
+	launcher launcher
+	// Instance is the bastion as it was observed, or nil.
+	Instance *infrav1.Instance
+}
+
+// NewBastion returns the service for one pass.
+func NewBastion(bastion scope.Bastion, api API) *Bastion {
+	return &Bastion{Bastion: bastion, launcher: launcher{Base: bastion.Base, api: api}}
+}
+
+// Resource returns the bastion, or its removal.
+func (b *Bastion) Resource() converge.Resource {
+	return converge.Step{Name: scope.BastionKey, After: []converge.Key{scope.SubnetsKey, scope.SecurityGroupsKey, scope.PublicRoutesKey}, Look: b.look}
+}
+
+func (b *Bastion) name() string { return b.Owner.Cluster + "-bastion" }
+
+func (b *Bastion) wantedTags() tags.Wanted {
+	return b.Tags(scope.BastionKey, b.name(), string(infrav1.SecurityGroupBastion))
+}
+
+func (b *Bastion) outdated(instance ec2types.Instance) bool {
+	return !b.Spec.Enabled || string(instance.InstanceType) != b.Spec.InstanceType || aws.ToString(instance.KeyName) != b.SSHKeyName ||
+		b.Spec.AMI != "" && aws.ToString(instance.ImageId) != b.Spec.AMI
+}
+
+func (b *Bastion) look(ctx context.Context) (converge.Finding, error) {
+	const key = scope.BastionKey
+	if phase := b.Journal.Entry(key).Phase; !b.Spec.Enabled && (phase == "" || phase == intent.Closed) {
+		return converge.Removal(nil), nil
+	}
+	instances, err := b.View.Instances.At(ctx, b.Owner, key)
+	if err != nil {
+		return converge.Finding{}, err
+	}
+	i := slices.IndexFunc(instances, func(instance ec2types.Instance) bool { return !dying(instance) && !b.outdated(instance) })
+	if i >= 0 {
+		return b.existing(instances[i]), nil
+	}
+	finding := b.launcher.termination(instances)
+	switch {
+	case finding.State == converge.Busy:
+		return finding, nil
+	case b.Journal.MustWait(key, intent.Repeatable), !b.Spec.Enabled && slices.Contains(b.Journal.Doubts(), key):
+		return converge.Waiting("AWS has yet to show instance %s", b.name()), nil
+	case !b.Spec.Enabled:
+		if converge.Fresh(ctx) {
+			b.Journal.Removed(key, b.Journal.Entry(key).ID)
+		}
+		return finding, nil
+	}
+	return b.absent(ctx)
+}
+
+func (b *Bastion) existing(instance ec2types.Instance) converge.Finding {
+	b.Instance = describe(instance)
+	b.Journal.Found(scope.BastionKey, b.Instance.ID)
+	switch b.Instance.State {
+	case infrav1.InstanceStateRunning:
+		return converge.Finding{State: converge.Usable, Owned: true, Converge: b.launcher.tagChanges(instance, b.wantedTags())}
+	case infrav1.InstanceStatePending:
+		return converge.Waiting("%s is pending", subjectOf(instance))
+	default:
+		return converge.Failure(infrav1.InstanceStoppedReason, "%s is %s%s. Start it, or terminate it to get a new one", subjectOf(instance), b.Instance.State, causeOf(instance))
+	}
+}
+
+func (b *Bastion) absent(ctx context.Context) (converge.Finding, error) {
+	params := b.Journal.Replay(scope.BastionKey)
+	if params == nil {
+		i := slices.IndexFunc(b.Found.Subnets, func(subnet infrav1.SubnetStatus) bool { return subnet.IsPublic })
+		if i < 0 {
+			return converge.Failure(infrav1.InvalidConfigurationReason, "the bastion needs a public subnet, and spec.network.subnets has none. Add one, or disable the bastion"), nil
+		}
+		image, err := b.image(ctx)
+		if err != nil {
+			return converge.Finding{}, err
+		}
+		params = intent.Params{imageParam: image, subnetParam: b.Found.Subnets[i].ResourceID}
+	}
+	return b.launcher.launch(scope.BastionKey, b.name(), params, &ec2.RunInstancesInput{
+		ImageId: aws.String(params[imageParam]), InstanceType: ec2types.InstanceType(b.Spec.InstanceType), KeyName: optional(b.SSHKeyName),
+		NetworkInterfaces: []ec2types.InstanceNetworkInterfaceSpecification{{
+			DeviceIndex: aws.Int32(0), SubnetId: aws.String(params[subnetParam]), AssociatePublicIpAddress: aws.Bool(true), DeleteOnTermination: aws.Bool(true),
+			Groups: []string{b.Found.SecurityGroups[infrav1.SecurityGroupBastion].ID},
+		}},
+		MetadataOptions:   &ec2types.InstanceMetadataOptionsRequest{HttpTokens: ec2types.HttpTokensStateRequired},
+		TagSpecifications: b.wantedTags().Set.OnCreate(ec2types.ResourceTypeInstance, ec2types.ResourceTypeVolume, ec2types.ResourceTypeNetworkInterface),
+	}), nil
+}
+
+func (b *Bastion) image(ctx context.Context) (string, error) {
+	if b.Spec.AMI != "" {
+		return b.Spec.AMI, nil
+	}
+	info, err := b.View.InstanceType(ctx, b.Spec.InstanceType)
+	if err != nil {
+		return "", err
+	}
+	return b.View.PublicParameter(ctx, fmt.Sprintf(ubuntuParameter, GoArchitecture(Architecture(info))))
+}

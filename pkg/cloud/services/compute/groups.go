@@ -1,0 +1,88 @@
+package compute
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// GroupsKey is the key of an instance's membership of security groups.
+const GroupsKey converge.Key = "instance-groups"
+
+// groups returns the groups that the instance belongs in, and those that it used to.
+func (m *Machine) groups(ctx context.Context) (wanted, dropped []string, _ error) {
+	roles := []infrav1.SecurityGroupRole{infrav1.SecurityGroupNode, infrav1.SecurityGroupLB}
+	if m.ControlPlane {
+		roles = append(roles, infrav1.SecurityGroupControlPlane)
+	}
+	for _, role := range roles {
+		if id := cmp.Or(m.Spec.SecurityGroupOverrides[role], m.Network.SecurityGroups[role].ID); id != "" {
+			wanted = append(wanted, id)
+		}
+	}
+	for i, reference := range m.Spec.AdditionalSecurityGroups {
+		if id := aws.ToString(reference.ID); id != "" {
+			wanted = append(wanted, id)
+			continue
+		}
+		found, err := m.View.SecurityGroups.Matching(ctx, m.Network.VPC.ID, filtersOf(reference))
+		if err != nil {
+			return nil, nil, err
+		}
+		if len(found) == 0 {
+			return nil, nil, converge.Problemf(infrav1.NotFoundReason, "no security group in VPC %s matches additionalSecurityGroups[%d].filters. Correct them, or create the group", m.Network.VPC.ID, i)
+		}
+		for _, group := range found {
+			wanted = append(wanted, aws.ToString(group.GroupId))
+		}
+	}
+	if len(wanted) == 0 {
+		return nil, nil, converge.Problemf(infrav1.InvalidConfigurationReason,
+			"the cluster reports no security groups, and the machine names none. Set additionalSecurityGroups in the machine's template")
+	}
+	wanted = sortedSet(wanted)
+	return wanted, m.Journal.Claim("security-groups", wanted), nil
+}
+
+// lookGroups adds missing groups, and removes only those that the spec once asked for.
+func (m *Machine) lookGroups(ctx context.Context) (converge.Finding, error) {
+	finding := converge.Finding{State: converge.Usable, Owned: true}
+	if converge.Deleting(ctx) || len(m.Spec.NetworkInterfaces) > 0 {
+		return finding, nil
+	}
+	instances, err := m.find(ctx)
+	if err != nil || len(instances) != 1 || primaryInterface(instances[0]) == nil {
+		return converge.Waiting("AWS has yet to show the instance's network interface"), err
+	}
+	wanted, dropped, err := m.groups(ctx)
+	if err != nil {
+		return finding, err
+	}
+	instance := instances[0]
+	current := groupsOf(instance)
+	next := sortedSet(append(slices.DeleteFunc(slices.Clone(current), func(id string) bool { return slices.Contains(dropped, id) }), wanted...))
+	if slices.Equal(current, next) {
+		return finding, nil
+	}
+	finding.Converge = []converge.Change{{
+		Verb: converge.Update, Subject: subjectOf(instance), Field: "security groups", From: strings.Join(current, ", "), To: strings.Join(next, ", "),
+		Do: func(ctx context.Context) error {
+			// The claim must outlive a crash, or the group could never be taken away again.
+			if err := m.Journal.Save(ctx); err != nil {
+				return err
+			}
+			_, err := m.launcher.api.ModifyNetworkInterfaceAttribute(ctx, &ec2.ModifyNetworkInterfaceAttributeInput{
+				NetworkInterfaceId: primaryInterface(instance).NetworkInterfaceId, Groups: next,
+			})
+			return err
+		},
+	}}
+	return finding, nil
+}

@@ -1,0 +1,195 @@
+package compute
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"fmt"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/awserr"
+	"github.com/drover/drover/pkg/cloud/intent"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// A client token holds only within one zone and for one request, so a replay repeats these choices.
+const (
+	imageParam  = "image"
+	subnetParam = "subnet"
+)
+
+func optional[T comparable](value T) *T {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return &value
+}
+
+func (m *Machine) launchInput(ctx context.Context) (intent.Params, *ec2.RunInstancesInput, error) {
+	params, err := m.launchParams(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	spec := m.Spec
+	input := &ec2.RunInstancesInput{
+		ImageId: aws.String(params[imageParam]), InstanceType: ec2types.InstanceType(spec.InstanceType),
+		KeyName:  optional(aws.ToString(spec.SSHKeyName)),
+		UserData: aws.String(base64.StdEncoding.EncodeToString(m.Found.UserData)),
+	}
+	if spec.IAMInstanceProfile != "" {
+		input.IamInstanceProfile = &ec2types.IamInstanceProfileSpecification{Name: &spec.IAMInstanceProfile}
+	}
+	if input.NetworkInterfaces, err = m.interfaces(ctx, params[subnetParam]); err != nil {
+		return nil, nil, err
+	}
+	if input.BlockDeviceMappings, err = m.volumes(ctx, params[imageParam]); err != nil {
+		return nil, nil, err
+	}
+	tagged := []ec2types.ResourceType{ec2types.ResourceTypeInstance, ec2types.ResourceTypeVolume}
+	// AWS refuses tags for a kind of resource that the call does not create.
+	if len(spec.NetworkInterfaces) == 0 {
+		tagged = append(tagged, ec2types.ResourceTypeNetworkInterface)
+	}
+	input.TagSpecifications = m.wantedTags().Set.OnCreate(tagged...)
+	setPurchase(input, spec)
+	setHostOptions(input, spec)
+	return params, input, nil
+}
+
+func (m *Machine) launchParams(ctx context.Context) (intent.Params, error) {
+	if params := m.Journal.Replay(m.Key()); params != nil {
+		return params, nil
+	}
+	image, err := m.image(ctx)
+	if err != nil {
+		return nil, err
+	}
+	params := intent.Params{imageParam: image}
+	if len(m.Spec.NetworkInterfaces) == 0 {
+		params[subnetParam], err = m.subnet(ctx)
+	}
+	return params, err
+}
+
+func (m *Machine) interfaces(ctx context.Context, subnetID string) ([]ec2types.InstanceNetworkInterfaceSpecification, error) {
+	var interfaces []ec2types.InstanceNetworkInterfaceSpecification
+	for i, id := range m.Spec.NetworkInterfaces {
+		interfaces = append(interfaces, ec2types.InstanceNetworkInterfaceSpecification{NetworkInterfaceId: &id, DeviceIndex: aws.Int32(int32(i))})
+	}
+	if len(interfaces) > 0 {
+		return interfaces, nil
+	}
+	groups, _, err := m.groups(ctx)
+	return []ec2types.InstanceNetworkInterfaceSpecification{{
+		DeviceIndex: aws.Int32(0), SubnetId: &subnetID, Groups: groups, DeleteOnTermination: aws.Bool(true),
+		AssociatePublicIpAddress: m.Spec.PublicIP, InterfaceType: optional(string(m.Spec.NetworkInterfaceType)),
+	}}, err
+}
+
+func (m *Machine) volumes(ctx context.Context, imageID string) ([]ec2types.BlockDeviceMapping, error) {
+	var mappings []ec2types.BlockDeviceMapping
+	if root := m.Spec.RootVolume; root != nil {
+		image, err := imageByID(ctx, m.View, imageID)
+		if err != nil {
+			return nil, err
+		}
+		device := aws.ToString(image.RootDeviceName)
+		for _, mapping := range image.BlockDeviceMappings {
+			if aws.ToString(mapping.DeviceName) == device && mapping.Ebs != nil && int64(aws.ToInt32(mapping.Ebs.VolumeSize)) > root.Size {
+				return nil, converge.Problemf(infrav1.InvalidConfigurationReason, "rootVolume.size is %d GiB, and image %s needs at least %d. Raise it in the machine's template",
+					root.Size, imageID, aws.ToInt32(mapping.Ebs.VolumeSize))
+			}
+		}
+		mappings = append(mappings, volume(device, *root))
+	}
+	for _, spec := range m.Spec.NonRootVolumes {
+		mappings = append(mappings, volume(spec.DeviceName, spec))
+	}
+	return mappings, nil
+}
+
+func volume(device string, spec infrav1.Volume) ec2types.BlockDeviceMapping {
+	ebs := &ec2types.EbsBlockDevice{
+		DeleteOnTermination: aws.Bool(true), VolumeSize: aws.Int32(int32(spec.Size)), VolumeType: ec2types.VolumeType(spec.Type),
+		Iops: optional(int32(spec.IOPS)), Throughput: optional(int32(aws.ToInt64(spec.Throughput))),
+		Encrypted: cmp.Or(optional(spec.EncryptionKey != ""), spec.Encrypted), KmsKeyId: optional(spec.EncryptionKey),
+	}
+	return ec2types.BlockDeviceMapping{DeviceName: &device, Ebs: ebs}
+}
+
+func setPurchase(input *ec2.RunInstancesInput, spec infrav1.AWSMachineSpec) {
+	switch {
+	case spec.IsSpot():
+		// A persistent request would launch instances that no Machine knows of.
+		options := &ec2types.SpotMarketOptions{
+			SpotInstanceType: ec2types.SpotInstanceTypeOneTime, InstanceInterruptionBehavior: ec2types.InstanceInterruptionBehaviorTerminate,
+		}
+		if spec.SpotMarketOptions != nil {
+			options.MaxPrice = optional(aws.ToString(spec.SpotMarketOptions.MaxPrice))
+		}
+		input.InstanceMarketOptions = &ec2types.InstanceMarketOptionsRequest{MarketType: ec2types.MarketTypeSpot, SpotOptions: options}
+	case spec.MarketType == infrav1.MarketTypeCapacityBlock:
+		input.InstanceMarketOptions = &ec2types.InstanceMarketOptionsRequest{MarketType: ec2types.MarketTypeCapacityBlock}
+	}
+	if spec.CapacityReservationID != nil {
+		input.CapacityReservationSpecification = &ec2types.CapacityReservationSpecification{
+			CapacityReservationTarget: &ec2types.CapacityReservationTarget{CapacityReservationId: spec.CapacityReservationID},
+		}
+	}
+}
+
+func setHostOptions(input *ec2.RunInstancesInput, spec infrav1.AWSMachineSpec) {
+	if spec.Tenancy != "" || spec.PlacementGroupName != "" {
+		input.Placement = &ec2types.Placement{
+			Tenancy: ec2types.Tenancy(spec.Tenancy), GroupName: optional(spec.PlacementGroupName), PartitionNumber: optional(int32(spec.PlacementGroupPartition)),
+		}
+	}
+	if name := spec.PrivateDNSName; name != nil {
+		input.PrivateDnsNameOptions = &ec2types.PrivateDnsNameOptionsRequest{
+			EnableResourceNameDnsARecord: name.EnableResourceNameDNSARecord, EnableResourceNameDnsAAAARecord: name.EnableResourceNameDNSAAAARecord,
+		}
+		if name.HostnameType != nil {
+			input.PrivateDnsNameOptions.HostnameType = ec2types.HostnameType(*name.HostnameType)
+		}
+	}
+	input.MetadataOptions = metadataOptions(spec.InstanceMetadataOptions)
+}
+
+func metadataOptions(spec *infrav1.InstanceMetadataOptions) *ec2types.InstanceMetadataOptionsRequest {
+	if spec == nil {
+		return nil
+	}
+	return &ec2types.InstanceMetadataOptionsRequest{
+		HttpEndpoint:            ec2types.InstanceMetadataEndpointState(spec.HTTPEndpoint),
+		HttpProtocolIpv6:        ec2types.InstanceMetadataProtocolState(spec.HTTPProtocolIPv6),
+		HttpPutResponseHopLimit: optional(int32(spec.HTTPPutResponseHopLimit)),
+		HttpTokens:              ec2types.HttpTokensState(spec.HTTPTokens),
+		InstanceMetadataTags:    ec2types.InstanceMetadataTagsState(spec.InstanceMetadataTags),
+	}
+}
+
+// metadataChanges puts back the options of the metadata service, if the spec has any.
+func (m *Machine) metadataChanges(instance ec2types.Instance) []converge.Change {
+	want, have := metadataOptions(m.Spec.InstanceMetadataOptions), instance.MetadataOptions
+	if want == nil || have == nil {
+		return nil
+	}
+	const format = "endpoint %s, IPv6 %s, hop limit %d, tokens %s, tags %s"
+	from := fmt.Sprintf(format, have.HttpEndpoint, have.HttpProtocolIpv6, aws.ToInt32(have.HttpPutResponseHopLimit), have.HttpTokens, have.InstanceMetadataTags)
+	to := fmt.Sprintf(format, want.HttpEndpoint, want.HttpProtocolIpv6, aws.ToInt32(want.HttpPutResponseHopLimit), want.HttpTokens, want.InstanceMetadataTags)
+	if from == to {
+		return nil
+	}
+	return []converge.Change{{Verb: converge.Update, Subject: subjectOf(instance), Field: "metadata options", From: from, To: to, Do: func(ctx context.Context) error {
+		_, err := m.launcher.api.ModifyInstanceMetadataOptions(ctx, &ec2.ModifyInstanceMetadataOptionsInput{
+			InstanceId: instance.InstanceId, HttpEndpoint: want.HttpEndpoint, HttpProtocolIpv6: want.HttpProtocolIpv6,
+			HttpPutResponseHopLimit: want.HttpPutResponseHopLimit, HttpTokens: want.HttpTokens, InstanceMetadataTags: want.InstanceMetadataTags,
+		})
+		return awserr.AsLag(err)
+	}}}
+}

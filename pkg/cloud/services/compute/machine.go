@@ -1,0 +1,136 @@
+package compute
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/intent"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/tags"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// Machine serves one pass over one machine.
+type Machine struct {
+	scope.Machine
+	launcher launcher
+	// Seen is the instance as AWS last showed it, or nil.
+	Seen *ec2types.Instance
+}
+
+// NewMachine returns the service for one pass.
+func NewMachine(machine scope.Machine, api API) *Machine {
+	return &Machine{Machine: machine, launcher: launcher{Base: machine.Base, api: api}}
+}
+
+// Resources returns the instance, and its membership of security groups.
+func (m *Machine) Resources() []converge.Resource {
+	return []converge.Resource{
+		converge.Step{Name: scope.InstanceKey, After: []converge.Key{scope.BootstrapDataKey}, Look: m.look},
+		converge.Step{Name: GroupsKey, After: []converge.Key{scope.InstanceKey}, Look: m.lookGroups},
+	}
+}
+
+func (m *Machine) wantedTags() tags.Wanted {
+	return m.Tags(m.Key(), m.Name, m.Role(), m.CloudProviderTag(), tags.Set{tags.MachineNameKey: m.Owner.Namespace + "/" + m.MachineName})
+}
+
+// find returns the machine's instances. There is more than one only if someone has copied its tags.
+func (m *Machine) find(ctx context.Context) ([]ec2types.Instance, error) {
+	instances, err := m.View.Instances.At(ctx, m.Owner, m.Key())
+	if err != nil {
+		return nil, err
+	}
+	known := m.KnownInstanceID()
+	for _, instance := range instances {
+		if aws.ToString(instance.InstanceId) == known || m.Journal.Issued(m.Key(), aws.ToString(instance.ClientToken)) {
+			return []ec2types.Instance{instance}, nil
+		}
+	}
+	if known == "" {
+		// AWS lists terminated instances for an hour, among them those of an earlier machine of this name.
+		return slices.DeleteFunc(instances, dying), nil
+	}
+	if !converge.Fresh(ctx) {
+		return nil, nil
+	}
+	instance, err := m.View.Instances.ByID(ctx, known)
+	switch {
+	case err != nil || instance == nil:
+		return nil, err
+	case dying(*instance) || m.Owner.Owns(tags.FromEC2(instance.Tags)) && m.Journal.Entry(m.Key()).ID == known:
+		return []ec2types.Instance{*instance}, nil
+	case m.Journal.Entry(m.Key()).ID == known:
+		return nil, converge.Problemf(infrav1.OwnershipConflictReason, "instance %s was launched for this machine, but has lost the tag that proves it. Put back %s=%s, or terminate it",
+			known, tags.OwnerKey, m.Owner)
+	case converge.Deleting(ctx):
+		return nil, nil
+	default:
+		return nil, converge.Problemf(infrav1.OwnershipConflictReason, "instance %s, which the spec names, was not launched for this machine, so Drover leaves it alone. "+
+			"Delete the Machine to get one with an instance of its own", known)
+	}
+}
+
+func (m *Machine) look(ctx context.Context) (converge.Finding, error) {
+	instances, err := m.find(ctx)
+	if err != nil {
+		return converge.Finding{}, err
+	}
+	if len(instances) == 1 {
+		m.Seen, m.Found.Instance = &instances[0], describe(instances[0])
+		m.Journal.Found(m.Key(), m.Found.Instance.ID)
+	}
+	switch {
+	case converge.Deleting(ctx):
+		return m.launcher.termination(instances), nil
+	case len(instances) == 0:
+		return m.absent(ctx)
+	case len(instances) > 1:
+		var ids []string
+		for _, instance := range instances {
+			ids = append(ids, aws.ToString(instance.InstanceId))
+		}
+		return converge.Failure(infrav1.AmbiguousMatchReason, "instances %s are all tagged as this machine's. Terminate all but one", strings.Join(sortedSet(ids), ", ")), nil
+	}
+	instance := instances[0]
+	switch state := stateOf(instance); state {
+	case infrav1.InstanceStateRunning:
+		changes := slices.Concat(m.launcher.tagChanges(instance, m.wantedTags()), m.metadataChanges(instance))
+		return converge.Finding{State: converge.Usable, Owned: true, Converge: changes}, nil
+	case infrav1.InstanceStatePending:
+		finding := converge.Waiting("%s is pending", subjectOf(instance))
+		finding.Reason = infrav1.InstanceNotReadyReason
+		return finding, nil
+	case infrav1.InstanceStateStopping, infrav1.InstanceStateStopped:
+		return converge.Failure(infrav1.InstanceStoppedReason, "%s is %s%s. Start it, or delete the Machine to have it replaced",
+			subjectOf(instance), state, causeOf(instance)), nil
+	default:
+		return converge.Failure(infrav1.InstanceTerminatedReason, "%s is %s%s. %s", subjectOf(instance), state, causeOf(instance), replaceAdvice), nil
+	}
+}
+
+const replaceAdvice = "Delete the Machine to have it replaced, or let a MachineHealthCheck do so"
+
+func (m *Machine) absent(ctx context.Context) (converge.Finding, error) {
+	known := m.KnownInstanceID()
+	switch {
+	case m.Journal.MustWait(m.Key(), intent.Repeatable) || known != "" && !converge.Fresh(ctx):
+		return converge.Waiting("AWS has yet to show instance %s", known), nil
+	case known != "":
+		// A second instance would reuse the first one's identity and its spent bootstrap token.
+		m.Found.Instance = &infrav1.Instance{ID: known, State: infrav1.InstanceStateTerminated}
+		return converge.Failure(infrav1.InstanceTerminatedReason, "instance %s no longer exists. %s", known, replaceAdvice), nil
+	case m.Found.UserData == nil:
+		return converge.Waiting("the machine has no bootstrap data yet"), nil
+	}
+	params, input, err := m.launchInput(ctx)
+	if err != nil {
+		return converge.Finding{}, err
+	}
+	return m.launcher.launch(m.Key(), m.Name, params, input), nil
+}

@@ -1,0 +1,89 @@
+package compute
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/inventory"
+	"github.com/drover/drover/pkg/converge"
+)
+
+func filtersOf(reference infrav1.AWSResourceReference) inventory.Filters {
+	var filters inventory.Filters
+	for _, filter := range reference.Filters {
+		filters = append(filters, inventory.Filter(filter.Name, filter.Values...))
+	}
+	return filters
+}
+
+// subnet chooses the machine's subnet. Without a failure domain it takes the first, so that a
+// replacement lands in the zone where its predecessor's volumes are.
+func (m *Machine) subnet(ctx context.Context) (string, error) {
+	candidates, source, err := m.candidateSubnets(ctx)
+	if err != nil {
+		return "", err
+	}
+	for _, subnet := range candidates {
+		if m.FailureDomain == "" || subnet.AvailabilityZone == m.FailureDomain {
+			return subnet.ResourceID, nil
+		}
+	}
+	if len(candidates) == 0 {
+		return "", converge.Problemf(infrav1.NotFoundReason, "VPC %s has no %s. Correct the machine's template, or add such a subnet", m.Network.VPC.ID, source)
+	}
+	return "", converge.Problemf(infrav1.InvalidConfigurationReason, "failure domain %s has no %s. Change the failure domain, or add such a subnet", m.FailureDomain, source)
+}
+
+func (m *Machine) candidateSubnets(ctx context.Context) (_ []infrav1.SubnetStatus, source string, _ error) {
+	public := aws.ToBool(m.Spec.PublicIP)
+	source = map[bool]string{true: "public subnet", false: "private subnet"}[public]
+	reference := m.Spec.Subnet
+	if reference == nil || aws.ToString(reference.ID) == "" && len(reference.Filters) == 0 {
+		candidates := slices.DeleteFunc(slices.Clone(m.Network.Subnets), func(subnet infrav1.SubnetStatus) bool { return subnet.IsPublic != public })
+		return candidates, source + " of the cluster's", m.fillZones(ctx, candidates)
+	}
+	if !public {
+		source = "subnet"
+	}
+	filters := filtersOf(*reference)
+	if id := aws.ToString(reference.ID); id != "" {
+		filters, source = inventory.Filters{inventory.Filter("subnet-id", id)}, source+" "+id
+	} else {
+		source += " that matches subnet.filters"
+	}
+	found, err := m.View.Subnets.Matching(ctx, m.Network.VPC.ID, filters)
+	slices.SortFunc(found, func(a, b ec2types.Subnet) int {
+		return cmp.Or(cmp.Compare(aws.ToString(a.AvailabilityZone), aws.ToString(b.AvailabilityZone)), cmp.Compare(aws.ToString(a.SubnetId), aws.ToString(b.SubnetId)))
+	})
+	var candidates []infrav1.SubnetStatus
+	for _, subnet := range found {
+		id := aws.ToString(subnet.SubnetId)
+		knownPrivate := slices.ContainsFunc(m.Network.Subnets, func(known infrav1.SubnetStatus) bool { return known.ResourceID == id && !known.IsPublic })
+		if !public || !knownPrivate {
+			candidates = append(candidates, infrav1.SubnetStatus{ResourceID: id, AvailabilityZone: aws.ToString(subnet.AvailabilityZone)})
+		}
+	}
+	return candidates, source, err
+}
+
+// fillZones looks up the zones that an externally managed cluster's spec leaves out.
+func (m *Machine) fillZones(ctx context.Context, subnets []infrav1.SubnetStatus) error {
+	for i := range subnets {
+		if subnets[i].AvailabilityZone != "" || m.FailureDomain == "" {
+			continue
+		}
+		found, err := m.View.Subnets.ByID(ctx, subnets[i].ResourceID)
+		if err != nil {
+			return err
+		}
+		if found != nil {
+			subnets[i].AvailabilityZone = aws.ToString(found.AvailabilityZone)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,189 @@
+package elb
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
+	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
+	"k8s.io/utils/ptr"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/awserr"
+	"github.com/drover/drover/pkg/cloud/inventory"
+	"github.com/drover/drover/pkg/cloud/tags"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// idleSeconds keeps quiet watches and exec sessions open. AWS's default is a minute.
+const idleSeconds = 600
+
+func (s *Service) classicSubject() string { return "classic load balancer " + s.Name }
+
+func (s *Service) lookClassic(ctx context.Context) (converge.Finding, error) {
+	lb, err := s.View.Classic.ByName(ctx, s.Name)
+	if err != nil {
+		return converge.Finding{}, err
+	}
+	if lb == nil {
+		return s.absent(s.classicSubject(), s.createClassic)
+	}
+	set, refusal, err := s.claim(ctx, s.classicSubject(), s.Name, aws.ToString(lb.DNSName), aws.ToString(lb.VPCId))
+	if err != nil || refusal != nil {
+		return ptr.Deref(refusal, converge.Finding{}), err
+	}
+	s.Found.APIServerELB = infrav1.LoadBalancer{
+		Name: s.Name, DNSName: aws.ToString(lb.DNSName), Scheme: infrav1.ELBScheme(aws.ToString(lb.Scheme)), LoadBalancerType: infrav1.LoadBalancerTypeClassic,
+		AvailabilityZones: slices.Sorted(slices.Values(lb.AvailabilityZones)), SubnetIDs: slices.Sorted(slices.Values(lb.Subnets)),
+		SecurityGroupIDs: slices.Sorted(slices.Values(lb.SecurityGroups)),
+	}
+	if s.supplied {
+		return converge.Finding{State: converge.Usable}, nil
+	}
+	attributes, err := s.classicAttributes(ctx)
+	if err != nil {
+		return converge.Finding{}, err
+	}
+	placement, err := s.classicPlacement(*lb)
+	changes := slices.Concat(s.classicListeners(*lb), s.classicHealthCheck(*lb), attributes, placement,
+		s.wantedTags().Changes(s.classicSubject(), set, s.classicTagWriter()))
+	return converge.Finding{State: converge.Usable, Owned: true, Converge: changes}, err
+}
+
+func (s *Service) classicListener() elbtypes.Listener {
+	tcp := aws.String(string(infrav1.ELBProtocolTCP))
+	return elbtypes.Listener{Protocol: tcp, LoadBalancerPort: s.Port, InstanceProtocol: tcp, InstancePort: aws.Int32(infrav1.DefaultAPIServerPort)}
+}
+
+func classicTags(set tags.Set) []elbtypes.Tag {
+	return tags.To(set, func(key, value *string) elbtypes.Tag { return elbtypes.Tag{Key: key, Value: value} })
+}
+
+func (s *Service) createClassic(ctx context.Context, subnets []string) (string, error) {
+	set, listener := s.wantedTags().Set, s.classicListener()
+	input := &elb.CreateLoadBalancerInput{
+		LoadBalancerName: &s.Name, Scheme: aws.String(string(*s.Spec.Scheme)), Subnets: subnets, SecurityGroups: s.securityGroups(),
+		Listeners: []elbtypes.Listener{listener}, Tags: classicTags(set),
+	}
+	reply, err := s.api.Classic.CreateLoadBalancer(ctx, input)
+	if err != nil {
+		return "", err
+	}
+	s.View.Classic.Put(elbtypes.LoadBalancerDescription{
+		LoadBalancerName: input.LoadBalancerName, DNSName: reply.DNSName, Scheme: input.Scheme, VPCId: aws.String(s.Found.VPC.ID),
+		Subnets: subnets, SecurityGroups: input.SecurityGroups, ListenerDescriptions: []elbtypes.ListenerDescription{{Listener: &listener}},
+	})
+	s.View.PutELBTags(s.Name, set)
+	return aws.ToString(reply.DNSName), nil
+}
+
+func (s *Service) classicListeners(lb elbtypes.LoadBalancerDescription) []converge.Change {
+	describe := func(l elbtypes.Listener) string {
+		return fmt.Sprintf("%s %d to %d", aws.ToString(l.Protocol), l.LoadBalancerPort, aws.ToInt32(l.InstancePort))
+	}
+	wanted, present := s.classicListener(), false
+	var changes []converge.Change
+	for _, entry := range lb.ListenerDescriptions {
+		if describe(*entry.Listener) == describe(wanted) {
+			present = true
+			continue
+		}
+		changes = append(changes, update(s.classicSubject(), "listeners", describe(*entry.Listener), "", func(ctx context.Context) error {
+			_, err := s.api.Classic.DeleteLoadBalancerListeners(ctx, &elb.DeleteLoadBalancerListenersInput{
+				LoadBalancerName: &s.Name, LoadBalancerPorts: []int32{entry.Listener.LoadBalancerPort},
+			})
+			return err
+		})...)
+	}
+	if present {
+		return changes
+	}
+	return append(changes, update(s.classicSubject(), "listeners", "", describe(wanted), func(ctx context.Context) error {
+		_, err := s.api.Classic.CreateLoadBalancerListeners(ctx, &elb.CreateLoadBalancerListenersInput{LoadBalancerName: &s.Name, Listeners: []elbtypes.Listener{wanted}})
+		return err
+	})...)
+}
+
+func (s *Service) classicHealthCheck(lb elbtypes.LoadBalancerDescription) []converge.Change {
+	check := s.apiCheck()
+	wanted := &elbtypes.HealthCheck{
+		Target:   aws.String(fmt.Sprintf("%s:%s%s", check.protocol, check.port, check.path)),
+		Interval: &check.Interval, Timeout: &check.Timeout, HealthyThreshold: &check.Healthy, UnhealthyThreshold: &check.Unhealthy,
+	}
+	describe := func(c *elbtypes.HealthCheck) string {
+		if c == nil {
+			return ""
+		}
+		return describeCheck(aws.ToString(c.Target), c.Interval, c.Timeout, c.HealthyThreshold, c.UnhealthyThreshold)
+	}
+	return update(s.classicSubject(), "health check", describe(lb.HealthCheck), describe(wanted), func(ctx context.Context) error {
+		_, err := s.api.Classic.ConfigureHealthCheck(ctx, &elb.ConfigureHealthCheckInput{LoadBalancerName: &s.Name, HealthCheck: wanted})
+		return awserr.AsLag(err)
+	})
+}
+
+func (s *Service) classicAttributes(ctx context.Context) ([]converge.Change, error) {
+	current, err := s.View.ClassicAttributes(ctx, s.Name)
+	if err != nil {
+		return nil, awserr.AsLag(err)
+	}
+	const format = "cross-zone %s, idle timeout %ss"
+	from := fmt.Sprintf(format, current[inventory.CrossZoneAttribute], current[inventory.IdleTimeoutAttribute])
+	to := fmt.Sprintf(format, strconv.FormatBool(s.Spec.CrossZoneLoadBalancing), strconv.Itoa(idleSeconds))
+	return update(s.classicSubject(), "attributes", from, to, func(ctx context.Context) error {
+		_, err := s.api.Classic.ModifyLoadBalancerAttributes(ctx, &elb.ModifyLoadBalancerAttributesInput{
+			LoadBalancerName: &s.Name,
+			LoadBalancerAttributes: &elbtypes.LoadBalancerAttributes{
+				CrossZoneLoadBalancing: &elbtypes.CrossZoneLoadBalancing{Enabled: s.Spec.CrossZoneLoadBalancing},
+				ConnectionSettings:     &elbtypes.ConnectionSettings{IdleTimeout: aws.Int32(idleSeconds)},
+			},
+		})
+		return awserr.AsLag(err)
+	}), nil
+}
+
+func (s *Service) classicPlacement(lb elbtypes.LoadBalancerDescription) ([]converge.Change, error) {
+	subnets, err := s.subnets(lb.Subnets)
+	if err != nil {
+		return nil, err
+	}
+	subject, add, remove := s.classicSubject(), without(subnets, lb.Subnets), without(lb.Subnets, subnets)
+	groups := update(subject, "security groups", listed(lb.SecurityGroups), listed(s.securityGroups()), func(ctx context.Context) error {
+		_, err := s.api.Classic.ApplySecurityGroupsToLoadBalancer(ctx, &elb.ApplySecurityGroupsToLoadBalancerInput{LoadBalancerName: &s.Name, SecurityGroups: s.securityGroups()})
+		return s.lagUnlessUserNamed(err)
+	})
+	attach := update(subject, "subnets", "", listed(add), func(ctx context.Context) error {
+		_, err := s.api.Classic.AttachLoadBalancerToSubnets(ctx, &elb.AttachLoadBalancerToSubnetsInput{LoadBalancerName: &s.Name, Subnets: add})
+		return s.lagUnlessUserNamed(err)
+	})
+	detach := update(subject, "subnets", listed(remove), "", func(ctx context.Context) error {
+		_, err := s.api.Classic.DetachLoadBalancerFromSubnets(ctx, &elb.DetachLoadBalancerFromSubnetsInput{LoadBalancerName: &s.Name, Subnets: remove})
+		return err
+	})
+	// AWS allows one subnet for each zone, which calls for detaching first, but never none at all.
+	if len(remove) == len(lb.Subnets) {
+		return slices.Concat(groups, attach, detach), nil
+	}
+	return slices.Concat(groups, detach, attach), nil
+}
+
+func (s *Service) classicTagWriter() tags.Writer {
+	names := []string{s.Name}
+	return tags.Writer{
+		Write: func(ctx context.Context, set tags.Set) error {
+			_, err := s.api.Classic.AddTags(ctx, &elb.AddTagsInput{LoadBalancerNames: names, Tags: classicTags(set)})
+			return err
+		},
+		Remove: func(ctx context.Context, keys []string) error {
+			input := &elb.RemoveTagsInput{LoadBalancerNames: names}
+			for _, key := range keys {
+				input.Tags = append(input.Tags, elbtypes.TagKeyOnly{Key: &key})
+			}
+			_, err := s.api.Classic.RemoveTags(ctx, input)
+			return err
+		},
+	}
+}

@@ -1,0 +1,191 @@
+// Package elb runs the load balancer in front of a cluster's API servers.
+package elb
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/awserr"
+	"github.com/drover/drover/pkg/cloud/intent"
+	"github.com/drover/drover/pkg/cloud/owned"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/tags"
+	"github.com/drover/drover/pkg/converge"
+)
+
+const (
+	// TargetGroupKind is the kind of the keys of target groups.
+	TargetGroupKind = "target-group"
+
+	balancerKey  = scope.LoadBalancerKey + "/api"
+	listenersKey = scope.LoadBalancerKey + "/listeners"
+	role         = "apiserver"
+	readyPath    = "/readyz"
+)
+
+// Clients holds both load balancing APIs.
+type Clients struct {
+	Classic ClassicAPI
+	V2      V2API
+}
+
+// Service serves one pass over one cluster.
+type Service struct {
+	scope.LoadBalancer
+	api Clients
+	// supplied is true once the load balancer has turned out to be the user's.
+	supplied bool
+	// groups holds the target group of each listener's port.
+	groups map[int32]infrav1.TargetGroup
+}
+
+// New returns the service for one pass.
+func New(balancer scope.LoadBalancer, api Clients) *Service {
+	return &Service{LoadBalancer: balancer, api: api, groups: map[int32]infrav1.TargetGroup{}}
+}
+
+// Resources returns the load balancer and its parts.
+func (s *Service) Resources() []converge.Resource {
+	after := []converge.Key{scope.SubnetsKey, scope.SecurityGroupsKey}
+	if *s.Spec.Scheme == infrav1.ELBSchemeInternetFacing {
+		after = append(after, scope.InternetGatewayKey)
+	}
+	switch {
+	case s.Spec.LoadBalancerType == infrav1.LoadBalancerTypeDisabled:
+		return []converge.Resource{converge.Step{Name: scope.LoadBalancerKey, Look: s.lookDisabled}}
+	case s.Spec.LoadBalancerType.IsClassic():
+		return []converge.Resource{converge.Step{Name: scope.LoadBalancerKey, After: after, Look: s.lookClassic}}
+	default:
+		return s.networkSteps(after)
+	}
+}
+
+func (s *Service) lookDisabled(context.Context) (converge.Finding, error) {
+	if s.Endpoint == "" {
+		return converge.Waiting("the load balancer is disabled, so spec.controlPlaneEndpoint must be set by you or by the control plane"), nil
+	}
+	return converge.Finding{State: converge.Usable}, nil
+}
+
+// Teardown returns the steps that delete the cluster's load balancers and target groups.
+func (s *Service) Teardown() []converge.Resource {
+	balancers := owned.Balancers{
+		View: s.View, Classic: s.api.Classic, V2: s.api.V2, Match: s.Owner.Owns,
+		Deleted: func(set tags.Set, id string) { s.Journal.Removed(converge.Key(set[tags.ResourceKey]), id) },
+	}
+	sweep := func(list func(context.Context, string) ([]converge.Change, error)) func(context.Context) (converge.Finding, error) {
+		return func(ctx context.Context) (converge.Finding, error) {
+			vpcID, err := s.ClusterVPC(ctx, s.VPCID)
+			if err != nil {
+				return converge.Finding{}, err
+			}
+			changes, err := list(ctx, vpcID)
+			return converge.Removal(changes), err
+		}
+	}
+	groups := converge.Step{Name: owned.SweepKey(TargetGroupKind), After: []converge.Key{scope.NetworkKey}, Look: sweep(balancers.TargetGroups)}
+	return []converge.Resource{groups, converge.Step{Name: scope.LoadBalancerKey, After: []converge.Key{groups.Name}, Look: sweep(balancers.LoadBalancers)}}
+}
+
+func (s *Service) wantedTags() tags.Wanted { return s.Tags(balancerKey, s.Name, role) }
+
+// absent returns the finding for a load balancer that no listing shows. The call returns its DNS name.
+func (s *Service) absent(subject string, create func(ctx context.Context, subnets []string) (string, error)) (converge.Finding, error) {
+	if s.Journal.MustWait(balancerKey, intent.Repeatable) {
+		return converge.Waiting("AWS has yet to show %s", subject), nil
+	}
+	generated := strings.Contains(s.Endpoint, ".elb.") && strings.Contains(s.Endpoint, ".amazonaws.com")
+	if s.Endpoint != "" && (generated || s.Endpoint == s.Journal.Entry(balancerKey).ID) {
+		return converge.Failure(infrav1.NotFoundReason, "%s has been deleted. Another would get a new DNS name, while the cluster's certificates "+
+			"and kubeconfigs name %s. Restore the workloads into a new cluster", subject, s.Endpoint), nil
+	}
+	subnets, err := s.subnets(nil)
+	if err != nil {
+		return converge.Finding{}, err
+	}
+	return converge.Missing(subject, func(ctx context.Context) error {
+		err := s.Journal.Create(ctx, balancerKey, nil, func(string) (string, error) { return create(ctx, subnets) })
+		return s.lagUnlessUserNamed(err)
+	}), nil
+}
+
+// lagUnlessUserNamed treats an unknown subnet or group as lag, unless the user may have mistyped it.
+func (s *Service) lagUnlessUserNamed(err error) error {
+	if len(s.Spec.Subnets)+len(s.Spec.AdditionalSecurityGroups) > 0 {
+		return err
+	}
+	return awserr.AsLag(err, "InvalidSecurityGroup")
+}
+
+// claim decides whose an existing load balancer is. It returns nil if the cluster may use it.
+func (s *Service) claim(ctx context.Context, subject, tagID, dnsName, vpcID string) (tags.Set, *converge.Finding, error) {
+	sets, err := s.View.ELBTags(ctx, tagID)
+	if err != nil {
+		return nil, nil, awserr.AsLag(err)
+	}
+	set := sets[tagID]
+	var refusal converge.Finding
+	switch inVPC := vpcID == s.Found.VPC.ID; {
+	case s.Owner.Owns(set) && inVPC:
+		s.Journal.Found(balancerKey, dnsName)
+		return set, nil, nil
+	case inVPC && slices.Contains(s.Journal.Doubts(), balancerKey):
+		refusal = converge.Waiting("AWS has yet to show the tags of %s", subject)
+	case s.Journal.Entry(balancerKey).ID == dnsName:
+		refusal = converge.Failure(infrav1.OwnershipConflictReason, "%s was made for this cluster, but has lost the tag that proves it. Put back %s=%s",
+			subject, tags.OwnerKey, s.Owner)
+	case s.Spec.Name != nil && inVPC && set[tags.OwnerKey] == "" && set[tags.ClusterKey(s.Owner.Cluster)] != tags.Owned:
+		s.supplied = true
+		return set, nil, nil
+	default:
+		refusal = converge.Failure(infrav1.OwnershipConflictReason, "%s already exists in VPC %s and is not this cluster's. "+
+			"Choose another name in spec.controlPlaneLoadBalancer.name", subject, vpcID)
+	}
+	return set, &refusal, nil
+}
+
+// subnets returns one subnet for each zone, keeping those that the load balancer already has.
+func (s *Service) subnets(current []string) ([]string, error) {
+	if len(s.Spec.Subnets) > 0 {
+		return slices.Sorted(slices.Values(s.Spec.Subnets)), nil
+	}
+	public := *s.Spec.Scheme == infrav1.ELBSchemeInternetFacing
+	byZone := map[string]string{}
+	for _, subnet := range s.Found.Subnets {
+		if subnet.IsPublic == public && (byZone[subnet.AvailabilityZone] == "" || slices.Contains(current, subnet.ResourceID)) {
+			byZone[subnet.AvailabilityZone] = subnet.ResourceID
+		}
+	}
+	if len(byZone) == 0 {
+		kind := map[bool]string{true: "public", false: "private"}[public]
+		return nil, converge.Problemf(infrav1.InvalidConfigurationReason,
+			"an %s load balancer needs a %s subnet, and spec.network.subnets has none. Add one", *s.Spec.Scheme, kind)
+	}
+	var ids []string
+	for _, id := range byZone {
+		ids = append(ids, id)
+	}
+	slices.Sort(ids)
+	return ids, nil
+}
+
+func (s *Service) securityGroups() []string {
+	ids := append([]string{s.Found.SecurityGroups[infrav1.SecurityGroupAPIServerLB].ID}, s.Spec.AdditionalSecurityGroups...)
+	return slices.Compact(slices.Sorted(slices.Values(ids)))
+}
+
+// update returns the change that replaces a field's value, or none if it has that value.
+func update(subject, field, from, to string, do func(context.Context) error) []converge.Change {
+	if from == to {
+		return nil
+	}
+	return []converge.Change{{Verb: converge.Update, Subject: subject, Field: field, From: from, To: to, Do: do}}
+}
+
+func listed(items []string) string { return strings.Join(slices.Sorted(slices.Values(items)), ", ") }
+
+func without(items, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return slices.Contains(others, item) })
+}

@@ -1,0 +1,170 @@
+package elb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	elbv2types "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/awserr"
+	"github.com/drover/drover/pkg/cloud/intent"
+	"github.com/drover/drover/pkg/cloud/names"
+	"github.com/drover/drover/pkg/cloud/owned"
+	"github.com/drover/drover/pkg/cloud/tags"
+	"github.com/drover/drover/pkg/converge"
+)
+
+const preserveClientIP = "preserve_client_ip.enabled"
+
+// route is one listener with its target group.
+type route struct {
+	port, targetPort int32
+	api              bool
+	check            healthCheck
+}
+
+func (r route) key() converge.Key {
+	if r.api {
+		return TargetGroupKind + "/api"
+	}
+	return converge.Key(fmt.Sprintf("%s/%d", TargetGroupKind, r.port))
+}
+
+func (s *Service) routes() []route {
+	routes := []route{{port: s.Port, targetPort: infrav1.DefaultAPIServerPort, api: true, check: s.apiCheck()}}
+	for _, listener := range s.Spec.AdditionalListeners {
+		routes = append(routes, route{port: int32(listener.Port), targetPort: int32(listener.Port), check: listenerCheck(listener)})
+	}
+	return routes
+}
+
+// sole returns the one resource that a create call returns in a list.
+func sole[T any](items []T) (item T, err error) {
+	if len(items) != 1 {
+		return item, errors.New("AWS did not say what it created")
+	}
+	return items[0], nil
+}
+
+func (s *Service) targetGroup(r route) converge.Step {
+	return converge.Step{Name: r.key(), After: []converge.Key{balancerKey}, Look: func(ctx context.Context) (converge.Finding, error) {
+		if s.supplied {
+			return converge.Finding{State: converge.Usable}, nil
+		}
+		name := names.ListenerTargetGroup(s.Owner.String(), s.Found.VPC.ID, r.port)
+		if r.api {
+			name = names.APITargetGroup(s.Owner.String(), s.Found.VPC.ID)
+		}
+		subject, wanted := "target group "+name, s.Tags(r.key(), name, role)
+		group, err := s.View.TargetGroups.ByName(ctx, name)
+		switch {
+		case err != nil:
+			return converge.Finding{}, err
+		case group == nil && s.Journal.MustWait(r.key(), intent.Repeatable):
+			return converge.Waiting("AWS has yet to show %s", subject), nil
+		case group == nil:
+			return converge.Missing(subject, func(ctx context.Context) error {
+				return s.Journal.Create(ctx, r.key(), nil, func(string) (string, error) { return s.createTargetGroup(ctx, r, name, wanted.Set) })
+			}), nil
+		}
+		arn := aws.ToString(group.TargetGroupArn)
+		sets, err := s.View.ELBTags(ctx, arn)
+		if err != nil {
+			return converge.Finding{}, awserr.AsLag(err)
+		}
+		if !s.Owner.Owns(sets[arn]) {
+			return converge.Failure(infrav1.OwnershipConflictReason, "%s is not tagged as this cluster's. Tag it %s=%s, or delete it", subject, tags.OwnerKey, s.Owner), nil
+		}
+		s.Journal.Found(r.key(), arn)
+		s.groups[r.port] = infrav1.TargetGroup{Name: name, ARN: arn, Port: int64(r.targetPort), Protocol: infrav1.ELBProtocolTCP, VpcID: s.Found.VPC.ID}
+		changes, err := s.targetGroupChanges(ctx, subject, r.check, *group)
+		changes = append(changes, wanted.Changes(subject, sets[arn], s.v2TagWriter(arn))...)
+		return converge.Finding{State: converge.Usable, Owned: true, Converge: changes}, err
+	}}
+}
+
+func (c healthCheck) optionalPath() *string {
+	if c.path == "" {
+		return nil
+	}
+	return &c.path
+}
+
+func (s *Service) createTargetGroup(ctx context.Context, r route, name string, set tags.Set) (string, error) {
+	check := r.check
+	reply, err := s.api.V2.CreateTargetGroup(ctx, &elbv2.CreateTargetGroupInput{
+		Name: &name, VpcId: &s.Found.VPC.ID, Port: &r.targetPort, Protocol: elbv2types.ProtocolEnumTcp, TargetType: elbv2types.TargetTypeEnumInstance,
+		HealthCheckProtocol: elbv2types.ProtocolEnum(check.protocol), HealthCheckPort: &check.port, HealthCheckPath: check.optionalPath(),
+		HealthCheckIntervalSeconds: &check.Interval, HealthCheckTimeoutSeconds: &check.Timeout,
+		HealthyThresholdCount: &check.Healthy, UnhealthyThresholdCount: &check.Unhealthy, Tags: v2Tags(set),
+	})
+	if err != nil {
+		return "", err
+	}
+	group, err := sole(reply.TargetGroups)
+	if err == nil {
+		s.View.TargetGroups.Put(group)
+		s.View.PutELBTags(aws.ToString(group.TargetGroupArn), set)
+	}
+	return aws.ToString(group.TargetGroupArn), err
+}
+
+func (s *Service) targetGroupChanges(ctx context.Context, subject string, check healthCheck, group elbv2types.TargetGroup) ([]converge.Change, error) {
+	attributes, err := s.View.TargetGroupAttributes(ctx, aws.ToString(group.TargetGroupArn))
+	if err != nil {
+		return nil, awserr.AsLag(err)
+	}
+	target := fmt.Sprintf("%s:%s", group.HealthCheckProtocol, aws.ToString(group.HealthCheckPort))
+	if check.path != "" {
+		target += aws.ToString(group.HealthCheckPath)
+	}
+	from := describeCheck(target, group.HealthCheckIntervalSeconds, group.HealthCheckTimeoutSeconds, group.HealthyThresholdCount, group.UnhealthyThresholdCount)
+	to := describeCheck(fmt.Sprintf("%s:%s%s", check.protocol, check.port, check.path), &check.Interval, &check.Timeout, &check.Healthy, &check.Unhealthy)
+	preserve := strconv.FormatBool(s.Spec.PreserveClientIP)
+	return slices.Concat(
+		update(subject, "health check", from, to, func(ctx context.Context) error {
+			_, err := s.api.V2.ModifyTargetGroup(ctx, &elbv2.ModifyTargetGroupInput{
+				TargetGroupArn:      group.TargetGroupArn,
+				HealthCheckProtocol: elbv2types.ProtocolEnum(check.protocol), HealthCheckPort: &check.port, HealthCheckPath: check.optionalPath(),
+				HealthCheckIntervalSeconds: &check.Interval, HealthCheckTimeoutSeconds: &check.Timeout,
+				HealthyThresholdCount: &check.Healthy, UnhealthyThresholdCount: &check.Unhealthy,
+			})
+			return awserr.AsLag(err)
+		}),
+		// AWS turns this on by default, which stops a control plane node from reaching itself through the load balancer.
+		update(subject, "client IP preservation", attributes[preserveClientIP], preserve, func(ctx context.Context) error {
+			_, err := s.api.V2.ModifyTargetGroupAttributes(ctx, &elbv2.ModifyTargetGroupAttributesInput{
+				TargetGroupArn: group.TargetGroupArn, Attributes: []elbv2types.TargetGroupAttribute{{Key: aws.String(preserveClientIP), Value: &preserve}},
+			})
+			return awserr.AsLag(err)
+		}),
+	), nil
+}
+
+// spareTargetGroups deletes the target groups of listeners that the spec no longer has.
+func (s *Service) spareTargetGroups() converge.Step {
+	return converge.Step{Name: owned.SweepKey(TargetGroupKind), After: []converge.Key{listenersKey}, Look: func(ctx context.Context) (converge.Finding, error) {
+		spare := slices.DeleteFunc(slices.Collect(maps.Keys(s.Journal.Record().Entries)), func(key converge.Key) bool {
+			wanted := slices.ContainsFunc(s.routes(), func(r route) bool { return r.key() == key })
+			return wanted || key.Kind() != TargetGroupKind || s.Journal.Entry(key).Phase == intent.Closed
+		})
+		if len(spare) == 0 {
+			return converge.Removal(nil), nil
+		}
+		changes, err := owned.Balancers{
+			View: s.View, V2: s.api.V2,
+			Match: func(set tags.Set) bool {
+				return s.Owner.Owns(set) && slices.Contains(spare, converge.Key(set[tags.ResourceKey]))
+			},
+			Deleted: func(set tags.Set, arn string) { s.Journal.Removed(converge.Key(set[tags.ResourceKey]), arn) },
+		}.TargetGroups(ctx, s.Found.VPC.ID)
+		return converge.Removal(changes), err
+	}}
+}
