@@ -18,7 +18,7 @@ import (
 // Each tag that Drover adds to one of the user's subnets is claimed in the journal as "<subnet ID> <key>"
 // before it is written. Only claimed tags are ever changed or removed.
 
-const suppliedTagsKey converge.Key = SubnetKind + "/supplied-tags"
+const suppliedTagsKey converge.Key = SubnetKind + "/supplied-tags/*"
 
 // addedTags returns the keys of the claimed tags, by subnet.
 func (s *Service) addedTags() map[string][]string {

@@ -1,0 +1,184 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/cluster-api/util/annotations"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/controllers/pass"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/services/compute"
+	"github.com/drover/drover/pkg/cloud/services/elb"
+	"github.com/drover/drover/pkg/cloud/services/gc"
+	"github.com/drover/drover/pkg/cloud/services/network"
+	"github.com/drover/drover/pkg/converge"
+	"github.com/drover/drover/pkg/feature"
+)
+
+// clusterPeriod is how often a settled cluster is compared with the shared listings, at the least.
+const clusterPeriod = time.Minute
+
+type clusterReconciler struct {
+	*pass.Runner
+	options Options
+}
+
+func setupClusters(_ context.Context, manager ctrl.Manager, environment pass.Environment, options Options) error {
+	r := &clusterReconciler{pass.NewRunner(environment, infrav1.ClusterFinalizer, min(options.SyncPeriod, clusterPeriod), options.ClusterConcurrency), options}
+	neighbours := enqueueListed(r.Client, &infrav1.AWSClusterList{}, sameNamespace)
+	ofMachine := enqueueListed(r.Client, &infrav1.AWSClusterList{}, func(machine client.Object) []client.ListOption {
+		return inCluster(machine.GetNamespace(), machine.GetLabels()[clusterv1.ClusterNameLabel])
+	})
+	never := func(event.CreateEvent) bool { return false }
+	deletions := predicate.Funcs{CreateFunc: never, UpdateFunc: func(event.UpdateEvent) bool { return false }}
+	return watchIdentities(ctrl.NewControllerManagedBy(manager), r.Client, &infrav1.AWSClusterList{}).
+		For(&infrav1.AWSCluster{}, changed(inputOf)).
+		Watches(&clusterv1.Cluster{}, neighbours, changed(clusterInputOf)).
+		Watches(&infrav1.AWSMachine{}, ofMachine, builder.WithPredicates(deletions)).
+		WithOptions(controller.Options{MaxConcurrentReconciles: pass.WorkersPerSlot * options.ClusterConcurrency}).
+		Complete(r)
+}
+
+func (r *clusterReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	awsCluster := &infrav1.AWSCluster{}
+	p, err := r.Begin(ctx, request.NamespacedName, awsCluster)
+	if p == nil || r.options.filteredOut(awsCluster) {
+		return ctrl.Result{}, err
+	}
+	if annotations.IsExternallyManaged(awsCluster) {
+		if p.Deleting() {
+			// It was ours before it was handed over, and its resources are now someone else's to delete.
+			return ctrl.Result{}, p.Release(ctx)
+		}
+		return ctrl.Result{}, nil
+	}
+	err = r.reconcile(ctx, p, awsCluster)
+	if p.Spoke() {
+		awsCluster.Status.ObservedGeneration = awsCluster.Generation
+	}
+	return p.End(ctx, err)
+}
+
+func (r *clusterReconciler) reconcile(ctx context.Context, p *pass.Pass, awsCluster *infrav1.AWSCluster) error {
+	cluster, err := util.GetOwnerCluster(ctx, r.Client, awsCluster.ObjectMeta)
+	if client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	if paused, err := p.Paused(ctx, cluster); paused || err != nil {
+		return err
+	}
+	// Resources are tagged with the Cluster's name, so only the AWSCluster that it names may act.
+	if cluster != nil && cluster.Spec.InfrastructureRef.Name != awsCluster.Name {
+		cluster = nil
+	}
+	switch {
+	case p.Deleting():
+		return r.delete(ctx, p, awsCluster, cluster)
+	case cluster == nil:
+		p.Wait("", infrav1.WaitingForClusterReason, "No Cluster names this AWSCluster in spec.infrastructureRef yet")
+		return nil
+	default:
+		return r.build(ctx, p, awsCluster, cluster)
+	}
+}
+
+// targetOf returns where the resources of a cluster, and of its machines, belong.
+func targetOf(awsCluster *infrav1.AWSCluster, clusterName string) pass.Target {
+	target := pass.Target{Cluster: clusterName, Identity: cmp.Or(awsCluster.Spec.IdentityRef, infrav1.DefaultIdentityRef()), Region: awsCluster.Spec.Region}
+	if awsCluster.Status.Network.VPC.ID != "" {
+		target.Account = awsCluster.Status.AccountID
+	}
+	return target
+}
+
+func (r *clusterReconciler) scopes(base scope.Base, awsCluster *infrav1.AWSCluster, cluster *clusterv1.Cluster) scope.Cluster {
+	options := scope.ClusterOptions{
+		TagUserSubnets: r.options.Gates[feature.TagUnmanagedNetworkResources], GarbageCollect: r.options.Gates[feature.ExternalResourceGC],
+	}
+	if cluster != nil {
+		options.APIServerPort = cluster.Spec.ClusterNetwork.APIServerPort
+	}
+	return scope.ForCluster(base, awsCluster, options)
+}
+
+func (r *clusterReconciler) build(ctx context.Context, p *pass.Pass, awsCluster *infrav1.AWSCluster, cluster *clusterv1.Cluster) error {
+	base, ok, err := p.Connect(ctx, targetOf(awsCluster, cluster.Name))
+	if !ok {
+		return err
+	}
+	awsCluster.Status.AccountID = p.Session.Account
+	scopes := r.scopes(base, awsCluster, cluster)
+	resources, err := network.New(scopes.Network, p.Session.EC2).Resources(ctx)
+	if err != nil {
+		p.Fail(infrav1.VpcReadyCondition, err)
+		return nil
+	}
+	bastion := compute.NewBastion(scopes.Bastion, p.Session.EC2)
+	balancer := elb.New(scopes.LoadBalancer, elb.Clients{Classic: p.Session.ELB, V2: p.Session.ELBv2})
+	report, err := p.Run(ctx, slices.Concat(resources, balancer.Resources(), []converge.Resource{bastion.Resource()}), clusterTopics(awsCluster))
+	if err != nil {
+		return err
+	}
+	found := *scopes.Network.Found
+	if err := p.WriteSpec(ctx, clusterSpecFields(awsCluster, found, report, scopes.LoadBalancer.Port)); err != nil {
+		return err
+	}
+	reportCluster(&awsCluster.Status, found, bastion.Instance, report)
+	return nil
+}
+
+func (r *clusterReconciler) delete(ctx context.Context, p *pass.Pass, awsCluster *infrav1.AWSCluster, cluster *clusterv1.Cluster) error {
+	awsCluster.Status.Ready = false
+	name := p.Journal.Record().Home.Cluster
+	if cluster != nil {
+		name = cmp.Or(name, cluster.Name)
+	}
+	used := p.MayHoldResources() || ptr.Deref(awsCluster.Status.Initialization.Provisioned, false) || awsCluster.Status.Network.VPC.Managed
+	if used {
+		name = cmp.Or(name, awsCluster.Labels[clusterv1.ClusterNameLabel])
+	}
+	if !p.Held() || name == "" {
+		return p.Release(ctx)
+	}
+	var machines infrav1.AWSMachineList
+	if err := r.Client.List(ctx, &machines, append(inCluster(awsCluster.Namespace, name), client.UnsafeDisableDeepCopy)...); err != nil {
+		return err
+	}
+	if count := len(machines.Items); count > 0 {
+		first := slices.MinFunc(machines.Items, func(a, b infrav1.AWSMachine) int { return cmp.Compare(a.Name, b.Name) })
+		p.Wait("", infrav1.WaitingForMachinesReason, fmt.Sprintf("Cluster %s still has %d AWSMachines, such as %s. Delete the Cluster to have them removed", name, count, first.Name))
+		return nil
+	}
+	base, ok, err := p.Connect(ctx, targetOf(awsCluster, name))
+	if !ok {
+		if err == nil && !used && !p.Crowded() {
+			return p.Release(ctx)
+		}
+		return err
+	}
+	scopes, api := r.scopes(base, awsCluster, cluster), p.Session
+	report, err := p.Run(ctx, slices.Concat(
+		network.New(scopes.Network, api.EC2).Teardown(),
+		elb.New(scopes.LoadBalancer, elb.Clients{Classic: api.ELB, V2: api.ELBv2}).Teardown(),
+		gc.Teardown(scopes.Cleanup, gc.Clients{EC2: api.EC2, Classic: api.ELB, V2: api.ELBv2}),
+		[]converge.Resource{compute.Teardown(base, api.EC2)},
+	), clusterTopics(awsCluster))
+	if err != nil {
+		return err
+	}
+	return p.Finish(ctx, report.Done())
+}

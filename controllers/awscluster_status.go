@@ -1,0 +1,107 @@
+package controllers
+
+import (
+	"cmp"
+	"slices"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/controllers/pass"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/services/elb"
+	"github.com/drover/drover/pkg/cloud/services/gc"
+	"github.com/drover/drover/pkg/cloud/services/network"
+	"github.com/drover/drover/pkg/converge"
+	"github.com/drover/drover/pkg/status"
+	"k8s.io/apimachinery/pkg/api/meta"
+)
+
+func clusterTopics(awsCluster *infrav1.AWSCluster) []status.Topic {
+	return []status.Topic{
+		{Type: infrav1.VpcReadyCondition, Kinds: []string{string(scope.VPCKey)}, Essential: true},
+		{Type: infrav1.SubnetsReadyCondition, Kinds: []string{network.SubnetKind}},
+		{Type: infrav1.InternetGatewayReadyCondition, Kinds: []string{string(scope.InternetGatewayKey)}},
+		{Type: infrav1.NatGatewaysReadyCondition, Kinds: []string{network.AddressKind, network.NATGatewayKind}},
+		{Type: infrav1.RouteTablesReadyCondition, Kinds: []string{network.RouteTableKind}},
+		{Type: infrav1.ClusterSecurityGroupsReadyCondition, Kinds: []string{network.SecurityGroupKind, network.RulesKind}},
+		{Type: infrav1.LoadBalancerReadyCondition, Kinds: []string{string(scope.LoadBalancerKey), elb.TargetGroupKind}, Essential: true},
+		{Type: infrav1.BastionHostReadyCondition, Kinds: []string{string(scope.BastionKey)}, Optional: !awsCluster.Spec.Bastion.Enabled},
+		{Type: infrav1.LeftoversRemovedCondition, Kinds: []string{gc.Kind}, Optional: true},
+	}
+}
+
+func clusterSpecFields(awsCluster *infrav1.AWSCluster, found infrav1.NetworkStatus, report converge.Report, port int32) pass.SpecFields {
+	var fields pass.SpecFields
+	if awsCluster.Spec.NetworkSpec.VPC.ID == "" {
+		fields.Network.VPC.ID = found.VPC.ID
+	}
+	// The endpoint can never change, so it waits until AWS can no longer fail the load balancer.
+	if awsCluster.Spec.ControlPlaneEndpoint.Host == "" && found.APIServerELB.DNSName != "" && report.Outcome(scope.LoadBalancerKey).State == converge.Usable {
+		fields.ControlPlaneEndpoint = &infrav1.APIEndpoint{Host: found.APIServerELB.DNSName, Port: port}
+	}
+	return fields
+}
+
+func reportCluster(s *infrav1.AWSClusterStatus, found infrav1.NetworkStatus, bastion *infrav1.Instance, report converge.Report) {
+	s.Network = mergeNetwork(s.Network, found, report)
+	if report.Outcome(scope.BastionKey).State != converge.Unknown {
+		s.Bastion = bastion
+	}
+	if report.Outcome(scope.SubnetsKey).State == converge.Usable {
+		s.FailureDomains = failureDomains(s.Network)
+	}
+	s.Ready = meta.IsStatusConditionTrue(s.Conditions, infrav1.ReadyCondition)
+	if s.Ready {
+		s.Initialization.Provisioned = new(true)
+	}
+}
+
+// mergeNetwork keeps the parts of the status that a run did not get to see. Machines read it, and a
+// gap would make them leave their security groups or the load balancer.
+func mergeNetwork(previous, found infrav1.NetworkStatus, report converge.Report) infrav1.NetworkStatus {
+	if report.Done() {
+		return found
+	}
+	seen := func(key converge.Key) bool { return report.Outcome(key).State == converge.Usable }
+	if found.VPC.ID == "" {
+		found.VPC = previous.VPC
+	}
+	found.VPC.InternetGatewayID = cmp.Or(found.VPC.InternetGatewayID, previous.VPC.InternetGatewayID)
+	if !seen(scope.SubnetsKey) && len(previous.Subnets) > 0 {
+		found.Subnets = previous.Subnets
+	}
+	for i, subnet := range found.Subnets {
+		if j := slices.IndexFunc(previous.Subnets, func(old infrav1.SubnetStatus) bool { return old.ResourceID == subnet.ResourceID }); j >= 0 {
+			found.Subnets[i].RouteTableID = cmp.Or(subnet.RouteTableID, previous.Subnets[j].RouteTableID)
+			found.Subnets[i].NatGatewayID = cmp.Or(subnet.NatGatewayID, previous.Subnets[j].NatGatewayID)
+		}
+	}
+	if !seen(scope.SecurityGroupsKey) && len(previous.SecurityGroups) > 0 {
+		found.SecurityGroups = previous.SecurityGroups
+	}
+	if !seen(scope.LoadBalancerKey) && previous.APIServerELB.Name != "" {
+		found.APIServerELB = previous.APIServerELB
+	}
+	if len(found.NatGatewaysIPs) < len(previous.NatGatewaysIPs) {
+		found.NatGatewaysIPs = previous.NatGatewaysIPs
+	}
+	return found
+}
+
+// failureDomains returns the zones that have a private subnet. A control plane machine may go only
+// where the load balancer can reach it.
+func failureDomains(network infrav1.NetworkStatus) []clusterv1.FailureDomain {
+	var zones []string
+	for _, subnet := range network.Subnets {
+		if !subnet.IsPublic {
+			zones = append(zones, subnet.AvailabilityZone)
+		}
+	}
+	var domains []clusterv1.FailureDomain
+	served := network.APIServerELB.AvailabilityZones
+	for _, zone := range slices.Compact(slices.Sorted(slices.Values(zones))) {
+		domains = append(domains, clusterv1.FailureDomain{Name: zone, ControlPlane: new(len(served) == 0 || slices.Contains(served, zone))})
+	}
+	return domains
+}

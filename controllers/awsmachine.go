@@ -1,0 +1,201 @@
+package controllers
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/types"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/controllers/pass"
+	"github.com/drover/drover/pkg/cloud/inventory"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/services/compute"
+	"github.com/drover/drover/pkg/cloud/services/elb"
+	"github.com/drover/drover/pkg/cloud/services/userdata"
+	"github.com/drover/drover/pkg/converge"
+	"github.com/drover/drover/pkg/status"
+)
+
+// polledWait is how long a machine leaves it to the poller to say that its instance has changed.
+const polledWait = 45 * time.Second
+
+var machineTopics = []status.Topic{
+	{Type: infrav1.BootstrapDataReadyCondition, Kinds: []string{string(scope.BootstrapDataKey)}},
+	{Type: infrav1.InstanceReadyCondition, Kinds: []string{string(scope.InstanceKey)}, Essential: true},
+	{Type: infrav1.SecurityGroupsReadyCondition, Kinds: []string{string(compute.GroupsKey)}},
+	{Type: infrav1.ELBAttachedCondition, Kinds: []string{string(elb.AttachmentKey)}},
+}
+
+type machineReconciler struct {
+	*pass.Runner
+	options Options
+	poller  *inventory.Poller[types.NamespacedName]
+}
+
+func setupMachines(ctx context.Context, manager ctrl.Manager, environment pass.Environment, options Options) error {
+	r := &machineReconciler{Runner: pass.NewRunner(environment, infrav1.MachineFinalizer, options.SyncPeriod, options.MachineConcurrency), options: options}
+	woken := make(chan event.TypedGenericEvent[types.NamespacedName], 1024)
+	r.poller = inventory.NewPoller(environment.Inventory, func(key types.NamespacedName) {
+		select {
+		case woken <- event.TypedGenericEvent[types.NamespacedName]{Object: key}:
+		case <-ctx.Done():
+		}
+	})
+	if err := manager.Add(r.poller); err != nil {
+		return err
+	}
+	byKey := handler.TypedEnqueueRequestsFromMapFunc(func(_ context.Context, key types.NamespacedName) []ctrl.Request {
+		return []ctrl.Request{{NamespacedName: key}}
+	})
+	list := &infrav1.AWSMachineList{}
+	ofCluster := enqueueListed(r.Client, list, func(cluster client.Object) []client.ListOption {
+		return inCluster(cluster.GetNamespace(), cluster.GetName())
+	})
+	ofAWSCluster := enqueueListed(r.Client, list, func(awsCluster client.Object) []client.ListOption {
+		return inCluster(awsCluster.GetNamespace(), awsCluster.GetLabels()[clusterv1.ClusterNameLabel])
+	})
+	ofMachine := handler.EnqueueRequestsFromMapFunc(util.MachineToInfrastructureMapFunc(infrav1.GroupVersion.WithKind("AWSMachine")))
+	return watchIdentities(ctrl.NewControllerManagedBy(manager), r.Client, list).
+		For(&infrav1.AWSMachine{}, changed(inputOf)).
+		Watches(&clusterv1.Machine{}, ofMachine, changed(machineInputOf)).
+		Watches(&clusterv1.Cluster{}, ofCluster, changed(clusterInputOf)).
+		Watches(&infrav1.AWSCluster{}, ofAWSCluster, changed(awsClusterInputOf)).
+		WatchesRawSource(source.Channel(woken, byKey)).
+		WithOptions(controller.Options{MaxConcurrentReconciles: pass.WorkersPerSlot * options.MachineConcurrency}).
+		Complete(r)
+}
+
+func (r *machineReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	awsMachine := &infrav1.AWSMachine{}
+	p, err := r.Begin(ctx, request.NamespacedName, awsMachine)
+	if p == nil || r.options.filteredOut(awsMachine) {
+		r.poller.Forget(request.NamespacedName)
+		return ctrl.Result{}, err
+	}
+	ran, err := r.reconcile(ctx, p, awsMachine)
+	if !ran && !p.Crowded() {
+		// Polling would go on using credentials that may just have been taken away.
+		r.poller.Forget(request.NamespacedName)
+	}
+	if p.Spoke() {
+		awsMachine.Status.ObservedGeneration = awsMachine.Generation
+		awsMachine.Status.Ready = meta.IsStatusConditionTrue(awsMachine.Status.Conditions, infrav1.ReadyCondition)
+	}
+	return p.End(ctx, err)
+}
+
+func (r *machineReconciler) reconcile(ctx context.Context, p *pass.Pass, awsMachine *infrav1.AWSMachine) (ran bool, _ error) {
+	family, err := readFamily(ctx, r.Client, awsMachine)
+	if err != nil {
+		return false, err
+	}
+	if paused, err := p.Paused(ctx, family.cluster); paused || err != nil {
+		return false, err
+	}
+	used := p.MayHoldResources() || awsMachine.Spec.ProviderID != nil
+	if p.Deleting() && (!p.Held() || family.awsCluster == nil && !p.MayHoldResources()) {
+		return false, p.Release(ctx)
+	}
+	if reason, message := family.missing(used); reason != "" && !p.Deleting() {
+		p.Wait(infrav1.InstanceReadyCondition, reason, message)
+		return false, nil
+	}
+	base, ok, err := p.Connect(ctx, family.target())
+	if !ok {
+		if err == nil && p.Deleting() && !used && !p.Crowded() {
+			return false, p.Release(ctx)
+		}
+		return false, err
+	}
+	machine := scope.ForMachine(base, awsMachine, family.awsCluster, family.facts())
+	if machine.KnownInstanceID() == "" && !p.Deleting() {
+		if machine.BootstrapData, err = readBootstrapData(ctx, r.Live, family.machine); err != nil {
+			p.Fail(infrav1.BootstrapDataReadyCondition, err)
+			return false, nil
+		}
+	}
+	return true, r.run(ctx, p, awsMachine, machine)
+}
+
+func (r *machineReconciler) run(ctx context.Context, p *pass.Pass, awsMachine *infrav1.AWSMachine, machine scope.Machine) error {
+	api := p.Session
+	data := userdata.New(machine, userdata.Clients{Secrets: api.SecretsManager, Parameters: api.SSM})
+	instance := compute.NewMachine(machine, api.EC2)
+	report, err := p.Run(ctx, slices.Concat(
+		[]converge.Resource{data.Store()},
+		instance.Resources(),
+		elb.Attachment(machine, elb.Clients{Classic: api.ELB, V2: api.ELBv2}),
+		[]converge.Resource{data.Removal()},
+	), machineTopics)
+	if err != nil {
+		return err
+	}
+	found, key := machine.Found.Instance, client.ObjectKeyFromObject(awsMachine)
+	switch {
+	case found != nil && found.State == infrav1.InstanceStateTerminated:
+		r.poller.Forget(key)
+		if report.Err() == nil && !p.Deleting() {
+			p.Sleep(r.options.SyncPeriod)
+		}
+	case instance.Seen != nil:
+		r.poller.Watch(key, api, *instance.Seen)
+		if report.Err() == nil && report.Outcome(scope.InstanceKey).State != report.Mode.Goal() {
+			p.Sleep(polledWait)
+		}
+	}
+	if found != nil && !p.Deleting() {
+		if err := p.WriteSpec(ctx, machineSpecFields(awsMachine.Spec, found)); err != nil {
+			return err
+		}
+	}
+	reportMachine(awsMachine, found)
+	if p.Deleting() {
+		return p.Finish(ctx, report.Done())
+	}
+	return nil
+}
+
+func machineSpecFields(spec infrav1.AWSMachineSpec, instance *infrav1.Instance) pass.SpecFields {
+	var fields pass.SpecFields
+	if (spec.ProviderID == nil || *spec.ProviderID == "") && instance.AvailabilityZone != "" {
+		fields.ProviderID = fmt.Sprintf("aws:///%s/%s", instance.AvailabilityZone, instance.ID)
+	}
+	if spec.InstanceID == nil || *spec.InstanceID == "" {
+		fields.InstanceID = instance.ID
+	}
+	return fields
+}
+
+func reportMachine(awsMachine *infrav1.AWSMachine, instance *infrav1.Instance) {
+	s := &awsMachine.Status
+	if instance == nil {
+		return
+	}
+	s.InstanceState, s.Interruptible = &instance.State, awsMachine.Spec.IsSpot()
+	if instance.AvailabilityZone != "" {
+		s.FailureDomain = instance.AvailabilityZone
+	}
+	if len(instance.Addresses) > 0 {
+		s.Addresses = instance.Addresses
+	}
+	ready := meta.FindStatusCondition(s.Conditions, infrav1.ReadyCondition)
+	if meta.IsStatusConditionTrue(s.Conditions, infrav1.ReadyCondition) {
+		s.Initialization.Provisioned = new(true)
+	}
+	// Cluster API keeps a copy of these for good, so they are set only for what can never recover.
+	if ready.Reason == infrav1.InstanceTerminatedReason {
+		s.FailureReason, s.FailureMessage = new("UpdateError"), new(ready.Message)
+	}
+}

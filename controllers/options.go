@@ -1,0 +1,46 @@
+// Package controllers reconciles the kinds of a kubeadm cluster.
+package controllers
+
+import (
+	"context"
+	"time"
+
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/drover/drover/controllers/pass"
+	"github.com/drover/drover/pkg/feature"
+)
+
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsclusters;awsmachines,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsclusters/status;awsmachines/status;awsmachinetemplates/status,verbs=patch
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsmachinetemplates;awsclusterroleidentities;awsclusterstaticidentities,verbs=get;list;watch
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsclustercontrolleridentities,verbs=get;list;watch;create
+// +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusters;machines,verbs=get;list;watch
+// +kubebuilder:rbac:groups="",resources=namespaces,verbs=get;list;watch
+// +kubebuilder:rbac:groups="",resources=events,verbs=create;patch
+// Bootstrap data is fetched by name, and never cached. Only the manager's own namespace is watched.
+// +kubebuilder:rbac:groups="",resources=secrets,verbs=get
+
+// Options configure the controllers.
+type Options struct {
+	Gates feature.Gates
+	// WatchFilter, if set, is the value of the watch-filter label that objects must have.
+	WatchFilter string
+	SyncPeriod  time.Duration
+	// ClusterConcurrency and MachineConcurrency count for each identity and region.
+	ClusterConcurrency, MachineConcurrency int
+}
+
+// Setup adds the controllers to a manager.
+func Setup(ctx context.Context, manager ctrl.Manager, environment pass.Environment, options Options) error {
+	setups := []func(context.Context, ctrl.Manager, pass.Environment, Options) error{setupClusters, setupMachines, setupMachineTemplates}
+	if options.Gates[feature.AutoControllerIdentityCreator] {
+		setups = append(setups, setupDefaultIdentity)
+	}
+	for _, setup := range setups {
+		if err := setup(ctx, manager, environment, options); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,127 @@
+package pass
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/awserr"
+	"github.com/drover/drover/pkg/cloud/intent"
+	"github.com/drover/drover/pkg/cloud/inventory"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/session"
+	"github.com/drover/drover/pkg/cloud/tags"
+	"github.com/drover/drover/pkg/converge"
+	"github.com/drover/drover/pkg/status"
+)
+
+// Target says where an object's resources belong. What it leaves empty comes from the journal.
+type Target struct {
+	Cluster  string
+	Identity *infrav1.AWSIdentityReference
+	Region   string
+	// Account, if set, is the only account that will do.
+	Account string
+	// Inputs stands for whatever else, besides the object's own spec, decides what is wanted.
+	Inputs string
+}
+
+// Connect gets the credentials for a pass and adds the finalizer. If it returns false the pass is
+// over, and the conditions say why.
+func (p *Pass) Connect(ctx context.Context, target Target) (scope.Base, bool, error) {
+	if p.unreadable != nil {
+		p.Fail("", p.unreadable)
+		return scope.Base{}, false, nil
+	}
+	home := p.Journal.Record().Home
+	ref := *cmp.Or(target.Identity, &infrav1.AWSIdentityReference{Kind: infrav1.AWSIdentityKind(home.IdentityKind), Name: home.IdentityName})
+	region := cmp.Or(target.Region, home.Region)
+	if p.Session = p.open(ctx, ref, region); p.Session == nil {
+		return scope.Base{}, false, nil
+	}
+	account := target.Account
+	if p.Journal.Record().MayHoldResources() {
+		account = cmp.Or(home.Account, account)
+	}
+	if account != "" && account != p.Session.Account {
+		p.Fail(infrav1.PrincipalCredentialRetrievedCondition, converge.Problemf(infrav1.AccountChangedReason,
+			"%s leads to account %s, but the cluster lives in account %s. Drover does nothing until the identity leads there again", ref, p.Session.Account, account))
+		return scope.Base{}, false, nil
+	}
+	p.set(metav1.Condition{Type: infrav1.PrincipalCredentialRetrievedCondition, Status: metav1.ConditionTrue, Reason: infrav1.ReadyReason})
+
+	cluster := cmp.Or(home.Cluster, target.Cluster)
+	p.Journal.SetHome(intent.Home{Cluster: cluster, Account: p.Session.Account, Region: p.Session.Region, IdentityKind: string(ref.Kind), IdentityName: ref.Name})
+	if err := p.hold(ctx); err != nil {
+		return scope.Base{}, false, err
+	}
+	return scope.Base{
+		Owner: tags.Owner{Namespace: p.object.GetNamespace(), Cluster: cluster}, Region: p.Session.Region, Journal: p.Journal, View: p.view(target.Inputs),
+	}, true, nil
+}
+
+// open returns nil, having ended the pass, if there is no session to be had.
+func (p *Pass) open(ctx context.Context, ref infrav1.AWSIdentityReference, region string) *session.Session {
+	// The namespace is checked before anything that is cached could be used.
+	identity, err := p.runner.Identities.Resolve(ctx, ref, p.object.GetNamespace())
+	if problem, ok := errors.AsType[*converge.Problem](err); ok && problem.Reason != infrav1.PrincipalCredentialRetrievalFailedReason {
+		p.Fail(infrav1.PrincipalUsageAllowedCondition, err)
+		return nil
+	} else if ok || err == nil {
+		p.set(metav1.Condition{Type: infrav1.PrincipalUsageAllowedCondition, Status: metav1.ConditionTrue, Reason: infrav1.ReadyReason})
+	}
+	if err != nil {
+		p.Fail(infrav1.PrincipalCredentialRetrievedCondition, err)
+		return nil
+	}
+	slot := ref.String() + " " + region
+	if !p.runner.enter(slot) {
+		p.crowded, p.next = true, jitter(crowdedDelay)
+		return nil
+	}
+	p.slot = slot
+	opened, err := p.runner.Sessions.Get(ctx, identity, region)
+	switch {
+	case errors.Is(err, session.ErrNoRegion):
+		p.Fail(infrav1.PrincipalCredentialRetrievedCondition, converge.Problemf(infrav1.InvalidConfigurationReason, "the manager has no default region. Set spec.region in the AWSCluster"))
+	case err != nil && awserr.Code(err) != "" && awserr.Classify(err).Passing():
+		p.Fail(infrav1.PrincipalCredentialRetrievedCondition, err)
+	case err != nil:
+		p.Fail(infrav1.PrincipalCredentialRetrievedCondition, credentialProblem(ref, err))
+	}
+	return opened
+}
+
+func credentialProblem(ref infrav1.AWSIdentityReference, err error) error {
+	advice := "Check the manager's own credentials, and that it can reach STS"
+	switch {
+	case awserr.Action(err) == "sts:AssumeRole" && awserr.Classify(err) == awserr.Denied:
+		advice = "Allow sts:AssumeRole to the source identity, and check the role's trust policy and external ID"
+	case awserr.Code(err) != "":
+		return converge.Problemf(infrav1.PrincipalCredentialRetrievalFailedReason, "cannot get credentials for %s: %s", ref, status.Causes(err)[0].Message)
+	}
+	return converge.Problemf(infrav1.PrincipalCredentialRetrievalFailedReason, "cannot get credentials for %s: %s. %s", ref, awserr.Message(err), advice)
+}
+
+func (p *Pass) view(inputs string) *inventory.View {
+	m := p.memory
+	edited := m.generation != p.object.GetGeneration() || m.view != nil && m.inputs != inputs
+	if edited {
+		m.progressed, m.failures = time.Now(), 0
+	}
+	m.generation, m.inputs = p.object.GetGeneration(), inputs
+	m.view = p.runner.Inventory.Begin(m.view, p.Session, inventory.Pass{Settled: m.settled, Edited: edited})
+	return m.view
+}
+
+// Crowded reports whether Connect failed only because the identity was busy.
+func (p *Pass) Crowded() bool { return p.crowded }
+
+// MayHoldResources reports whether the object can have made anything in AWS.
+func (p *Pass) MayHoldResources() bool {
+	return p.unreadable != nil || p.Journal.Record().MayHoldResources()
+}

@@ -1,0 +1,168 @@
+package pass
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/annotations"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/intent"
+	"github.com/drover/drover/pkg/cloud/session"
+	"github.com/drover/drover/pkg/converge"
+	"github.com/drover/drover/pkg/status"
+)
+
+// Pass is one reconcile of one object.
+type Pass struct {
+	// Session is set by Connect.
+	Session *session.Session
+	Journal *intent.Journal
+
+	runner *Runner
+	object Object
+	// stored is the object as it was read.
+	stored client.Object
+	memory *memory
+	// unreadable says why the journal could not be opened.
+	unreadable error
+	slot       string
+	// next is when to come back. Zero means when something changes.
+	next time.Duration
+	// crowded is true if the pass gave way to others, and so has nothing to say.
+	crowded bool
+	// released is true once the finalizer is off.
+	released bool
+}
+
+func newMemory(object Object) *memory {
+	ready := meta.FindStatusCondition(object.GetConditions(), infrav1.ReadyCondition)
+	settled := ready != nil && ready.Status == metav1.ConditionTrue && ready.ObservedGeneration == object.GetGeneration()
+	return &memory{uid: object.GetUID(), generation: object.GetGeneration(), settled: settled, progressed: time.Now()}
+}
+
+func newPass(runner *Runner, object Object, m *memory) *Pass {
+	p := &Pass{runner: runner, object: object, stored: object.DeepCopyObject().(client.Object), memory: m}
+	record, err := intent.Decode(object.GetAnnotations()[infrav1.JournalAnnotation], client.ObjectKeyFromObject(object).String())
+	if err != nil {
+		p.unreadable = converge.Problemf(infrav1.InvalidConfigurationReason,
+			"annotation %s cannot be read: %v. Restore it, or remove it to have Drover find the resources by their tags", infrav1.JournalAnnotation, err)
+	}
+	p.Journal = intent.New(record, journalStore{p}, time.Now)
+	return p
+}
+
+// Deleting reports whether the object is being deleted.
+func (p *Pass) Deleting() bool { return !p.object.GetDeletionTimestamp().IsZero() }
+
+// Paused sets the Paused condition and reports its value. The cluster may be nil.
+func (p *Pass) Paused(ctx context.Context, cluster *clusterv1.Cluster) (bool, error) {
+	if !annotations.HasPaused(p.object) && (cluster == nil || !annotations.IsPaused(cluster, p.object)) {
+		p.set(metav1.Condition{Type: clusterv1.PausedCondition, Status: metav1.ConditionFalse, Reason: clusterv1.NotPausedReason})
+		return false, nil
+	}
+	p.set(metav1.Condition{Type: clusterv1.PausedCondition, Status: metav1.ConditionTrue, Reason: clusterv1.PausedReason,
+		Message: "The Cluster has spec.paused, or this object has the annotation " + clusterv1.PausedAnnotation})
+	// No call is in flight now, and the journal travels with the object.
+	return true, p.allowMove(ctx)
+}
+
+func (p *Pass) set(condition metav1.Condition) { conditions.Set(p.object, condition) }
+
+func (p *Pass) publish(summary status.Summary) {
+	before := conditions.Get(p.object, infrav1.StalledCondition).DeepCopy()
+	for _, kind := range summary.Retired {
+		conditions.Delete(p.object, kind)
+	}
+	for _, condition := range summary.Conditions {
+		p.set(condition)
+	}
+	if now := conditions.Get(p.object, infrav1.StalledCondition); now != nil && (before == nil || before.Message != now.Message) {
+		p.runner.Events.Event(p.object, corev1.EventTypeWarning, now.Reason, now.Message)
+	}
+}
+
+// Wait ends a pass that needs another object to change first. That change starts the next one.
+func (p *Pass) Wait(conditionType, reason, message string) {
+	if conditionType != "" && !conditions.IsTrue(p.object, conditionType) {
+		p.set(metav1.Condition{Type: conditionType, Status: metav1.ConditionFalse, Reason: reason, Message: message})
+	}
+	p.publish(status.Halted(status.Cause{Reason: reason, Message: message}, p.Deleting(), p.object.GetConditions()))
+	p.next = jitter(p.runner.period)
+}
+
+// Fail ends a pass that an error has stopped before its run.
+func (p *Pass) Fail(conditionType string, err error) {
+	cause := status.Causes(err)[0]
+	if conditionType != "" && (cause.Lasting || !conditions.IsTrue(p.object, conditionType)) {
+		p.set(metav1.Condition{Type: conditionType, Status: metav1.ConditionFalse, Reason: cause.Reason, Message: cause.Message})
+	}
+	p.publish(status.Halted(cause, p.Deleting(), p.object.GetConditions()))
+	p.memory.failures++
+	p.next = retryDelay(err, p.memory.failures)
+}
+
+// Run converges the resources, or tears them down if the object is being deleted, and reports on it.
+func (p *Pass) Run(ctx context.Context, resources []converge.Resource, topics []status.Topic) (converge.Report, error) {
+	// Claims must be stored before what they cover is applied.
+	if err := p.Journal.Save(ctx); err != nil {
+		return converge.Report{}, err
+	}
+	report := converge.Run(ctx, converge.Mode{Delete: p.Deleting()}, resources)
+	p.announce(ctx, report)
+	p.publish(status.Of(report, topics, p.object.GetConditions()))
+	p.memory.settled = report.Done()
+	if report.Done() {
+		p.Journal.Settle()
+	}
+	p.next = p.pace(report)
+	return report, p.Journal.Save(ctx)
+}
+
+func (p *Pass) announce(ctx context.Context, report converge.Report) {
+	log := ctrl.LoggerFrom(ctx)
+	for _, outcome := range report.Outcomes {
+		for _, change := range outcome.Applied {
+			p.runner.Events.Event(p.object, corev1.EventTypeNormal, string(change.Verb)+"d", change.String())
+			log.Info("Changed AWS", "change", change.String())
+			p.memory.progressed, p.memory.failures = time.Now(), 0
+		}
+		for _, cause := range status.Causes(outcome.Err) {
+			log.Info("Could not converge", "resource", outcome.Key, "reason", cause.Reason, "message", cause.Message)
+		}
+	}
+}
+
+// Sleep puts off the next pass of an object that something else will wake.
+func (p *Pass) Sleep(atLeast time.Duration) { p.next = max(p.next, jitter(atLeast)) }
+
+// End stores the status and returns the reconcile's result. Every pass must end.
+func (p *Pass) End(ctx context.Context, err error) (ctrl.Result, error) {
+	if p.slot != "" {
+		p.runner.leave(p.slot)
+	}
+	if !p.released && !p.crowded {
+		err = errors.Join(err, p.writeStatus(ctx))
+	}
+	switch {
+	case err == nil:
+		return ctrl.Result{RequeueAfter: p.next}, nil
+	case errors.Is(err, errStale):
+		return ctrl.Result{RequeueAfter: jitter(crowdedDelay)}, nil
+	default:
+		return ctrl.Result{}, err
+	}
+}
+
+// Spoke reports whether the pass has looked at the spec, so that the status describes its generation.
+func (p *Pass) Spoke() bool {
+	return !p.crowded && !conditions.IsTrue(p.object, clusterv1.PausedCondition)
+}

@@ -1,0 +1,135 @@
+// Package pass holds what every reconcile of an AWS-backed object has in common: credentials, the
+// journal, events, the one write of status, and when to come back.
+package pass
+
+import (
+	"context"
+	"reflect"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/record"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/drover/drover/pkg/cloud/inventory"
+	"github.com/drover/drover/pkg/cloud/session"
+	"github.com/drover/drover/pkg/identity"
+)
+
+// Object is a kind whose status has conditions.
+type Object interface {
+	client.Object
+	conditions.Setter
+}
+
+// Environment is what all controllers share.
+type Environment struct {
+	Client client.Client
+	// Live reads past the cache.
+	Live       client.Reader
+	Events     record.EventRecorder
+	Identities identity.Resolver
+	Sessions   *session.Pool
+	Inventory  *inventory.Inventory
+}
+
+// Runner starts the passes of one controller.
+type Runner struct {
+	Environment
+	finalizer string
+	// period is how long a settled object is left alone.
+	period time.Duration
+	// perIdentity limits the passes that use one identity in one region at once.
+	perIdentity int
+
+	mutex    sync.Mutex
+	memories map[types.NamespacedName]*memory
+	busy     map[string]int
+}
+
+// WorkersPerSlot is how many workers a controller has for each pass that one identity may run. The
+// rest serve other identities while one of them hangs.
+const WorkersPerSlot = 8
+
+// NewRunner returns a runner for a controller that has WorkersPerSlot × concurrency workers.
+func NewRunner(environment Environment, finalizer string, period time.Duration, concurrency int) *Runner {
+	return &Runner{
+		Environment: environment, finalizer: finalizer, period: period, perIdentity: concurrency,
+		memories: map[types.NamespacedName]*memory{}, busy: map[string]int{},
+	}
+}
+
+// memory is what is kept of an object between passes. Losing it costs a few reads.
+type memory struct {
+	uid  types.UID
+	view *inventory.View
+	// version is the resource version after our last write.
+	version string
+	// generation and inputs are those of the last run.
+	generation int64
+	inputs     string
+	settled    bool
+	// progressed is when a change was last made, and failures counts the failed passes since.
+	progressed time.Time
+	failures   int
+}
+
+// Begin reads an object and starts a pass over it. It returns nil if the object is gone.
+func (r *Runner) Begin(ctx context.Context, key types.NamespacedName, object Object) (*Pass, error) {
+	err := r.Client.Get(ctx, key, object)
+	remembered := r.recall(key)
+	if err == nil && remembered != nil && remembered.version != "" && remembered.version != object.GetResourceVersion() {
+		// The cache may not have our own last write yet, and with it the journal.
+		reflect.ValueOf(object).Elem().SetZero()
+		err = r.Live.Get(ctx, key, object)
+	}
+	if err != nil {
+		if client.IgnoreNotFound(err) == nil {
+			r.remember(key, nil)
+		}
+		return nil, client.IgnoreNotFound(err)
+	}
+	if remembered == nil || remembered.uid != object.GetUID() {
+		remembered = newMemory(object)
+		r.remember(key, remembered)
+	}
+	if remembered.version != "" {
+		remembered.version = object.GetResourceVersion()
+	}
+	return newPass(r, object, remembered), nil
+}
+
+func (r *Runner) recall(key types.NamespacedName) *memory {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.memories[key]
+}
+
+func (r *Runner) remember(key types.NamespacedName, m *memory) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.memories[key] = m; m == nil {
+		delete(r.memories, key)
+	}
+}
+
+// enter takes one of an identity's slots if there is one, and never waits.
+func (r *Runner) enter(slot string) bool {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.busy[slot] >= r.perIdentity {
+		return false
+	}
+	r.busy[slot]++
+	return true
+}
+
+func (r *Runner) leave(slot string) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.busy[slot]--; r.busy[slot] == 0 {
+		delete(r.busy, slot)
+	}
+}

@@ -1,0 +1,219 @@
+package pass
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+)
+
+// BlockMoveAnnotation makes `clusterctl move` wait.
+const BlockMoveAnnotation = "clusterctl.cluster.x-k8s.io/block-move"
+
+// errStale means that the object has changed in a way that voids the pass.
+var errStale = errors.New("the object changed during the reconcile")
+
+// patch changes the stored object, takes over its new metadata, and returns its generation.
+// The spec and status in memory are kept.
+func (p *Pass) patch(ctx context.Context, kind types.PatchType, body []byte) (int64, error) {
+	gvk, err := p.runner.Client.GroupVersionKindFor(p.object)
+	if err != nil {
+		return 0, err
+	}
+	reply := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: p.object.GetNamespace(), Name: p.object.GetName()}}
+	reply.SetGroupVersionKind(gvk)
+	if err := p.runner.Client.Patch(ctx, reply, client.RawPatch(kind, body)); err != nil {
+		// The API server calls a failed test of a JSON patch invalid, and names no field.
+		failedTest := kind == types.JSONPatchType && apierrors.IsInvalid(err) && !strings.Contains(err.Error(), "is invalid")
+		if apierrors.IsConflict(err) || apierrors.IsNotFound(err) || failedTest {
+			p.memory.version = "unknown"
+			return 0, errStale
+		}
+		return 0, err
+	}
+	p.memory.version = reply.ResourceVersion
+	p.object.SetResourceVersion(reply.ResourceVersion)
+	p.object.SetAnnotations(reply.Annotations)
+	p.object.SetFinalizers(reply.Finalizers)
+	return reply.Generation, nil
+}
+
+type metadataPatch struct {
+	UID             types.UID          `json:"uid,omitempty"`
+	ResourceVersion string             `json:"resourceVersion,omitempty"`
+	Annotations     map[string]*string `json:"annotations,omitempty"`
+	Finalizers      *[]string          `json:"finalizers,omitempty"`
+}
+
+func (p *Pass) patchMetadata(ctx context.Context, metadata metadataPatch) error {
+	body, err := json.Marshal(map[string]metadataPatch{"metadata": metadata})
+	if err != nil {
+		return err
+	}
+	_, err = p.patch(ctx, types.MergePatchType, body)
+	return err
+}
+
+// hold adds the finalizer.
+func (p *Pass) hold(ctx context.Context) error {
+	if p.runner.finalizer == "" || p.Deleting() || controllerutil.ContainsFinalizer(p.object, p.runner.finalizer) {
+		return nil
+	}
+	finalizers := append(slices.Clone(p.object.GetFinalizers()), p.runner.finalizer)
+	return p.patchMetadata(ctx, metadataPatch{ResourceVersion: p.object.GetResourceVersion(), Finalizers: &finalizers})
+}
+
+// Held reports whether the object has our finalizer.
+func (p *Pass) Held() bool { return controllerutil.ContainsFinalizer(p.object, p.runner.finalizer) }
+
+// Release removes the finalizer.
+func (p *Pass) Release(ctx context.Context) error {
+	finalizers := slices.DeleteFunc(slices.Clone(p.object.GetFinalizers()), func(name string) bool { return name == p.runner.finalizer })
+	var err error
+	if p.Held() {
+		err = p.patchMetadata(ctx, metadataPatch{ResourceVersion: p.object.GetResourceVersion(), Finalizers: &finalizers})
+	}
+	p.released, p.next = err == nil, 0
+	return err
+}
+
+// Finish removes the finalizer once a teardown is done and no create call can still bear fruit.
+func (p *Pass) Finish(ctx context.Context, done bool) error {
+	if !done {
+		return nil
+	}
+	doubts := p.Journal.Doubts()
+	if len(doubts) == 0 {
+		return p.Release(ctx)
+	}
+	next := p.next
+	p.Wait("", infrav1.DeletingReason, fmt.Sprintf("AWS may yet show %s, which Drover asked for a moment ago", doubts[0]))
+	p.next = next
+	return nil
+}
+
+func (p *Pass) allowMove(ctx context.Context) error {
+	if p.object.GetAnnotations()[BlockMoveAnnotation] != blockMoveValue {
+		return nil
+	}
+	return p.patchMetadata(ctx, metadataPatch{Annotations: map[string]*string{BlockMoveAnnotation: nil}})
+}
+
+// blockMoveValue tells our annotation from one that someone else has set.
+const blockMoveValue = "drover"
+
+// journalStore keeps the journal in an annotation.
+type journalStore struct{ pass *Pass }
+
+type operation struct {
+	Op    string `json:"op"`
+	Path  string `json:"path"`
+	Value string `json:"value,omitempty"`
+}
+
+func annotationPath(key string) string {
+	return "/metadata/annotations/" + strings.ReplaceAll(key, "/", "~1")
+}
+
+// Save implements intent.Store. It locks on the annotation alone where it can, since Cluster API writes
+// to a new object just when its first resources are being made.
+func (s journalStore) Save(ctx context.Context, text string, inFlight bool) error {
+	p := s.pass
+	current := p.object.GetAnnotations()
+	previous := current[infrav1.JournalAnnotation]
+	block, blocked := current[BlockMoveAnnotation]
+	if previous == "" {
+		changes := map[string]*string{infrav1.JournalAnnotation: &text}
+		if inFlight && !blocked {
+			changes[BlockMoveAnnotation] = new(blockMoveValue)
+		}
+		return p.patchMetadata(ctx, metadataPatch{ResourceVersion: p.object.GetResourceVersion(), Annotations: changes})
+	}
+	operations := []operation{
+		{"test", annotationPath(infrav1.JournalAnnotation), previous},
+		{"add", annotationPath(infrav1.JournalAnnotation), text},
+	}
+	switch {
+	case inFlight && !blocked:
+		operations = append(operations, operation{"add", annotationPath(BlockMoveAnnotation), blockMoveValue})
+	case !inFlight && block == blockMoveValue:
+		operations = append(operations, operation{Op: "remove", Path: annotationPath(BlockMoveAnnotation)})
+	case text == previous:
+		return nil
+	}
+	body, err := json.Marshal(operations)
+	if err != nil {
+		return err
+	}
+	_, err = p.patch(ctx, types.JSONPatchType, body)
+	return err
+}
+
+// SpecFields is everything that a controller may write to a spec. Empty fields are left as they are.
+type SpecFields struct {
+	ControlPlaneEndpoint *infrav1.APIEndpoint `json:"controlPlaneEndpoint,omitempty"`
+	ProviderID           string               `json:"providerID,omitempty"`
+	InstanceID           string               `json:"instanceID,omitempty"`
+	Network              struct {
+		VPC struct {
+			ID string `json:"id,omitempty"`
+		} `json:"vpc,omitzero"`
+	} `json:"network,omitzero"`
+}
+
+// WriteSpec fills in fields of the spec.
+func (p *Pass) WriteSpec(ctx context.Context, fields SpecFields) error {
+	if fields == (SpecFields{}) {
+		return nil
+	}
+	body, err := json.Marshal(struct {
+		Metadata metadataPatch `json:"metadata"`
+		Spec     SpecFields    `json:"spec"`
+	}{metadataPatch{UID: p.object.GetUID()}, fields})
+	if err != nil {
+		return err
+	}
+	before := p.object.GetGeneration()
+	generation, err := p.patch(ctx, types.MergePatchType, body)
+	if err == nil && generation == before+1 {
+		// Our own addition to the spec is no edit that still has to be acted on.
+		p.object.SetGeneration(generation)
+		p.memory.generation = generation
+		for _, condition := range p.object.GetConditions() {
+			p.set(condition)
+		}
+	}
+	return err
+}
+
+func (p *Pass) writeStatus(ctx context.Context) error {
+	whole, err := client.MergeFrom(p.stored).Data(p.object)
+	if err != nil {
+		return err
+	}
+	var changes struct {
+		Status json.RawMessage `json:"status"`
+	}
+	if err := json.Unmarshal(whole, &changes); err != nil || changes.Status == nil {
+		return err
+	}
+	body, err := json.Marshal(changes)
+	if err != nil {
+		return err
+	}
+	if err := p.runner.Client.Status().Patch(ctx, p.object, client.RawPatch(types.MergePatchType, body)); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	p.memory.version = p.object.GetResourceVersion()
+	return nil
+}

@@ -1,0 +1,78 @@
+// Package feature holds the manager's feature gates.
+package feature
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Gate is the name of a feature gate.
+type Gate string
+
+// The gates that change what the manager does.
+const (
+	// AutoControllerIdentityCreator creates an identity that lets every namespace use the manager's credentials.
+	AutoControllerIdentityCreator Gate = "AutoControllerIdentityCreator"
+	// ExternalResourceGC deletes what in-cluster controllers made, along with the cluster.
+	ExternalResourceGC Gate = "ExternalResourceGC"
+	// TagUnmanagedNetworkResources puts the tags of in-cluster controllers on the user's own subnets.
+	TagUnmanagedNetworkResources Gate = "TagUnmanagedNetworkResources"
+)
+
+// idle lists gates that existing installations pass, and that have nothing to switch here.
+var idle = []Gate{
+	"AlternativeGCStrategy", "BootstrapFormatIgnition", "EKS", "EKSAllowAddRoles", "EKSEnableIAM", "EKSFargate",
+	"EventBridgeInstanceState", "MachinePool", "MachinePoolMachines", "ROSA",
+}
+
+// Gates says which gates are on. It is a flag's value.
+type Gates map[Gate]bool
+
+// Defaults returns the gates as they are without the flag.
+func Defaults() Gates {
+	gates := Gates{AutoControllerIdentityCreator: true, ExternalResourceGC: true, TagUnmanagedNetworkResources: true}
+	for _, gate := range idle {
+		gates[gate] = false
+	}
+	return gates
+}
+
+// Set reads a list such as "A=true,B=false".
+func (g Gates) Set(text string) error {
+	for pair := range strings.SplitSeq(text, ",") {
+		if strings.TrimSpace(pair) == "" {
+			continue
+		}
+		name, value, _ := strings.Cut(pair, "=")
+		gate := Gate(strings.TrimSpace(name))
+		if _, known := g[gate]; !known {
+			return fmt.Errorf("unknown feature gate %q; the gates are %s", gate, g)
+		}
+		on, err := strconv.ParseBool(strings.TrimSpace(value))
+		if err != nil {
+			return fmt.Errorf("feature gate %s must be true or false, not %q", gate, value)
+		}
+		g[gate] = on
+	}
+	return nil
+}
+
+// String is the inverse of Set.
+func (g Gates) String() string {
+	var pairs []string
+	for _, gate := range slices.Sorted(maps.Keys(g)) {
+		pairs = append(pairs, fmt.Sprintf("%s=%t", gate, g[gate]))
+	}
+	return strings.Join(pairs, ",")
+}
+
+// Type names the value in the flag's help.
+func (Gates) Type() string { return "gates" }
+
+// Idle returns the gates that are on and have no effect.
+func (g Gates) Idle() []Gate {
+	return slices.DeleteFunc(slices.Clone(idle), func(gate Gate) bool { return !g[gate] })
+}

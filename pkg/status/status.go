@@ -1,0 +1,220 @@
+// Package status turns the report of a run into conditions. It is pure: it reads no clock and no API.
+package status
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// Topic is a condition that speaks for some kinds of resource.
+type Topic struct {
+	Type string
+	// Kinds are the kinds of the keys that it covers.
+	Kinds []string
+	// Essential means that the object is of no use once one of these has failed.
+	Essential bool
+	// Optional means that the condition is left out while nothing is wrong.
+	Optional bool
+}
+
+// Summary is what a pass has to say.
+type Summary struct {
+	// Conditions are to be set. Others keep their value.
+	Conditions []metav1.Condition
+	// Retired lists the types of condition to remove.
+	Retired []string
+}
+
+// severity orders notes: the gravest gives a condition its reason.
+type severity int
+
+const (
+	held severity = iota
+	working
+	retrying
+	stalled
+)
+
+// note is one thing that keeps a resource from being settled.
+type note struct {
+	severity        severity
+	reason, message string
+}
+
+func notesOf(outcome converge.Outcome, mode converge.Mode) []note {
+	progress := infrav1.ProvisioningReason
+	if mode.Delete {
+		progress = infrav1.DeletingReason
+	}
+	var notes []note
+	for _, cause := range Causes(outcome.Err) {
+		notes = append(notes, noteOf(cause))
+		if outcome.State == converge.Unknown && !strings.Contains(cause.Message, outcome.Key.Kind()) {
+			notes[len(notes)-1].message = fmt.Sprintf("%s: %s", outcome.Key, cause.Message)
+		}
+	}
+	switch {
+	case len(outcome.HeldBy) > 0:
+		notes = append(notes, note{held, infrav1.WaitingReason, fmt.Sprintf("%s waits for %s", outcome.Key, outcome.HeldBy[0])})
+	case outcome.State == converge.Failed:
+		notes = append(notes, note{stalled, cmp.Or(outcome.Reason, infrav1.FailedReason), outcome.Why})
+	case outcome.State != mode.Goal() && len(notes) == 0:
+		notes = append(notes, note{working, cmp.Or(outcome.Reason, progress), cmp.Or(outcome.Why, fmt.Sprintf("AWS is working on %s", outcome.Key))})
+	}
+	return notes
+}
+
+func noteOf(cause Cause) note {
+	if cause.Lasting {
+		return note{stalled, cause.Reason, cause.Message}
+	}
+	return note{retrying, cause.Reason, cause.Message}
+}
+
+// gravest merges the gravest notes into one. The order of the resources decides the reason, so the
+// cause comes before its effects.
+func gravest(notes []note) note {
+	worst := slices.MaxFunc(notes, func(a, b note) int { return cmp.Compare(a.severity, b.severity) })
+	var messages []string
+	for _, n := range notes {
+		if n.severity == worst.severity {
+			messages = append(messages, n.message)
+		}
+	}
+	messages = slices.Compact(slices.Sorted(slices.Values(messages)))
+	const most, longest = 4, 4000
+	if len(messages) > most {
+		messages = append(messages[:most], fmt.Sprintf("and %d more", len(messages)-most))
+	}
+	worst.message = strings.Join(messages, "; ")
+	if len(worst.message) > longest {
+		worst.message = strings.ToValidUTF8(worst.message[:longest], "") + "…"
+	}
+	return worst
+}
+
+func condition(kind string, holds bool, reason, message string) metav1.Condition {
+	value := metav1.ConditionFalse
+	if holds {
+		value = metav1.ConditionTrue
+	}
+	return metav1.Condition{Type: kind, Status: value, Reason: reason, Message: message}
+}
+
+// unobserved returns the keys about which a run has learnt nothing.
+func unobserved(report converge.Report) map[converge.Key]bool {
+	blind := map[converge.Key]bool{}
+	for _, outcome := range report.Outcomes {
+		blind[outcome.Key] = outcome.State == converge.Unknown && !slices.ContainsFunc(outcome.HeldBy, func(key converge.Key) bool { return !blind[key] })
+	}
+	return blind
+}
+
+// Of summarises a run. The previous conditions stand for whatever the run could not observe.
+func Of(report converge.Report, topics []Topic, previous []metav1.Condition) Summary {
+	var summary Summary
+	var all []note
+	blind, broken := unobserved(report), false
+	for _, topic := range topics {
+		var notes []note
+		present, reached, refuted := false, true, false
+		for _, outcome := range report.Outcomes {
+			if !slices.Contains(topic.Kinds, outcome.Key.Kind()) {
+				continue
+			}
+			notes = append(notes, notesOf(outcome, report.Mode)...)
+			present, reached = true, reached && outcome.State == report.Mode.Goal()
+			refuted = refuted || outcome.State != report.Mode.Goal() && !blind[outcome.Key] && !isSweep(outcome.Key)
+			broken = broken || topic.Essential && outcome.State == converge.Failed
+		}
+		all = append(all, notes...)
+		switch {
+		case !present && report.Mode.Delete:
+		case !present, topic.Optional && len(notes) == 0:
+			summary.Retired = append(summary.Retired, topic.Type)
+		case report.Mode.Delete:
+			summary.Conditions = append(summary.Conditions, deletionCondition(topic, notes))
+		case len(notes) == 0:
+			summary.Conditions = append(summary.Conditions, condition(topic.Type, true, infrav1.ReadyReason, ""))
+		default:
+			worst := gravest(notes)
+			holds := worst.severity < stalled && (reached || !refuted && (onlySweepsWait(report, topic) || meta.IsStatusConditionTrue(previous, topic.Type)))
+			if holds {
+				worst = note{reason: infrav1.ReadyReason}
+			}
+			summary.Conditions = append(summary.Conditions, condition(topic.Type, holds, worst.reason, worst.message))
+		}
+	}
+	usable := !report.Mode.Delete && (Usable(report) || !broken && meta.IsStatusConditionTrue(previous, infrav1.ReadyCondition))
+	return summary.concluded(all, usable, report.Mode.Delete)
+}
+
+// isSweep reports whether a key stands for the removal of what is no longer wanted, on which nothing depends.
+func isSweep(key converge.Key) bool { return strings.HasSuffix(string(key), "/*") }
+
+func onlySweepsWait(report converge.Report, topic Topic) bool {
+	return !slices.ContainsFunc(report.Outcomes, func(outcome converge.Outcome) bool {
+		return slices.Contains(topic.Kinds, outcome.Key.Kind()) && outcome.State != converge.Usable && !isSweep(outcome.Key)
+	})
+}
+
+// Usable reports whether everything that a run wanted is there to be used.
+func Usable(report converge.Report) bool {
+	return !slices.ContainsFunc(report.Outcomes, func(outcome converge.Outcome) bool {
+		return outcome.State != converge.Usable && !isSweep(outcome.Key)
+	})
+}
+
+func deletionCondition(topic Topic, notes []note) metav1.Condition {
+	if len(notes) == 0 {
+		return condition(topic.Type, false, infrav1.DeletedReason, "")
+	}
+	worst := gravest(notes)
+	if worst.severity == held {
+		worst.reason = infrav1.DeletingReason
+	}
+	return condition(topic.Type, false, worst.reason, worst.message)
+}
+
+// Halted summarises a pass that stopped before it could run.
+func Halted(cause Cause, deleting bool, previous []metav1.Condition) Summary {
+	usable := !deleting && meta.IsStatusConditionTrue(previous, infrav1.ReadyCondition)
+	return Summary{}.concluded([]note{noteOf(cause)}, usable, deleting)
+}
+
+// concluded adds Ready, and the two conditions that kstatus reads.
+func (s Summary) concluded(notes []note, usable, deleting bool) Summary {
+	worst := note{reason: infrav1.ReadyReason}
+	if deleting {
+		worst.reason = infrav1.DeletingReason
+	}
+	if len(notes) > 0 {
+		worst = gravest(notes)
+	}
+	ready := condition(infrav1.ReadyCondition, false, worst.reason, worst.message)
+	if usable {
+		ready = condition(infrav1.ReadyCondition, true, infrav1.ReadyReason, "")
+	}
+	s.Conditions = append(s.Conditions, ready)
+	// kstatus wants each of the two to be absent unless it is true.
+	for kind, holds := range map[string]bool{
+		infrav1.StalledCondition:     len(notes) > 0 && worst.severity == stalled,
+		infrav1.ReconcilingCondition: len(notes) > 0 && worst.severity != stalled,
+	} {
+		if holds {
+			s.Conditions = append(s.Conditions, condition(kind, true, worst.reason, worst.message))
+		} else {
+			s.Retired = append(s.Retired, kind)
+		}
+	}
+	slices.Sort(s.Retired)
+	return s
+}
