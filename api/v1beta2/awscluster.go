@@ -94,12 +94,11 @@ type Bastion struct {
 	// +optional
 	AllowedCIDRBlocks []string `json:"allowedCIDRBlocks,omitempty"`
 
-	// InstanceType defaults to t3.micro. It cannot be changed while the bastion is enabled.
+	// InstanceType defaults to t3.micro. Changing it replaces the bastion.
 	// +optional
 	InstanceType string `json:"instanceType,omitempty"`
 
-	// AMI defaults to Canonical's current Ubuntu 24.04 image. It cannot be changed while the
-	// bastion is enabled.
+	// AMI defaults to Canonical's current Ubuntu 24.04 image. Changing it replaces the bastion.
 	// +optional
 	AMI string `json:"ami,omitempty"`
 }

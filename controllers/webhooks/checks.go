@@ -1,0 +1,115 @@
+package webhooks
+
+import (
+	"fmt"
+	"maps"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/names"
+	"github.com/drover/drover/pkg/cloud/tags"
+)
+
+// checker collects what is wrong with an object.
+type checker struct{ problems field.ErrorList }
+
+func (c *checker) forbid(when bool, path *field.Path, format string, args ...any) {
+	if when {
+		c.problems = append(c.problems, field.Forbidden(path, fmt.Sprintf(format, args...)))
+	}
+}
+
+func (c *checker) require(missing bool, path *field.Path, why string) {
+	if missing {
+		c.problems = append(c.problems, field.Required(path, why))
+	}
+}
+
+func (c *checker) invalid(when bool, path *field.Path, value, format string, args ...any) {
+	if when {
+		c.problems = append(c.problems, field.Invalid(path, value, fmt.Sprintf(format, args...)))
+	}
+}
+
+// unsupported refuses the fields, by name, that are set and that Drover does not act on.
+func (c *checker) unsupported(path *field.Path, set map[string]bool) {
+	for _, name := range slices.Sorted(maps.Keys(set)) {
+		c.forbid(set[name], path.Child(name), "Drover does not support this field. Remove it")
+	}
+}
+
+// only refuses any value of an optional field but one.
+func only[T ~string](c *checker, path *field.Path, value *T, supported T) {
+	if value != nil && *value != "" && *value != supported {
+		c.problems = append(c.problems, field.NotSupported(path, *value, []T{supported}))
+	}
+}
+
+func immutable[T any](c *checker, path *field.Path, old, next T, why string) {
+	c.forbid(!equality.Semantic.DeepEqual(old, next), path, "cannot be changed: %s", why)
+}
+
+// cidr returns an invalid prefix if the text is not a range of the right family.
+func (c *checker) cidr(path *field.Path, text string, ipv6 bool) netip.Prefix {
+	prefix, err := netip.ParsePrefix(text)
+	if err != nil || prefix.Addr().Is6() != ipv6 {
+		example := map[bool]string{false: "an IPv4 range such as 10.0.0.0/16", true: "an IPv6 range such as 2001:db8::/32"}[ipv6]
+		c.invalid(true, path, text, "must be %s", example)
+		return netip.Prefix{}
+	}
+	return prefix
+}
+
+func (c *checker) cidrs(path *field.Path, texts []string, ipv6 bool) {
+	for i, text := range texts {
+		c.cidr(path.Index(i), text, ipv6)
+	}
+}
+
+// block checks the range of a VPC or a subnet.
+func (c *checker) block(path *field.Path, text string) netip.Prefix {
+	prefix := c.cidr(path, text, false)
+	if prefix.IsValid() {
+		c.invalid(prefix != prefix.Masked(), path, text, "has host bits set; write %s", prefix.Masked())
+		c.invalid(prefix.Bits() < 16 || prefix.Bits() > 28, path, text, "AWS allows sizes from /16 to /28")
+	}
+	return prefix
+}
+
+// tagText is what load balancers, secrets and parameters allow. EC2 allows more.
+var tagText = regexp.MustCompile(`^[\p{L}\p{Z}\p{N}_.:/=+\-@]*$`)
+
+// mostTags leaves room, under AWS's limit of 50, for Drover's own.
+const mostTags = 42
+
+func (c *checker) tags(path *field.Path, set infrav1.Tags) {
+	c.forbid(len(set) > mostTags, path, "has %d tags, and AWS leaves room for %d", len(set), mostTags)
+	for _, key := range slices.Sorted(maps.Keys(set)) {
+		at, value := path.Key(key), set[key]
+		c.invalid(key == "" || utf8.RuneCountInString(key) > 128, at, key, "a key must have from 1 to 128 characters")
+		c.invalid(utf8.RuneCountInString(value) > 256, at, value, "a value can have at most 256 characters")
+		c.invalid(!tagText.MatchString(key+value), at, key+"="+value, "can hold only letters, digits, spaces and _.:/=+-@")
+		c.invalid(strings.HasPrefix(strings.ToLower(key), "aws:"), at, key, "keys that start with aws: are reserved for AWS")
+		c.invalid(strings.HasPrefix(key, tags.Prefix), at, key, "keys that start with %s are reserved for Drover", tags.Prefix)
+	}
+}
+
+var keyName = regexp.MustCompile(`^([!-~]([ -~]{0,253}[!-~])?)?$`)
+
+func (c *checker) sshKeyName(path *field.Path, name *string) {
+	if name != nil {
+		c.invalid(!keyName.MatchString(*name), path, *name, "must be up to 255 ASCII characters, with no space at either end")
+	}
+}
+
+func (c *checker) imageLookup(path *field.Path, lookup infrav1.ImageLookup) {
+	_, err := names.ImagePattern(lookup.ImageLookupFormat, "os", "v1.0.0", "arm64")
+	c.invalid(err != nil, path.Child("imageLookupFormat"), lookup.ImageLookupFormat, "must be a Go template over .BaseOS, .K8sVersion and .Arch: %v", err)
+}

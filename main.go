@@ -1,0 +1,142 @@
+// The manager runs Drover's controllers and webhooks.
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/tools/record"
+	logsv1 "k8s.io/component-base/logs/api/v1"
+	_ "k8s.io/component-base/logs/json/register" // Offers --logging-format=json.
+	"k8s.io/klog/v2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/flags"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/controllers"
+	"github.com/drover/drover/controllers/pass"
+	"github.com/drover/drover/controllers/webhooks"
+	"github.com/drover/drover/pkg/cloud/inventory"
+	"github.com/drover/drover/pkg/cloud/session"
+	"github.com/drover/drover/pkg/identity"
+	"github.com/drover/drover/pkg/version"
+)
+
+// The diagnostics endpoint asks the API server who its callers are.
+// +kubebuilder:rbac:groups=authentication.k8s.io,resources=tokenreviews,verbs=create
+// +kubebuilder:rbac:groups=authorization.k8s.io,resources=subjectaccessreviews,verbs=create
+
+func main() {
+	s := defineFlags(pflag.CommandLine)
+	pflag.CommandLine.AddGoFlagSet(flag.CommandLine)
+	pflag.Parse()
+	if err := run(ctrl.SetupSignalHandler(), s); err != nil {
+		fmt.Fprintln(os.Stderr, "Error:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, s *settings) error {
+	if err := errors.Join(s.validate(), logsv1.ValidateAndApply(s.logging, nil)); err != nil {
+		return err
+	}
+	ctrl.SetLogger(klog.Background())
+	ctrl.Log.Info("Starting Drover", "version", version.Get())
+	if idle := s.controllers.Gates.Idle(); len(idle) > 0 {
+		ctrl.Log.Info("These feature gates are on, and switch nothing in this release", "gates", idle)
+	}
+	manager, err := newManager(s)
+	if err != nil {
+		return err
+	}
+	if !slices.Contains(s.disabled, unmanagedControllers) {
+		environment, err := newEnvironment(ctx, manager, s)
+		if err != nil {
+			return err
+		}
+		if err := controllers.Setup(ctx, manager, environment, s.controllers); err != nil {
+			return err
+		}
+	}
+	serving := manager.GetWebhookServer().StartedChecker()
+	if err := errors.Join(webhooks.Setup(manager), manager.AddReadyzCheck("webhook", serving), manager.AddHealthzCheck("webhook", serving)); err != nil {
+		return err
+	}
+	return manager.Start(ctx)
+}
+
+// ownNamespace returns the namespace in which the manager runs.
+func ownNamespace() string {
+	mounted, _ := os.ReadFile("/var/run/secrets/kubernetes.io/serviceaccount/namespace") // Missing outside a pod.
+	return cmp.Or(os.Getenv("POD_NAMESPACE"), strings.TrimSpace(string(mounted)), "capa-system")
+}
+
+func newManager(s *settings) (ctrl.Manager, error) {
+	scheme := runtime.NewScheme()
+	if err := errors.Join(corev1.AddToScheme(scheme), clusterv1.AddToScheme(scheme), infrav1.AddToScheme(scheme)); err != nil {
+		return nil, err
+	}
+	tlsOptions, metrics, err := flags.GetManagerOptions(s.diagnostics)
+	if err != nil {
+		return nil, err
+	}
+	config, err := ctrl.GetConfig()
+	if err != nil {
+		return nil, err
+	}
+	config.UserAgent = "drover/" + version.Get()
+	caching := cache.Options{
+		DefaultTransform: cache.TransformStripManagedFields(),
+		// Only the keys of static identities are cached. Bootstrap data is fetched when it is needed.
+		ByObject: map[client.Object]cache.ByObject{&corev1.Secret{}: {Namespaces: map[string]cache.Config{ownNamespace(): {}}}},
+	}
+	if s.namespace != "" {
+		caching.DefaultNamespaces = map[string]cache.Config{s.namespace: {}}
+	}
+	return ctrl.NewManager(config, ctrl.Options{
+		Scheme: scheme, Cache: caching, Metrics: *metrics,
+		HealthProbeBindAddress: s.healthAddress, PprofBindAddress: s.profilerAddress,
+		WebhookServer: webhook.NewServer(webhook.Options{Host: s.webhookHost, Port: s.webhookPort, CertDir: s.webhookCertDir, TLSOpts: tlsOptions}),
+
+		LeaderElection: s.leaderElect, LeaderElectionID: "controller-leader-elect-capa", LeaderElectionReleaseOnCancel: true,
+		LeaderElectionNamespace: cmp.Or(s.leaderNamespace, ownNamespace()),
+		LeaseDuration:           &s.leaseDuration, RenewDeadline: &s.renewDeadline, RetryPeriod: &s.retryPeriod,
+	})
+}
+
+func newEnvironment(ctx context.Context, manager ctrl.Manager, s *settings) (pass.Environment, error) {
+	endpoints, err := session.ParseEndpoints(s.serviceEndpoints)
+	if err != nil {
+		return pass.Environment{}, fmt.Errorf("--service-endpoints: %w", err)
+	}
+	clients, err := kubernetes.NewForConfigAndClient(manager.GetConfig(), manager.GetHTTPClient())
+	if err != nil {
+		return pass.Environment{}, err
+	}
+	// The usual settings would merge or drop most of the events of a cluster's first minute.
+	events := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(record.CorrelatorOptions{BurstSize: 500, QPS: 1, MaxEvents: math.MaxInt32}))
+	events.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: clients.CoreV1().Events("")})
+	return pass.Environment{
+		Client: manager.GetClient(), Live: manager.GetAPIReader(),
+		Events:     events.NewRecorder(manager.GetScheme(), corev1.EventSource{Component: "drover"}),
+		Identities: identity.Resolver{Reader: manager.GetClient(), SecretNamespace: ownNamespace()},
+		Sessions:   session.NewPool(session.DefaultChain(), endpoints),
+		Inventory:  inventory.New(s.controllers.SyncPeriod),
+	}, nil
+}
