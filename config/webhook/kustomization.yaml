@@ -1,0 +1,7 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - manifests.yaml
+  - service.yaml
+commonAnnotations:
+  cert-manager.io/inject-ca-from: capa-system/capa-serving-cert

@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Regenerates deep copies, CRDs, RBAC and webhook configurations.
+# With --check it changes nothing, and fails if any of them is out of date.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+PATH="$(bash hack/install-tools.sh --bin-dir):$PATH"
+
+generate() {
+  local root=$1
+  controller-gen object paths=./api/... "output:object:dir=$root/api/v1beta2"
+  controller-gen crd paths=./api/... "output:crd:dir=$root/config/crd/bases"
+  controller-gen rbac:roleName=manager-role webhook paths=. paths=./controllers/... \
+    "output:rbac:dir=$root/config/rbac" "output:webhook:dir=$root/config/webhook"
+}
+
+if [[ ${1:-} != --check ]]; then
+  generate .
+  exit
+fi
+
+fresh=$(mktemp -d)
+trap 'rm -rf "$fresh"' EXIT
+generate "$fresh"
+stale=0
+while IFS= read -r file; do
+  diff -u "$file" "$fresh/$file" || stale=1
+done < <(cd "$fresh" && find . -type f)
+if ((stale)); then
+  echo "Generated files are out of date. Run: make generate" >&2
+  exit 1
+fi
