@@ -3,7 +3,7 @@
 # With --check it changes nothing, and fails if any of them is out of date.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-PATH="$(bash hack/install-tools.sh --bin-dir):$PATH"
+PATH="${XDG_CACHE_HOME:-$HOME/.cache}/drover/bin:$PATH"
 
 generate() {
   local root=$1

@@ -1,0 +1,156 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	cfntypes "github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+
+	"github.com/drover/drover/pkg/cloud/awserr"
+	"github.com/drover/drover/pkg/cloud/tags"
+)
+
+const stackPollInterval = 3 * time.Second
+
+// stack is one CloudFormation stack.
+type stack struct {
+	api  *cloudformation.Client
+	name string
+	out  io.Writer
+}
+
+// settled waits until CloudFormation has finished with a stack, and returns it, or nil if there is none.
+func (s stack) settled(ctx context.Context, nameOrID *string) (*cfntypes.Stack, error) {
+	for {
+		reply, err := s.api.DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: nameOrID})
+		if saysSo(err, "does not exist") {
+			return nil, nil
+		}
+		if err != nil || len(reply.Stacks) == 0 {
+			return nil, err
+		}
+		current := reply.Stacks[0]
+		switch status := current.StackStatus; {
+		case status == cfntypes.StackStatusDeleteComplete:
+			return nil, nil
+		case status == cfntypes.StackStatusReviewInProgress || !strings.HasSuffix(string(status), "_IN_PROGRESS"):
+			return &current, nil
+		}
+		select {
+		case <-ctx.Done():
+			return nil, fmt.Errorf("stopped waiting; CloudFormation carries on with stack %s: %w", s.name, ctx.Err())
+		case <-time.After(stackPollInterval):
+		}
+	}
+}
+
+// saysSo reads a message, since CloudFormation has one code for every refusal.
+func saysSo(err error, text string) bool {
+	return awserr.Is(err, "ValidationError") && strings.Contains(err.Error(), text)
+}
+
+func (s stack) apply(ctx context.Context, body string, stackTags tags.Set) error {
+	current, err := s.settled(ctx, &s.name)
+	if err != nil {
+		return err
+	}
+	capabilities := []cfntypes.Capability{cfntypes.CapabilityCapabilityNamedIam}
+	tagList := tags.To(stackTags, func(key, value *string) cfntypes.Tag { return cfntypes.Tag{Key: key, Value: value} })
+	id, wanted := &s.name, cfntypes.StackStatusUpdateComplete
+	switch {
+	case current == nil:
+		s.say("Creating stack %s", s.name)
+		reply, err := s.api.CreateStack(ctx, &cloudformation.CreateStackInput{StackName: &s.name, TemplateBody: &body, Capabilities: capabilities, Tags: tagList})
+		if err != nil {
+			return err
+		}
+		id, wanted = reply.StackId, cfntypes.StackStatusCreateComplete
+	case current.StackStatus == cfntypes.StackStatusRollbackComplete:
+		return fmt.Errorf("stack %s could not be created earlier, and cannot be updated. Run delete-cloudformation-stack, then try again", s.name)
+	default:
+		s.say("Updating stack %s", s.name)
+		_, err := s.api.UpdateStack(ctx, &cloudformation.UpdateStackInput{StackName: &s.name, TemplateBody: &body, Capabilities: capabilities, Tags: tagList})
+		if saysSo(err, "No updates are to be performed") {
+			s.say("Stack %s is up to date", s.name)
+			return s.list(ctx, current)
+		} else if err != nil {
+			return err
+		}
+	}
+	if current, err = s.settled(ctx, id); err != nil {
+		return err
+	}
+	if current == nil || current.StackStatus != wanted {
+		return s.failure(ctx, id)
+	}
+	return s.list(ctx, current)
+}
+
+func (s stack) delete(ctx context.Context) error {
+	current, err := s.settled(ctx, &s.name)
+	if err != nil {
+		return err
+	}
+	if current == nil {
+		s.say("Stack %s does not exist", s.name)
+		return nil
+	}
+	s.say("Deleting stack %s", s.name)
+	id := current.StackId
+	if _, err := s.api.DeleteStack(ctx, &cloudformation.DeleteStackInput{StackName: id}); err != nil {
+		return err
+	}
+	if current, err = s.settled(ctx, id); err != nil || current == nil {
+		return err
+	}
+	return s.failure(ctx, id)
+}
+
+// failure explains the stack's latest operation. Events come newest first.
+func (s stack) failure(ctx context.Context, id *string) error {
+	var causes []string
+	for pages := cloudformation.NewDescribeStackEventsPaginator(s.api, &cloudformation.DescribeStackEventsInput{StackName: id}); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return fmt.Errorf("stack %s failed, and its events cannot be read: %w", s.name, err)
+		}
+		for _, event := range page.StackEvents {
+			reason := aws.ToString(event.ResourceStatusReason)
+			if reason == "User Initiated" && aws.ToString(event.LogicalResourceId) == s.name {
+				return fmt.Errorf("stack %s failed:%s", s.name, strings.Join(causes, ""))
+			}
+			if strings.HasSuffix(string(event.ResourceStatus), "_FAILED") {
+				causes = append(causes, "\n  "+aws.ToString(event.LogicalResourceId)+": "+reason)
+			}
+		}
+	}
+	return fmt.Errorf("stack %s failed:%s", s.name, strings.Join(causes, ""))
+}
+
+func (s stack) list(ctx context.Context, current *cfntypes.Stack) error {
+	reply, err := s.api.DescribeStackResources(ctx, &cloudformation.DescribeStackResourcesInput{StackName: &s.name})
+	if err != nil {
+		return err
+	}
+	lines := "TYPE\tRESOURCE\tSTATUS\n"
+	for _, resource := range reply.StackResources {
+		lines += fmt.Sprintf("%s\t%s\t%s\n", aws.ToString(resource.ResourceType), aws.ToString(resource.PhysicalResourceId), resource.ResourceStatus)
+	}
+	for _, output := range current.Outputs {
+		lines += fmt.Sprintf("%s: %s\n", aws.ToString(output.OutputKey), aws.ToString(output.OutputValue))
+	}
+	table := tabwriter.NewWriter(s.out, 0, 0, 2, ' ', 0)
+	if _, err := io.WriteString(table, lines); err != nil {
+		return err
+	}
+	return table.Flush()
+}
+
+// say reports progress. Failing to is no reason to abandon a stack half-way.
+func (s stack) say(format string, args ...any) { _, _ = fmt.Fprintf(s.out, format+"\n", args...) }

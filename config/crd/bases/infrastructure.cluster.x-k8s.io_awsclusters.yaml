@@ -1,0 +1,1521 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.21.0
+  labels:
+    cluster.x-k8s.io/v1beta2: v1beta2
+  name: awsclusters.infrastructure.cluster.x-k8s.io
+spec:
+  group: infrastructure.cluster.x-k8s.io
+  names:
+    categories:
+    - cluster-api
+    kind: AWSCluster
+    listKind: AWSClusterList
+    plural: awsclusters
+    shortNames:
+    - awsc
+    singular: awscluster
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .metadata.labels.cluster\.x-k8s\.io/cluster-name
+      name: Cluster
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.accountID
+      name: Account
+      type: string
+    - jsonPath: .spec.region
+      name: Region
+      type: string
+    - jsonPath: .status.networkStatus.vpc.id
+      name: VPC
+      type: string
+    - jsonPath: .spec.controlPlaneEndpoint.host
+      name: Endpoint
+      priority: 1
+      type: string
+    - jsonPath: .status.bastion.publicIp
+      name: Bastion IP
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1beta2
+    schema:
+      openAPIV3Schema:
+        description: AWSCluster is the network, security groups and API load balancer
+          of one cluster.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: AWSClusterSpec is the AWS infrastructure that one cluster
+              needs.
+            properties:
+              additionalTags:
+                additionalProperties:
+                  type: string
+                description: |-
+                  AdditionalTags go on every resource that Drover makes for the cluster and its machines.
+                  A key that is taken out here is taken off them.
+                type: object
+              bastion:
+                description: Bastion describes an optional SSH jump host in a public
+                  subnet.
+                properties:
+                  allowedCIDRBlocks:
+                    description: AllowedCIDRBlocks may reach the bastion on port 22.
+                      The default is 0.0.0.0/0.
+                    items:
+                      type: string
+                    type: array
+                  ami:
+                    description: AMI defaults to Canonical's current Ubuntu 24.04
+                      image. Changing it replaces the bastion.
+                    type: string
+                  disableIngressRules:
+                    description: DisableIngressRules leaves the bastion's security
+                      group without any rule.
+                    type: boolean
+                  enabled:
+                    description: Enabled runs the bastion. Turning it off terminates
+                      the instance.
+                    type: boolean
+                  instanceType:
+                    description: InstanceType defaults to t3.micro. Changing it replaces
+                      the bastion.
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: 'allowedCIDRBlocks contradicts disableIngressRules: set
+                    only one'
+                  rule: '!(has(self.disableIngressRules) && self.disableIngressRules
+                    && has(self.allowedCIDRBlocks) && size(self.allowedCIDRBlocks)
+                    > 0)'
+              controlPlaneEndpoint:
+                description: |-
+                  ControlPlaneEndpoint is where the API server answers. Drover fills it in from the load
+                  balancer, after which it cannot be changed.
+                properties:
+                  host:
+                    description: Host is a DNS name or an IP address.
+                    maxLength: 512
+                    type: string
+                  port:
+                    description: Port is a TCP port.
+                    format: int32
+                    maximum: 65535
+                    minimum: 0
+                    type: integer
+                type: object
+              controlPlaneLoadBalancer:
+                description: ControlPlaneLoadBalancer describes the load balancer
+                  in front of the API servers.
+                properties:
+                  additionalListeners:
+                    description: AdditionalListeners forward further ports to the
+                      control plane machines.
+                    items:
+                      description: AdditionalListenerSpec forwards one more port to
+                        the control plane machines.
+                      properties:
+                        healthCheck:
+                          description: HealthCheck says how the port is probed.
+                          properties:
+                            intervalSeconds:
+                              description: IntervalSeconds is the time between probes.
+                                The default is 5.
+                              format: int64
+                              maximum: 300
+                              minimum: 5
+                              type: integer
+                            path:
+                              description: Path is what HTTP and HTTPS probes ask
+                                for. The default is /.
+                              type: string
+                            port:
+                              description: Port defaults to the listener's.
+                              type: string
+                            protocol:
+                              description: Protocol defaults to TCP.
+                              enum:
+                              - TCP
+                              - HTTP
+                              - HTTPS
+                              type: string
+                            thresholdCount:
+                              description: ThresholdCount is how many successes make
+                                a target healthy. The default is 2.
+                              format: int64
+                              maximum: 10
+                              minimum: 2
+                              type: integer
+                            timeoutSeconds:
+                              description: TimeoutSeconds is how long a probe may
+                                take, and must be under the interval. The default
+                                is 4.
+                              format: int64
+                              maximum: 120
+                              minimum: 2
+                              type: integer
+                            unhealthyThresholdCount:
+                              description: UnhealthyThresholdCount is how many failures
+                                make a target unhealthy. The default is 6.
+                              format: int64
+                              maximum: 10
+                              minimum: 2
+                              type: integer
+                          type: object
+                          x-kubernetes-validations:
+                          - message: path needs protocol HTTP or HTTPS
+                            rule: '!has(self.path) || (has(self.protocol) && self.protocol
+                              != ''TCP'')'
+                        port:
+                          description: Port is the same on the load balancer and on
+                            the machines.
+                          format: int64
+                          maximum: 65535
+                          minimum: 1
+                          type: integer
+                        protocol:
+                          default: TCP
+                          description: Protocol can only be TCP.
+                          enum:
+                          - TCP
+                          type: string
+                        targetGroupIPType:
+                          description: TargetGroupIPType can only be ipv4.
+                          enum:
+                          - ipv4
+                          - ipv6
+                          type: string
+                      required:
+                      - port
+                      type: object
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - port
+                    x-kubernetes-list-type: map
+                  additionalSecurityGroups:
+                    description: AdditionalSecurityGroups are the IDs of further groups
+                      for the load balancer.
+                    items:
+                      type: string
+                    type: array
+                  crossZoneLoadBalancing:
+                    description: CrossZoneLoadBalancing spreads traffic over the machines
+                      of all zones.
+                    type: boolean
+                  disableHostsRewrite:
+                    description: DisableHostsRewrite is not supported, and is refused
+                      when true. Drover never edits /etc/hosts.
+                    type: boolean
+                  dnsResolutionCheck:
+                    description: |-
+                      DNSResolutionCheck can only be None: Drover waits for AWS to report the load balancer active,
+                      and does not look its name up.
+                    enum:
+                    - None
+                    - Enabled
+                    type: string
+                  healthCheck:
+                    description: HealthCheck tunes that probe.
+                    properties:
+                      intervalSeconds:
+                        description: IntervalSeconds is the time between probes. The
+                          default is 5.
+                        format: int64
+                        maximum: 300
+                        minimum: 5
+                        type: integer
+                      thresholdCount:
+                        description: ThresholdCount is how many successes make a target
+                          healthy. The default is 2.
+                        format: int64
+                        maximum: 10
+                        minimum: 2
+                        type: integer
+                      timeoutSeconds:
+                        description: TimeoutSeconds is how long a probe may take,
+                          and must be under the interval. The default is 4.
+                        format: int64
+                        maximum: 120
+                        minimum: 2
+                        type: integer
+                      unhealthyThresholdCount:
+                        description: UnhealthyThresholdCount is how many failures
+                          make a target unhealthy. The default is 6.
+                        format: int64
+                        maximum: 10
+                        minimum: 2
+                        type: integer
+                    type: object
+                  healthCheckProtocol:
+                    description: |-
+                      HealthCheckProtocol is how API servers are probed; the default is TCP. HTTP and HTTPS ask for
+                      /readyz. SSL and TLS need a classic load balancer, and UDP is refused.
+                    enum:
+                    - TCP
+                    - SSL
+                    - HTTP
+                    - HTTPS
+                    - TLS
+                    - UDP
+                    type: string
+                  ingressRules:
+                    description: |-
+                      IngressRules replace the default rule, which admits everyone to the API port. The cluster's own
+                      nodes are always admitted.
+                    items:
+                      description: IngressRule admits traffic into a security group.
+                      properties:
+                        cidrBlocks:
+                          description: CidrBlocks are IPv4 sources.
+                          items:
+                            type: string
+                          type: array
+                        description:
+                          description: Description is shown in AWS, which allows 255
+                            plain characters.
+                          type: string
+                        fromPort:
+                          description: FromPort is the first port, or the ICMP type.
+                          format: int64
+                          type: integer
+                        ipv6CidrBlocks:
+                          description: IPv6CidrBlocks are IPv6 sources.
+                          items:
+                            type: string
+                          type: array
+                        natGatewaysIPsSource:
+                          description: NatGatewaysIPsSource admits the public addresses
+                            of the cluster's NAT gateways.
+                          type: boolean
+                        protocol:
+                          description: Protocol is the IP protocol; -1 means all.
+                          enum:
+                          - "-1"
+                          - "4"
+                          - tcp
+                          - udp
+                          - icmp
+                          - "58"
+                          - "50"
+                          type: string
+                        sourceSecurityGroupIds:
+                          description: SourceSecurityGroupIDs are source groups, by
+                            ID.
+                          items:
+                            type: string
+                          type: array
+                        sourceSecurityGroupRoles:
+                          description: SourceSecurityGroupRoles are source groups
+                            of this cluster, by role.
+                          items:
+                            description: SecurityGroupRole is the job of one of a
+                              cluster's security groups.
+                            enum:
+                            - bastion
+                            - node
+                            - controlplane
+                            - apiserver-lb
+                            - lb
+                            - node-eks-additional
+                            type: string
+                          type: array
+                        toPort:
+                          description: ToPort is the last port, or the ICMP code.
+                          format: int64
+                          type: integer
+                      required:
+                      - description
+                      - fromPort
+                      - protocol
+                      - toPort
+                      type: object
+                    type: array
+                  loadBalancerType:
+                    default: classic
+                    description: |-
+                      LoadBalancerType is nlb, classic (also called elb), or disabled when you supply
+                      controlPlaneEndpoint yourself. alb is refused. It cannot be changed.
+                    enum:
+                    - classic
+                    - elb
+                    - alb
+                    - nlb
+                    - disabled
+                    type: string
+                  name:
+                    description: Name replaces the generated name. It cannot be changed.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: use letters, digits and inner hyphens, and do not start
+                        with 'internal-'
+                      rule: self.matches('^[A-Za-z0-9]([A-Za-z0-9-]*[A-Za-z0-9])?$')
+                        && !self.startsWith('internal-')
+                  preserveClientIP:
+                    description: PreserveClientIP shows API servers the client's address
+                      in place of the load balancer's.
+                    type: boolean
+                  scheme:
+                    default: internet-facing
+                    description: Scheme says from where the load balancer can be reached.
+                      It cannot be changed.
+                    enum:
+                    - internet-facing
+                    - internal
+                    type: string
+                  subnets:
+                    description: |-
+                      Subnets are the load balancer's subnets, one for each zone. The default is the cluster's public
+                      subnets, or its private ones for the internal scheme.
+                    items:
+                      type: string
+                    type: array
+                  targetGroupIPType:
+                    description: TargetGroupIPType can only be ipv4.
+                    enum:
+                    - ipv4
+                    - ipv6
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: additionalListeners needs loadBalancerType nlb
+                  rule: self.loadBalancerType == 'nlb' || !has(self.additionalListeners)
+                    || size(self.additionalListeners) == 0
+                - message: preserveClientIP needs loadBalancerType nlb
+                  rule: self.loadBalancerType == 'nlb' || !has(self.preserveClientIP)
+                    || !self.preserveClientIP
+              identityRef:
+                description: |-
+                  IdentityRef chooses the credentials, and so the AWS account. It defaults to the
+                  AWSClusterControllerIdentity called "default".
+                properties:
+                  kind:
+                    description: Kind is the identity's kind.
+                    enum:
+                    - AWSClusterControllerIdentity
+                    - AWSClusterRoleIdentity
+                    - AWSClusterStaticIdentity
+                    type: string
+                  name:
+                    description: Name is the identity's name.
+                    minLength: 1
+                    type: string
+                required:
+                - kind
+                - name
+                type: object
+              imageLookupBaseOS:
+                description: ImageLookupBaseOS is the value of {{.BaseOS}}. The default
+                  is ubuntu-24.04.
+                type: string
+              imageLookupFormat:
+                description: |-
+                  ImageLookupFormat is a Go template for the image's name, in which * and ? are wildcards. It may
+                  use {{.BaseOS}} and {{.K8sVersion}}, the latter without its "v". The default is
+                  capa-ami-{{.BaseOS}}-?{{.K8sVersion}}-*.
+                type: string
+              imageLookupOrg:
+                description: ImageLookupOrg is the account that owns the image. The
+                  default is 819546954734.
+                type: string
+              network:
+                description: NetworkSpec describes the VPC, its subnets and its security
+                  groups.
+                properties:
+                  additionalControlPlaneIngressRules:
+                    description: |-
+                      AdditionalControlPlaneIngressRules are added to the control plane's security group. A rule
+                      without a source admits the control plane itself.
+                    items:
+                      description: IngressRule admits traffic into a security group.
+                      properties:
+                        cidrBlocks:
+                          description: CidrBlocks are IPv4 sources.
+                          items:
+                            type: string
+                          type: array
+                        description:
+                          description: Description is shown in AWS, which allows 255
+                            plain characters.
+                          type: string
+                        fromPort:
+                          description: FromPort is the first port, or the ICMP type.
+                          format: int64
+                          type: integer
+                        ipv6CidrBlocks:
+                          description: IPv6CidrBlocks are IPv6 sources.
+                          items:
+                            type: string
+                          type: array
+                        natGatewaysIPsSource:
+                          description: NatGatewaysIPsSource admits the public addresses
+                            of the cluster's NAT gateways.
+                          type: boolean
+                        protocol:
+                          description: Protocol is the IP protocol; -1 means all.
+                          enum:
+                          - "-1"
+                          - "4"
+                          - tcp
+                          - udp
+                          - icmp
+                          - "58"
+                          - "50"
+                          type: string
+                        sourceSecurityGroupIds:
+                          description: SourceSecurityGroupIDs are source groups, by
+                            ID.
+                          items:
+                            type: string
+                          type: array
+                        sourceSecurityGroupRoles:
+                          description: SourceSecurityGroupRoles are source groups
+                            of this cluster, by role.
+                          items:
+                            description: SecurityGroupRole is the job of one of a
+                              cluster's security groups.
+                            enum:
+                            - bastion
+                            - node
+                            - controlplane
+                            - apiserver-lb
+                            - lb
+                            - node-eks-additional
+                            type: string
+                          type: array
+                        toPort:
+                          description: ToPort is the last port, or the ICMP code.
+                          format: int64
+                          type: integer
+                      required:
+                      - description
+                      - fromPort
+                      - protocol
+                      - toPort
+                      type: object
+                    type: array
+                  additionalNodeIngressRules:
+                    description: |-
+                      AdditionalNodeIngressRules are added to the nodes' security group. A rule without a source
+                      admits the control plane.
+                    items:
+                      description: IngressRule admits traffic into a security group.
+                      properties:
+                        cidrBlocks:
+                          description: CidrBlocks are IPv4 sources.
+                          items:
+                            type: string
+                          type: array
+                        description:
+                          description: Description is shown in AWS, which allows 255
+                            plain characters.
+                          type: string
+                        fromPort:
+                          description: FromPort is the first port, or the ICMP type.
+                          format: int64
+                          type: integer
+                        ipv6CidrBlocks:
+                          description: IPv6CidrBlocks are IPv6 sources.
+                          items:
+                            type: string
+                          type: array
+                        natGatewaysIPsSource:
+                          description: NatGatewaysIPsSource admits the public addresses
+                            of the cluster's NAT gateways.
+                          type: boolean
+                        protocol:
+                          description: Protocol is the IP protocol; -1 means all.
+                          enum:
+                          - "-1"
+                          - "4"
+                          - tcp
+                          - udp
+                          - icmp
+                          - "58"
+                          - "50"
+                          type: string
+                        sourceSecurityGroupIds:
+                          description: SourceSecurityGroupIDs are source groups, by
+                            ID.
+                          items:
+                            type: string
+                          type: array
+                        sourceSecurityGroupRoles:
+                          description: SourceSecurityGroupRoles are source groups
+                            of this cluster, by role.
+                          items:
+                            description: SecurityGroupRole is the job of one of a
+                              cluster's security groups.
+                            enum:
+                            - bastion
+                            - node
+                            - controlplane
+                            - apiserver-lb
+                            - lb
+                            - node-eks-additional
+                            type: string
+                          type: array
+                        toPort:
+                          description: ToPort is the last port, or the ICMP code.
+                          format: int64
+                          type: integer
+                      required:
+                      - description
+                      - fromPort
+                      - protocol
+                      - toPort
+                      type: object
+                    type: array
+                  cni:
+                    description: CNI holds the rules that the network plugin needs
+                      between nodes. The default suits Calico.
+                    properties:
+                      cniIngressRules:
+                        description: CNIIngressRules are opened between all nodes,
+                          control plane included.
+                        items:
+                          description: CNIIngressRule admits traffic between nodes.
+                          properties:
+                            description:
+                              description: Description is shown in AWS, which allows
+                                255 plain characters.
+                              type: string
+                            fromPort:
+                              description: FromPort is the first port, or the ICMP
+                                type.
+                              format: int64
+                              type: integer
+                            protocol:
+                              description: Protocol is tcp, udp, icmp, a protocol
+                                number, or -1 for all.
+                              type: string
+                            toPort:
+                              description: ToPort is the last port, or the ICMP code.
+                              format: int64
+                              type: integer
+                          required:
+                          - description
+                          - fromPort
+                          - protocol
+                          - toPort
+                          type: object
+                        type: array
+                    type: object
+                  nodePortIngressRuleCidrBlocks:
+                    description: NodePortIngressRuleCidrBlocks may reach node ports.
+                      The default is 0.0.0.0/0.
+                    items:
+                      type: string
+                    type: array
+                  securityGroupOverrides:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      SecurityGroupOverrides names security groups of yours, by role, to use in place of Drover's.
+                      They are never changed. It cannot be edited once the cluster has an endpoint.
+                    type: object
+                  subnets:
+                    description: |-
+                      Subnets lists the subnets to make, or names yours. Without it a managed VPC gets one public
+                      and one private subnet in each zone.
+                    items:
+                      description: SubnetSpec describes one subnet.
+                      properties:
+                        availabilityZone:
+                          description: AvailabilityZone is the zone. A subnet that
+                            Drover makes needs it.
+                          type: string
+                        cidrBlock:
+                          description: CidrBlock is the IPv4 range. A subnet that
+                            Drover makes needs it.
+                          type: string
+                        id:
+                          description: ID is either the AWS ID of an existing subnet
+                            (subnet-…), or a name for one that Drover makes.
+                          type: string
+                        ipv6CidrBlock:
+                          description: IPv6CidrBlock is not supported, and is refused.
+                          type: string
+                        isIpv6:
+                          description: IsIPv6 is not supported, and is refused when
+                            true.
+                          type: boolean
+                        isPublic:
+                          description: |-
+                            IsPublic routes a subnet that Drover makes to the internet gateway. Your own subnet is public
+                            if its routes make it so; saying true of one that is not is an error.
+                          type: boolean
+                        natGatewayId:
+                          description: NatGatewayID, if set, must be a NAT gateway
+                            that is in your subnet or that it routes to.
+                          type: string
+                        parentZoneName:
+                          description: ParentZoneName is not supported, and is refused.
+                          type: string
+                        resourceID:
+                          description: ResourceID is the AWS ID of an existing subnet,
+                            for when ID holds a name.
+                          type: string
+                        routeTableId:
+                          description: RouteTableID, if set, must be the route table
+                            that your subnet uses.
+                          type: string
+                        tags:
+                          additionalProperties:
+                            type: string
+                          description: Tags go on the subnet.
+                          type: object
+                        zoneType:
+                          description: ZoneType can only be availability-zone.
+                          enum:
+                          - availability-zone
+                          - local-zone
+                          - wavelength-zone
+                          type: string
+                      required:
+                      - id
+                      type: object
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - id
+                    x-kubernetes-list-type: map
+                  vpc:
+                    description: VPC describes the VPC to make, or names yours.
+                    properties:
+                      availabilityZoneSelection:
+                        default: Ordered
+                        description: |-
+                          AvailabilityZoneSelection picks those zones: the first by name, or a shuffle that is the same
+                          every time for one cluster.
+                        enum:
+                        - Ordered
+                        - Random
+                        type: string
+                      availabilityZoneUsageLimit:
+                        default: 3
+                        description: AvailabilityZoneUsageLimit is the most zones
+                          that default subnets span.
+                        minimum: 1
+                        type: integer
+                      carrierGatewayId:
+                        description: CarrierGatewayID is not supported, and is refused.
+                        type: string
+                      cidrBlock:
+                        description: CidrBlock is the IPv4 range, from /16 to /28.
+                          The default is 10.0.0.0/16. It cannot be changed.
+                        type: string
+                      elasticIpPool:
+                        description: ElasticIPPool is not supported, and is refused.
+                        properties:
+                          publicIpv4Pool:
+                            description: PublicIpv4Pool is the pool's ID.
+                            maxLength: 30
+                            type: string
+                          publicIpv4PoolFallbackOrder:
+                            description: PublicIpv4PoolFallBackOrder says what to
+                              do when the pool is empty.
+                            enum:
+                            - amazon-pool
+                            - none
+                            type: string
+                        type: object
+                      emptyRoutesDefaultVPCSecurityGroup:
+                        description: |-
+                          EmptyRoutesDefaultVPCSecurityGroup removes every rule from the default security group of a VPC
+                          that Drover made.
+                        type: boolean
+                      id:
+                        description: |-
+                          ID names a VPC of yours, which Drover checks and never changes. Left empty, Drover makes a VPC
+                          and writes its ID here.
+                        type: string
+                      internetGatewayId:
+                        description: InternetGatewayID, if set, must be the gateway
+                          that is attached to the VPC.
+                        type: string
+                      ipamPool:
+                        description: IPAMPool is not supported, and is refused.
+                        properties:
+                          id:
+                            description: ID is the pool's ID.
+                            type: string
+                          name:
+                            description: Name is the pool's Name tag.
+                            type: string
+                          netmaskLength:
+                            description: NetmaskLength is the size of the range to
+                              take.
+                            format: int64
+                            type: integer
+                        type: object
+                      ipv6:
+                        description: IPv6 is not supported, and is refused.
+                        properties:
+                          cidrBlock:
+                            description: CidrBlock is the range.
+                            type: string
+                          egressOnlyInternetGatewayId:
+                            description: EgressOnlyInternetGatewayID is the gateway
+                              of private subnets.
+                            type: string
+                          ipamPool:
+                            description: IPAMPool is the IPAM pool that it comes from.
+                            properties:
+                              id:
+                                description: ID is the pool's ID.
+                                type: string
+                              name:
+                                description: Name is the pool's Name tag.
+                                type: string
+                              netmaskLength:
+                                description: NetmaskLength is the size of the range
+                                  to take.
+                                format: int64
+                                type: integer
+                            type: object
+                          poolId:
+                            description: PoolID is the pool that it comes from.
+                            type: string
+                        type: object
+                      privateDnsHostnameTypeOnLaunch:
+                        description: PrivateDNSHostnameTypeOnLaunch is not supported,
+                          and is refused.
+                        enum:
+                        - ip-name
+                        - resource-name
+                        type: string
+                      secondaryCidrBlocks:
+                        description: SecondaryCidrBlocks is not supported, and is
+                          refused.
+                        items:
+                          description: VpcCidrBlock is a further range of a VPC.
+                          properties:
+                            ipv4CidrBlock:
+                              description: IPv4CidrBlock is the range.
+                              minLength: 1
+                              type: string
+                          required:
+                          - ipv4CidrBlock
+                          type: object
+                        type: array
+                      subnetSchema:
+                        default: PreferPrivate
+                        description: SubnetSchema says whether private or public default
+                          subnets get the larger blocks.
+                        enum:
+                        - PreferPrivate
+                        - PreferPublic
+                        type: string
+                      tags:
+                        additionalProperties:
+                          type: string
+                        description: Tags go on a VPC that Drover makes.
+                        type: object
+                    type: object
+                type: object
+              partition:
+                description: |-
+                  Partition is the AWS partition, such as aws or aws-cn. It follows from the region, and must
+                  agree with it.
+                type: string
+              region:
+                description: |-
+                  Region is the AWS region, such as eu-west-1. Without it the manager's own region is used.
+                  It cannot be changed.
+                type: string
+              s3Bucket:
+                description: S3Bucket is not supported, and is refused.
+                properties:
+                  bestEffortDeleteObjects:
+                    description: BestEffortDeleteObjects tolerates a denied deletion.
+                    type: boolean
+                  controlPlaneIAMInstanceProfile:
+                    description: ControlPlaneIAMInstanceProfile may read the data
+                      of control plane machines.
+                    type: string
+                  name:
+                    description: Name is the bucket's name.
+                    maxLength: 63
+                    minLength: 3
+                    type: string
+                  nodesIAMInstanceProfiles:
+                    description: NodesIAMInstanceProfiles may read the data of workers.
+                    items:
+                      type: string
+                    type: array
+                  presignedURLDuration:
+                    description: PresignedURLDuration is the life of a signed link
+                      to the data.
+                    type: string
+                required:
+                - name
+                type: object
+              secondaryControlPlaneLoadBalancer:
+                description: SecondaryControlPlaneLoadBalancer is not supported, and
+                  is refused.
+                properties:
+                  additionalListeners:
+                    description: AdditionalListeners forward further ports to the
+                      control plane machines.
+                    items:
+                      description: AdditionalListenerSpec forwards one more port to
+                        the control plane machines.
+                      properties:
+                        healthCheck:
+                          description: HealthCheck says how the port is probed.
+                          properties:
+                            intervalSeconds:
+                              description: IntervalSeconds is the time between probes.
+                                The default is 5.
+                              format: int64
+                              maximum: 300
+                              minimum: 5
+                              type: integer
+                            path:
+                              description: Path is what HTTP and HTTPS probes ask
+                                for. The default is /.
+                              type: string
+                            port:
+                              description: Port defaults to the listener's.
+                              type: string
+                            protocol:
+                              description: Protocol defaults to TCP.
+                              enum:
+                              - TCP
+                              - HTTP
+                              - HTTPS
+                              type: string
+                            thresholdCount:
+                              description: ThresholdCount is how many successes make
+                                a target healthy. The default is 2.
+                              format: int64
+                              maximum: 10
+                              minimum: 2
+                              type: integer
+                            timeoutSeconds:
+                              description: TimeoutSeconds is how long a probe may
+                                take, and must be under the interval. The default
+                                is 4.
+                              format: int64
+                              maximum: 120
+                              minimum: 2
+                              type: integer
+                            unhealthyThresholdCount:
+                              description: UnhealthyThresholdCount is how many failures
+                                make a target unhealthy. The default is 6.
+                              format: int64
+                              maximum: 10
+                              minimum: 2
+                              type: integer
+                          type: object
+                          x-kubernetes-validations:
+                          - message: path needs protocol HTTP or HTTPS
+                            rule: '!has(self.path) || (has(self.protocol) && self.protocol
+                              != ''TCP'')'
+                        port:
+                          description: Port is the same on the load balancer and on
+                            the machines.
+                          format: int64
+                          maximum: 65535
+                          minimum: 1
+                          type: integer
+                        protocol:
+                          default: TCP
+                          description: Protocol can only be TCP.
+                          enum:
+                          - TCP
+                          type: string
+                        targetGroupIPType:
+                          description: TargetGroupIPType can only be ipv4.
+                          enum:
+                          - ipv4
+                          - ipv6
+                          type: string
+                      required:
+                      - port
+                      type: object
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - port
+                    x-kubernetes-list-type: map
+                  additionalSecurityGroups:
+                    description: AdditionalSecurityGroups are the IDs of further groups
+                      for the load balancer.
+                    items:
+                      type: string
+                    type: array
+                  crossZoneLoadBalancing:
+                    description: CrossZoneLoadBalancing spreads traffic over the machines
+                      of all zones.
+                    type: boolean
+                  disableHostsRewrite:
+                    description: DisableHostsRewrite is not supported, and is refused
+                      when true. Drover never edits /etc/hosts.
+                    type: boolean
+                  dnsResolutionCheck:
+                    description: |-
+                      DNSResolutionCheck can only be None: Drover waits for AWS to report the load balancer active,
+                      and does not look its name up.
+                    enum:
+                    - None
+                    - Enabled
+                    type: string
+                  healthCheck:
+                    description: HealthCheck tunes that probe.
+                    properties:
+                      intervalSeconds:
+                        description: IntervalSeconds is the time between probes. The
+                          default is 5.
+                        format: int64
+                        maximum: 300
+                        minimum: 5
+                        type: integer
+                      thresholdCount:
+                        description: ThresholdCount is how many successes make a target
+                          healthy. The default is 2.
+                        format: int64
+                        maximum: 10
+                        minimum: 2
+                        type: integer
+                      timeoutSeconds:
+                        description: TimeoutSeconds is how long a probe may take,
+                          and must be under the interval. The default is 4.
+                        format: int64
+                        maximum: 120
+                        minimum: 2
+                        type: integer
+                      unhealthyThresholdCount:
+                        description: UnhealthyThresholdCount is how many failures
+                          make a target unhealthy. The default is 6.
+                        format: int64
+                        maximum: 10
+                        minimum: 2
+                        type: integer
+                    type: object
+                  healthCheckProtocol:
+                    description: |-
+                      HealthCheckProtocol is how API servers are probed; the default is TCP. HTTP and HTTPS ask for
+                      /readyz. SSL and TLS need a classic load balancer, and UDP is refused.
+                    enum:
+                    - TCP
+                    - SSL
+                    - HTTP
+                    - HTTPS
+                    - TLS
+                    - UDP
+                    type: string
+                  ingressRules:
+                    description: |-
+                      IngressRules replace the default rule, which admits everyone to the API port. The cluster's own
+                      nodes are always admitted.
+                    items:
+                      description: IngressRule admits traffic into a security group.
+                      properties:
+                        cidrBlocks:
+                          description: CidrBlocks are IPv4 sources.
+                          items:
+                            type: string
+                          type: array
+                        description:
+                          description: Description is shown in AWS, which allows 255
+                            plain characters.
+                          type: string
+                        fromPort:
+                          description: FromPort is the first port, or the ICMP type.
+                          format: int64
+                          type: integer
+                        ipv6CidrBlocks:
+                          description: IPv6CidrBlocks are IPv6 sources.
+                          items:
+                            type: string
+                          type: array
+                        natGatewaysIPsSource:
+                          description: NatGatewaysIPsSource admits the public addresses
+                            of the cluster's NAT gateways.
+                          type: boolean
+                        protocol:
+                          description: Protocol is the IP protocol; -1 means all.
+                          enum:
+                          - "-1"
+                          - "4"
+                          - tcp
+                          - udp
+                          - icmp
+                          - "58"
+                          - "50"
+                          type: string
+                        sourceSecurityGroupIds:
+                          description: SourceSecurityGroupIDs are source groups, by
+                            ID.
+                          items:
+                            type: string
+                          type: array
+                        sourceSecurityGroupRoles:
+                          description: SourceSecurityGroupRoles are source groups
+                            of this cluster, by role.
+                          items:
+                            description: SecurityGroupRole is the job of one of a
+                              cluster's security groups.
+                            enum:
+                            - bastion
+                            - node
+                            - controlplane
+                            - apiserver-lb
+                            - lb
+                            - node-eks-additional
+                            type: string
+                          type: array
+                        toPort:
+                          description: ToPort is the last port, or the ICMP code.
+                          format: int64
+                          type: integer
+                      required:
+                      - description
+                      - fromPort
+                      - protocol
+                      - toPort
+                      type: object
+                    type: array
+                  loadBalancerType:
+                    default: classic
+                    description: |-
+                      LoadBalancerType is nlb, classic (also called elb), or disabled when you supply
+                      controlPlaneEndpoint yourself. alb is refused. It cannot be changed.
+                    enum:
+                    - classic
+                    - elb
+                    - alb
+                    - nlb
+                    - disabled
+                    type: string
+                  name:
+                    description: Name replaces the generated name. It cannot be changed.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: use letters, digits and inner hyphens, and do not start
+                        with 'internal-'
+                      rule: self.matches('^[A-Za-z0-9]([A-Za-z0-9-]*[A-Za-z0-9])?$')
+                        && !self.startsWith('internal-')
+                  preserveClientIP:
+                    description: PreserveClientIP shows API servers the client's address
+                      in place of the load balancer's.
+                    type: boolean
+                  scheme:
+                    default: internet-facing
+                    description: Scheme says from where the load balancer can be reached.
+                      It cannot be changed.
+                    enum:
+                    - internet-facing
+                    - internal
+                    type: string
+                  subnets:
+                    description: |-
+                      Subnets are the load balancer's subnets, one for each zone. The default is the cluster's public
+                      subnets, or its private ones for the internal scheme.
+                    items:
+                      type: string
+                    type: array
+                  targetGroupIPType:
+                    description: TargetGroupIPType can only be ipv4.
+                    enum:
+                    - ipv4
+                    - ipv6
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: additionalListeners needs loadBalancerType nlb
+                  rule: self.loadBalancerType == 'nlb' || !has(self.additionalListeners)
+                    || size(self.additionalListeners) == 0
+                - message: preserveClientIP needs loadBalancerType nlb
+                  rule: self.loadBalancerType == 'nlb' || !has(self.preserveClientIP)
+                    || !self.preserveClientIP
+              sshKeyName:
+                description: |-
+                  SSHKeyName is the EC2 key pair for the bastion, and for machines that name none. Unset means
+                  the key pair called "default"; an empty string means no key.
+                type: string
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: AWSClusterStatus is what Drover last saw in AWS. All of it
+              can be rebuilt from there.
+            properties:
+              accountID:
+                description: AccountID is the AWS account that holds the cluster.
+                type: string
+              bastion:
+                description: Bastion describes the bastion's instance.
+                properties:
+                  addresses:
+                    description: Addresses are all its IP addresses and DNS names.
+                    items:
+                      description: MachineAddress contains information for the node's
+                        address.
+                      properties:
+                        address:
+                          description: address is the machine address.
+                          maxLength: 256
+                          minLength: 1
+                          type: string
+                        type:
+                          description: type is the machine address type, one of Hostname,
+                            ExternalIP, InternalIP, ExternalDNS or InternalDNS.
+                          enum:
+                          - Hostname
+                          - ExternalIP
+                          - InternalIP
+                          - ExternalDNS
+                          - InternalDNS
+                          type: string
+                      required:
+                      - address
+                      - type
+                      type: object
+                    type: array
+                  availabilityZone:
+                    description: AvailabilityZone is its zone.
+                    type: string
+                  id:
+                    description: ID is the instance ID.
+                    type: string
+                  imageId:
+                    description: ImageID is the AMI.
+                    type: string
+                  instanceState:
+                    description: State is its state in EC2.
+                    type: string
+                  privateIp:
+                    description: PrivateIP is its primary private address.
+                    type: string
+                  publicIp:
+                    description: PublicIP is its public address.
+                    type: string
+                  securityGroupIds:
+                    description: SecurityGroupIDs are its security groups.
+                    items:
+                      type: string
+                    type: array
+                  sshKeyName:
+                    description: SSHKeyName is its key pair.
+                    type: string
+                  subnetId:
+                    description: SubnetID is its subnet.
+                    type: string
+                  type:
+                    description: Type is the instance type.
+                    type: string
+                required:
+                - id
+                type: object
+              conditions:
+                description: Conditions describe each part of the infrastructure.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              failureDomains:
+                description: FailureDomains are the zones that have a private subnet.
+                items:
+                  description: |-
+                    FailureDomain is the Schema for Cluster API failure domains.
+                    It allows controllers to understand how many failure domains a cluster can optionally span across.
+                  properties:
+                    attributes:
+                      additionalProperties:
+                        type: string
+                      description: attributes is a free form map of attributes an
+                        infrastructure provider might use or require.
+                      type: object
+                    controlPlane:
+                      description: controlPlane determines if this failure domain
+                        is suitable for use by control plane machines.
+                      type: boolean
+                    name:
+                      description: name is the name of the failure domain.
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              initialization:
+                description: Initialization tells Cluster API that provisioning has
+                  finished.
+                properties:
+                  provisioned:
+                    description: Provisioned turns true when the object is first usable,
+                      and stays true.
+                    type: boolean
+                type: object
+              networkStatus:
+                description: Network lists the network resources in use.
+                properties:
+                  apiServerElb:
+                    description: APIServerELB is the API load balancer.
+                    properties:
+                      arn:
+                        description: ARN is set for a network load balancer.
+                        type: string
+                      availabilityZones:
+                        description: AvailabilityZones are the zones that it serves.
+                        items:
+                          type: string
+                        type: array
+                      dnsName:
+                        description: DNSName is its host name.
+                        type: string
+                      elbListeners:
+                        description: ELBListeners are the listeners of a network load
+                          balancer.
+                        items:
+                          description: Listener describes a listener of a network
+                            load balancer.
+                          properties:
+                            port:
+                              description: Port is the listener's port.
+                              format: int64
+                              type: integer
+                            protocol:
+                              description: Protocol is the listener's protocol.
+                              type: string
+                            targetGroup:
+                              description: TargetGroup is where it forwards to.
+                              properties:
+                                arn:
+                                  description: ARN is its ARN.
+                                  type: string
+                                name:
+                                  description: Name is its name in AWS.
+                                  maxLength: 32
+                                  type: string
+                                port:
+                                  description: Port is the port on the targets.
+                                  format: int64
+                                  type: integer
+                                protocol:
+                                  description: Protocol is the protocol to the targets.
+                                  type: string
+                                vpcId:
+                                  description: VpcID is its VPC.
+                                  type: string
+                              required:
+                              - name
+                              - port
+                              - protocol
+                              - vpcId
+                              type: object
+                          required:
+                          - port
+                          - protocol
+                          - targetGroup
+                          type: object
+                        type: array
+                      loadBalancerType:
+                        description: LoadBalancerType is its kind.
+                        enum:
+                        - classic
+                        - elb
+                        - alb
+                        - nlb
+                        type: string
+                      name:
+                        description: Name is its name in AWS.
+                        type: string
+                      scheme:
+                        description: Scheme says from where it can be reached.
+                        type: string
+                      securityGroupIds:
+                        description: SecurityGroupIDs are its security groups.
+                        items:
+                          type: string
+                        type: array
+                      subnetIds:
+                        description: SubnetIDs are its subnets.
+                        items:
+                          type: string
+                        type: array
+                    type: object
+                  natGatewaysIPs:
+                    description: NatGatewaysIPs are the addresses from which private
+                      subnets reach the internet.
+                    items:
+                      type: string
+                    type: array
+                  securityGroups:
+                    additionalProperties:
+                      description: SecurityGroup describes a security group.
+                      properties:
+                        id:
+                          description: ID is the AWS ID.
+                          type: string
+                        name:
+                          description: Name is the group's name.
+                          type: string
+                      required:
+                      - id
+                      - name
+                      type: object
+                    description: SecurityGroups are the cluster's security groups,
+                      by role.
+                    type: object
+                  subnets:
+                    description: Subnets are the cluster's subnets, whether declared
+                      or default.
+                    items:
+                      description: SubnetStatus describes a subnet.
+                      properties:
+                        availabilityZone:
+                          description: AvailabilityZone is the zone.
+                          type: string
+                        cidrBlock:
+                          description: CidrBlock is the IPv4 range.
+                          type: string
+                        id:
+                          description: ID is the subnet's id in the spec, or the name
+                            of a default subnet.
+                          type: string
+                        isPublic:
+                          description: IsPublic is true if the subnet routes to an
+                            internet gateway.
+                          type: boolean
+                        natGatewayId:
+                          description: NatGatewayID is the NAT gateway that is in
+                            the subnet.
+                          type: string
+                        resourceID:
+                          description: ResourceID is the AWS ID.
+                          type: string
+                        routeTableId:
+                          description: RouteTableID is the route table in use.
+                          type: string
+                      required:
+                      - id
+                      - resourceID
+                      type: object
+                    type: array
+                  vpc:
+                    description: VPC is the cluster's VPC.
+                    properties:
+                      cidrBlock:
+                        description: CidrBlock is the primary IPv4 range.
+                        type: string
+                      id:
+                        description: ID is the AWS ID.
+                        type: string
+                      internetGatewayId:
+                        description: InternetGatewayID is the attached internet gateway.
+                        type: string
+                      managed:
+                        description: Managed is true if Drover made the VPC, and will
+                          delete it.
+                        type: boolean
+                    type: object
+                type: object
+              observedGeneration:
+                default: -1
+                description: |-
+                  ObservedGeneration is the generation that this status describes. It is -1 until the first
+                  reconcile, so that tools which compare generations wait for one.
+                format: int64
+                type: integer
+              ready:
+                default: false
+                description: Ready mirrors the Ready condition.
+                type: boolean
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

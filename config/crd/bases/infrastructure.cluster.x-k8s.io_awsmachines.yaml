@@ -1,0 +1,696 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.21.0
+  labels:
+    cluster.x-k8s.io/v1beta2: v1beta2
+  name: awsmachines.infrastructure.cluster.x-k8s.io
+spec:
+  group: infrastructure.cluster.x-k8s.io
+  names:
+    categories:
+    - cluster-api
+    kind: AWSMachine
+    listKind: AWSMachineList
+    plural: awsmachines
+    shortNames:
+    - awsm
+    singular: awsmachine
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .metadata.labels.cluster\.x-k8s\.io/cluster-name
+      name: Cluster
+      type: string
+    - jsonPath: .status.instanceState
+      name: State
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .spec.instanceID
+      name: Instance
+      type: string
+    - jsonPath: .spec.instanceType
+      name: Type
+      type: string
+    - jsonPath: .status.failureDomain
+      name: Zone
+      type: string
+    - jsonPath: .metadata.ownerReferences[?(@.kind=="Machine")].name
+      name: Machine
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1beta2
+    schema:
+      openAPIV3Schema:
+        description: AWSMachine is one EC2 instance.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: |-
+              AWSMachineSpec describes one EC2 instance. After creation only additionalTags,
+              additionalSecurityGroups and instanceMetadataOptions can be changed.
+            properties:
+              additionalSecurityGroups:
+                description: AdditionalSecurityGroups are joined besides the cluster's.
+                  A filter may match several.
+                items:
+                  description: AWSResourceReference names an AWS resource by ID or
+                    by filters.
+                  properties:
+                    filters:
+                      description: Filters are EC2 filters, all of which must match.
+                        Only the cluster's VPC is searched.
+                      items:
+                        description: Filter is an EC2 filter.
+                        properties:
+                          name:
+                            description: Name is the filter's name, such as tag:Name.
+                            type: string
+                          values:
+                            description: Values match if any one does.
+                            items:
+                              type: string
+                            type: array
+                        required:
+                        - name
+                        - values
+                        type: object
+                      type: array
+                    id:
+                      description: ID is the AWS ID.
+                      type: string
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set id or filters, not both
+                    rule: '!(has(self.id) && has(self.filters) && size(self.filters)
+                      > 0)'
+                type: array
+              additionalTags:
+                additionalProperties:
+                  type: string
+                description: |-
+                  AdditionalTags go on the instance, its volumes and its network interfaces. They win over the
+                  AWSCluster's.
+                type: object
+              ami:
+                description: AMI names the image. Without an ID the image is looked
+                  up.
+                properties:
+                  eksLookupType:
+                    description: EKSOptimizedLookupType is not supported, and is refused.
+                    enum:
+                    - AmazonLinux
+                    - AmazonLinuxGPU
+                    - AmazonLinux2023
+                    - AmazonLinux2023GPU
+                    type: string
+                  id:
+                    description: ID is the AMI ID.
+                    type: string
+                type: object
+              assignPrimaryIPv6:
+                description: AssignPrimaryIPv6 can only be disabled.
+                enum:
+                - enabled
+                - disabled
+                type: string
+              capacityReservationId:
+                description: CapacityReservationID is the reservation to launch into.
+                type: string
+              capacityReservationPreference:
+                description: CapacityReservationPreference is not supported, and is
+                  refused.
+                type: string
+              cloudInit:
+                description: CloudInit says how bootstrap data reaches the instance.
+                properties:
+                  insecureSkipSecretsManager:
+                    description: |-
+                      InsecureSkipSecretsManager puts the bootstrap data, keys and all, in plain user data, which any
+                      process on the instance can read. EC2 limits it to 16 KiB.
+                    type: boolean
+                  secretCount:
+                    description: SecretCount is refused, like SecretPrefix.
+                    format: int32
+                    type: integer
+                  secretPrefix:
+                    description: 'SecretPrefix is refused: Drover chooses the names,
+                      and keeps them out of the spec.'
+                    type: string
+                  secureSecretsBackend:
+                    description: |-
+                      SecureSecretsBackend holds the data until the instance has fetched it. The default is
+                      secrets-manager.
+                    enum:
+                    - secrets-manager
+                    - ssm-parameter-store
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: 'secureSecretsBackend contradicts insecureSkipSecretsManager:
+                    set only one'
+                  rule: '!(has(self.insecureSkipSecretsManager) && self.insecureSkipSecretsManager
+                    && has(self.secureSecretsBackend))'
+              cpuOptions:
+                description: CPUOptions is not supported, and is refused.
+                properties:
+                  confidentialCompute:
+                    description: ConfidentialCompute encrypts the instance's memory.
+                    enum:
+                    - Disabled
+                    - AMDEncryptedVirtualizationNestedPaging
+                    type: string
+                  nestedVirtualization:
+                    description: NestedVirtualization lets the instance run virtual
+                      machines.
+                    enum:
+                    - enabled
+                    - disabled
+                    type: string
+                type: object
+              dynamicHostAllocation:
+                description: DynamicHostAllocation is not supported, and is refused.
+                properties:
+                  tags:
+                    additionalProperties:
+                      type: string
+                    description: Tags go on the host.
+                    type: object
+                type: object
+              elasticIpPool:
+                description: ElasticIPPool is not supported, and is refused.
+                properties:
+                  publicIpv4Pool:
+                    description: PublicIpv4Pool is the pool's ID.
+                    maxLength: 30
+                    type: string
+                  publicIpv4PoolFallbackOrder:
+                    description: PublicIpv4PoolFallBackOrder says what to do when
+                      the pool is empty.
+                    enum:
+                    - amazon-pool
+                    - none
+                    type: string
+                type: object
+              hostAffinity:
+                default: default
+                description: HostAffinity can only be default.
+                enum:
+                - default
+                - host
+                type: string
+              hostID:
+                description: HostID is not supported, and is refused.
+                maxLength: 19
+                type: string
+              iamInstanceProfile:
+                description: IAMInstanceProfile is the name of the instance profile.
+                type: string
+              ignition:
+                description: Ignition is not supported, and is refused.
+                properties:
+                  proxy:
+                    description: Proxy is used to fetch the config.
+                    properties:
+                      httpProxy:
+                        description: HTTPProxy is for http URLs.
+                        type: string
+                      httpsProxy:
+                        description: HTTPSProxy is for https URLs.
+                        type: string
+                      noProxy:
+                        description: NoProxy lists hosts that are reached directly.
+                        items:
+                          maxLength: 2048
+                          type: string
+                        maxItems: 64
+                        type: array
+                    type: object
+                  storageType:
+                    default: ClusterObjectStore
+                    description: StorageType says where the config is kept.
+                    enum:
+                    - ClusterObjectStore
+                    - UnencryptedUserData
+                    type: string
+                  tls:
+                    description: TLS is used to fetch the config.
+                    properties:
+                      certificateAuthorities:
+                        description: CASources are the URLs of certificate authorities.
+                        items:
+                          maxLength: 65536
+                          type: string
+                        maxItems: 64
+                        type: array
+                    type: object
+                  version:
+                    description: Version is the version of the Ignition config.
+                    enum:
+                    - "2.3"
+                    - "3.0"
+                    - "3.1"
+                    - "3.2"
+                    - "3.3"
+                    - "3.4"
+                    type: string
+                type: object
+              imageLookupBaseOS:
+                description: ImageLookupBaseOS is the value of {{.BaseOS}}. The default
+                  is ubuntu-24.04.
+                type: string
+              imageLookupFormat:
+                description: |-
+                  ImageLookupFormat is a Go template for the image's name, in which * and ? are wildcards. It may
+                  use {{.BaseOS}} and {{.K8sVersion}}, the latter without its "v". The default is
+                  capa-ami-{{.BaseOS}}-?{{.K8sVersion}}-*.
+                type: string
+              imageLookupOrg:
+                description: ImageLookupOrg is the account that owns the image. The
+                  default is 819546954734.
+                type: string
+              instanceID:
+                description: InstanceID is the EC2 instance ID. Drover fills it in.
+                type: string
+              instanceMetadataOptions:
+                description: |-
+                  InstanceMetadataOptions configure the instance metadata service. Without them the defaults of
+                  the account and the image apply.
+                properties:
+                  httpEndpoint:
+                    default: enabled
+                    description: HTTPEndpoint turns the service on or off.
+                    enum:
+                    - enabled
+                    - disabled
+                    type: string
+                  httpProtocolIpv6:
+                    default: disabled
+                    description: HTTPProtocolIPv6 serves it over IPv6 too.
+                    enum:
+                    - enabled
+                    - disabled
+                    type: string
+                  httpPutResponseHopLimit:
+                    default: 1
+                    description: HTTPPutResponseHopLimit is how far a token reply
+                      may travel. Pods need 2.
+                    format: int64
+                    maximum: 64
+                    minimum: 1
+                    type: integer
+                  httpTokens:
+                    default: optional
+                    description: HTTPTokens set to required allows IMDSv2 only.
+                    enum:
+                    - optional
+                    - required
+                    type: string
+                  instanceMetadataTags:
+                    default: disabled
+                    description: InstanceMetadataTags shows the instance's tags in
+                      its metadata.
+                    enum:
+                    - enabled
+                    - disabled
+                    type: string
+                type: object
+              instanceType:
+                description: InstanceType is the EC2 instance type, such as m6i.large.
+                minLength: 2
+                type: string
+              marketType:
+                description: MarketType is how the instance is bought.
+                enum:
+                - OnDemand
+                - Spot
+                - CapacityBlock
+                type: string
+              networkInterfaceType:
+                description: NetworkInterfaceType is the kind of the new interface.
+                enum:
+                - interface
+                - efa
+                type: string
+              networkInterfaces:
+                description: |-
+                  NetworkInterfaces are the IDs of existing interfaces to attach in place of a new one. They
+                  decide the subnet, and keep the security groups that you gave them.
+                items:
+                  type: string
+                maxItems: 2
+                type: array
+              nonRootVolumes:
+                description: NonRootVolumes are further volumes, deleted with the
+                  instance.
+                items:
+                  description: Volume is an EBS volume.
+                  properties:
+                    deviceName:
+                      description: |-
+                        DeviceName, such as /dev/sdb, is required for a further volume. The root volume's comes from
+                        the image.
+                      type: string
+                    encrypted:
+                      description: Encrypted encrypts the volume.
+                      type: boolean
+                    encryptionKey:
+                      description: EncryptionKey is the ID, alias or ARN of a KMS
+                        key. It implies Encrypted.
+                      type: string
+                    iops:
+                      description: IOPS is required for io1 and io2, and allowed for
+                        gp3.
+                      format: int64
+                      type: integer
+                    size:
+                      description: Size is in GiB. A root volume cannot be smaller
+                        than the image's.
+                      format: int64
+                      minimum: 8
+                      type: integer
+                    throughput:
+                      description: Throughput is in MiB/s, for gp3 only.
+                      format: int64
+                      type: integer
+                    type:
+                      description: Type is the EBS volume type, such as gp3.
+                      type: string
+                  required:
+                  - size
+                  type: object
+                type: array
+              placementGroupName:
+                description: PlacementGroupName is an existing placement group to
+                  launch into.
+                type: string
+              placementGroupPartition:
+                description: PlacementGroupPartition is the partition of that group.
+                format: int64
+                maximum: 7
+                minimum: 1
+                type: integer
+              privateDnsName:
+                description: PrivateDNSName sets the form of the instance's host name.
+                properties:
+                  enableResourceNameDnsAAAARecord:
+                    description: EnableResourceNameDNSAAAARecord answers AAAA queries
+                      for it.
+                    type: boolean
+                  enableResourceNameDnsARecord:
+                    description: EnableResourceNameDNSARecord answers A queries for
+                      the ID-based name.
+                    type: boolean
+                  hostnameType:
+                    description: HostnameType bases the name on the IP address or
+                      on the instance ID.
+                    enum:
+                    - ip-name
+                    - resource-name
+                    type: string
+                type: object
+              providerID:
+                description: |-
+                  ProviderID is aws:///<zone>/<instance ID>. Drover fills it in, and never launches another
+                  instance for a machine that has one.
+                type: string
+              publicIP:
+                description: PublicIP puts the instance in a public subnet, with a
+                  public address.
+                type: boolean
+              rootVolume:
+                description: RootVolume replaces the settings of the image's root
+                  volume.
+                properties:
+                  deviceName:
+                    description: |-
+                      DeviceName, such as /dev/sdb, is required for a further volume. The root volume's comes from
+                      the image.
+                    type: string
+                  encrypted:
+                    description: Encrypted encrypts the volume.
+                    type: boolean
+                  encryptionKey:
+                    description: EncryptionKey is the ID, alias or ARN of a KMS key.
+                      It implies Encrypted.
+                    type: string
+                  iops:
+                    description: IOPS is required for io1 and io2, and allowed for
+                      gp3.
+                    format: int64
+                    type: integer
+                  size:
+                    description: Size is in GiB. A root volume cannot be smaller than
+                      the image's.
+                    format: int64
+                    minimum: 8
+                    type: integer
+                  throughput:
+                    description: Throughput is in MiB/s, for gp3 only.
+                    format: int64
+                    type: integer
+                  type:
+                    description: Type is the EBS volume type, such as gp3.
+                    type: string
+                required:
+                - size
+                type: object
+              securityGroupOverrides:
+                additionalProperties:
+                  type: string
+                description: SecurityGroupOverrides names groups, by role, to join
+                  in place of the cluster's.
+                type: object
+              spotMarketOptions:
+                description: SpotMarketOptions, even when empty, ask for a spot instance.
+                properties:
+                  maxPrice:
+                    description: MaxPrice is the most to pay for an hour, in US dollars.
+                      The default is the on-demand price.
+                    type: string
+                type: object
+              sshKeyName:
+                description: SSHKeyName is the EC2 key pair. Unset means the AWSCluster's;
+                  an empty string means no key.
+                type: string
+              subnet:
+                description: |-
+                  Subnet chooses the subnet. Without it the instance goes into one of the cluster's subnets in
+                  the Machine's failure domain.
+                properties:
+                  filters:
+                    description: Filters are EC2 filters, all of which must match.
+                      Only the cluster's VPC is searched.
+                    items:
+                      description: Filter is an EC2 filter.
+                      properties:
+                        name:
+                          description: Name is the filter's name, such as tag:Name.
+                          type: string
+                        values:
+                          description: Values match if any one does.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - name
+                      - values
+                      type: object
+                    type: array
+                  id:
+                    description: ID is the AWS ID.
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: set id or filters, not both
+                  rule: '!(has(self.id) && has(self.filters) && size(self.filters)
+                    > 0)'
+              tenancy:
+                description: Tenancy is default or dedicated. host is refused.
+                enum:
+                - default
+                - dedicated
+                - host
+                type: string
+              uncompressedUserData:
+                description: UncompressedUserData, when true, sends user data without
+                  gzip.
+                type: boolean
+            required:
+            - instanceType
+            type: object
+            x-kubernetes-validations:
+            - message: 'spotMarketOptions contradicts marketType: set marketType to
+                Spot, or leave it out'
+              rule: '!has(self.spotMarketOptions) || !has(self.marketType) || self.marketType
+                == ''Spot'''
+            - message: a spot instance cannot use capacityReservationId
+              rule: '!has(self.capacityReservationId) || !(has(self.spotMarketOptions)
+                || (has(self.marketType) && self.marketType == ''Spot''))'
+            - message: marketType CapacityBlock needs capacityReservationId
+              rule: '!has(self.marketType) || self.marketType != ''CapacityBlock''
+                || has(self.capacityReservationId)'
+            - message: placementGroupPartition needs placementGroupName
+              rule: '!has(self.placementGroupPartition) || has(self.placementGroupName)'
+          status:
+            default:
+              observedGeneration: -1
+            description: AWSMachineStatus is what Drover last saw in AWS. All of it
+              can be rebuilt from there.
+            properties:
+              addresses:
+                description: Addresses are the instance's IP addresses and DNS names.
+                items:
+                  description: MachineAddress contains information for the node's
+                    address.
+                  properties:
+                    address:
+                      description: address is the machine address.
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                    type:
+                      description: type is the machine address type, one of Hostname,
+                        ExternalIP, InternalIP, ExternalDNS or InternalDNS.
+                      enum:
+                      - Hostname
+                      - ExternalIP
+                      - InternalIP
+                      - ExternalDNS
+                      - InternalDNS
+                      type: string
+                  required:
+                  - address
+                  - type
+                  type: object
+                type: array
+              conditions:
+                description: Conditions describe the instance and what it is attached
+                  to.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              failureDomain:
+                description: FailureDomain is the instance's zone.
+                type: string
+              failureMessage:
+                description: FailureMessage explains FailureReason.
+                type: string
+              failureReason:
+                description: FailureReason is set when the instance is gone for good.
+                type: string
+              initialization:
+                description: Initialization tells Cluster API that provisioning has
+                  finished.
+                properties:
+                  provisioned:
+                    description: Provisioned turns true when the object is first usable,
+                      and stays true.
+                    type: boolean
+                type: object
+              instanceState:
+                description: InstanceState is the instance's state in EC2.
+                type: string
+              interruptible:
+                description: Interruptible is true for a spot instance.
+                type: boolean
+              observedGeneration:
+                default: -1
+                description: |-
+                  ObservedGeneration is the generation that this status describes. It is -1 until the first
+                  reconcile, so that tools which compare generations wait for one.
+                format: int64
+                type: integer
+              ready:
+                description: Ready mirrors the Ready condition.
+                type: boolean
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,150 @@
+package bootstrap
+
+import (
+	"slices"
+	"strings"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/inventory"
+	"github.com/drover/drover/pkg/cloud/permission"
+	"github.com/drover/drover/pkg/cloud/services/compute"
+	"github.com/drover/drover/pkg/cloud/services/elb"
+	"github.com/drover/drover/pkg/cloud/services/gc"
+	"github.com/drover/drover/pkg/cloud/services/network"
+	"github.com/drover/drover/pkg/cloud/services/userdata"
+	"github.com/drover/drover/pkg/iampolicy"
+)
+
+// The names of the policies, which are also their logical IDs in the template.
+const (
+	ControllersPolicy  = "AWSIAMManagedPolicyControllers"
+	ControlPlanePolicy = "AWSIAMManagedPolicyCloudProviderControlPlane"
+	NodesPolicy        = "AWSIAMManagedPolicyCloudProviderNodes"
+	CSIPolicy          = "AWSEBSCSIPolicyController"
+	EKSConsolePolicy   = "AWSIAMManagedPolicyEKSConsole"
+)
+
+// Policies returns every policy of a defaulted configuration, by name.
+func (s Spec) Policies() map[string]iampolicy.Document {
+	return map[string]iampolicy.Document{
+		ControllersPolicy:  s.document(s.controllerGrants()),
+		ControlPlanePolicy: s.document(controlPlaneGrants()),
+		NodesPolicy:        s.document(s.nodeGrants()),
+		CSIPolicy:          s.document(csiGrants()),
+		EKSConsolePolicy:   s.document(consoleGrants()),
+	}
+}
+
+func (s Spec) document(grants []permission.Grant) iampolicy.Document {
+	var statements []iampolicy.Statement
+	for _, grant := range permission.Merge(grants) {
+		statement := iampolicy.Statement{Sid: grant.Name, Effect: iampolicy.Allow, Action: grant.Actions}
+		for _, resource := range grant.Resources {
+			statement.Resource = append(statement.Resource, s.arn(resource))
+		}
+		if len(statement.Resource) == 0 {
+			statement.Resource = iampolicy.Values{"*"}
+		}
+		for operator, keys := range grant.Condition {
+			if statement.Condition == nil {
+				statement.Condition = map[string]map[string]iampolicy.Values{}
+			}
+			statement.Condition[operator] = map[string]iampolicy.Values{}
+			for key, values := range keys {
+				statement.Condition[operator][key] = values
+			}
+		}
+		statements = append(statements, statement)
+	}
+	return iampolicy.New(statements...)
+}
+
+// controllerGrants gathers what the services declare beside their code.
+func (s Spec) controllerGrants() []permission.Grant {
+	grants := slices.Concat(inventory.Permissions(), network.Permissions(), compute.Permissions(), elb.Permissions(), gc.Permissions())
+	for _, backend := range s.SecureSecretBackends {
+		grants = append(grants, userdata.Permissions(backend)...)
+	}
+	passRole := permission.Grant{
+		Name: "PassNodeRoles", Actions: []string{"iam:PassRole"},
+		Condition: permission.Condition{"StringEquals": {"iam:PassedToService": {s.ec2Principal()}}},
+	}
+	for _, pattern := range s.Controllers.AllowedEC2InstanceProfiles {
+		passRole.Resources = append(passRole.Resources, "iam::*:role/"+pattern)
+		if !strings.HasPrefix(pattern, "*") {
+			// A role's path comes before its name.
+			passRole.Resources = append(passRole.Resources, "iam::*:role/*/"+pattern)
+		}
+	}
+	grants = append(grants, passRole)
+	if s.AllowAssumeRole {
+		// Each role's own trust policy decides whether it can be assumed.
+		grants = append(grants, permission.Grant{Name: "AssumeRoles", Actions: []string{"sts:AssumeRole"}, Resources: []string{"iam::*:role/*"}})
+	}
+	return grants
+}
+
+func (s Spec) ec2Principal() string {
+	if s.Partition == "aws-cn" {
+		return "ec2.amazonaws.com.cn"
+	}
+	return "ec2.amazonaws.com"
+}
+
+func actions(service, list string) []string {
+	var all []string
+	for _, name := range strings.Fields(list) {
+		all = append(all, service+":"+name)
+	}
+	return all
+}
+
+// bootstrapDataGrants lets an instance fetch its bootstrap data. It cannot list, so it finds only what
+// its own user data names.
+func (s Spec) bootstrapDataGrants() []permission.Grant {
+	var grants []permission.Grant
+	for _, backend := range s.SecureSecretBackends {
+		allowed := actions("secretsmanager", "DeleteSecret GetSecretValue")
+		if backend == infrav1.SecretBackendSSMParameterStore {
+			allowed = actions("ssm", "DeleteParameter GetParameter")
+		}
+		grants = append(grants, permission.Grant{Name: "FetchBootstrapData", Actions: allowed, Resources: []string{userdata.Resource(backend)}})
+	}
+	return grants
+}
+
+func (s Spec) nodeGrants() []permission.Grant {
+	if s.Nodes.DisableCloudProviderPolicy {
+		return s.bootstrapDataGrants()
+	}
+	return append(s.bootstrapDataGrants(), permission.Grant{Name: "CloudProvider", Actions: slices.Concat(
+		actions("ec2", "DescribeInstances DescribeRegions"),
+		actions("ecr", "BatchCheckLayerAvailability BatchGetImage DescribeRepositories GetAuthorizationToken GetDownloadUrlForLayer GetRepositoryPolicy ListImages"),
+	)})
+}
+
+func controlPlaneGrants() []permission.Grant {
+	return []permission.Grant{permission.ServiceLinkedRole("LoadBalancing", "elasticloadbalancing.amazonaws.com"), {Name: "CloudProvider", Actions: slices.Concat(
+		actions("autoscaling", "DescribeAutoScalingGroups DescribeLaunchConfigurations DescribeTags"),
+		actions("ec2", `DescribeAvailabilityZones DescribeInstanceTopology DescribeInstances DescribeRegions DescribeRouteTables DescribeSecurityGroups
+			DescribeSubnets DescribeVolumes DescribeVpcs AuthorizeSecurityGroupIngress RevokeSecurityGroupIngress CreateSecurityGroup DeleteSecurityGroup
+			CreateRoute DeleteRoute CreateTags ModifyInstanceAttribute AttachVolume CreateVolume DeleteVolume DetachVolume ModifyVolume`),
+		actions("elasticloadbalancing", `AddTags ApplySecurityGroupsToLoadBalancer AttachLoadBalancerToSubnets ConfigureHealthCheck CreateListener
+			CreateLoadBalancer CreateLoadBalancerListeners CreateLoadBalancerPolicy CreateTargetGroup DeleteListener DeleteLoadBalancer
+			DeleteLoadBalancerListeners DeleteTargetGroup DeregisterInstancesFromLoadBalancer DeregisterTargets DescribeListeners
+			DescribeLoadBalancerAttributes DescribeLoadBalancerPolicies DescribeLoadBalancers DescribeTargetGroups DescribeTargetHealth
+			DetachLoadBalancerFromSubnets ModifyListener ModifyLoadBalancerAttributes ModifyTargetGroup RegisterInstancesWithLoadBalancer
+			RegisterTargets SetLoadBalancerPoliciesForBackendServer SetLoadBalancerPoliciesOfListener SetSecurityGroups`),
+		actions("kms", "DescribeKey"),
+	)}}
+}
+
+func csiGrants() []permission.Grant {
+	return []permission.Grant{{Name: "Volumes", Actions: actions("ec2", `AttachVolume CreateSnapshot CreateTags CreateVolume DeleteSnapshot DeleteTags DeleteVolume
+		DescribeAvailabilityZones DescribeInstances DescribeSnapshots DescribeTags DescribeVolumes DescribeVolumesModifications DetachVolume ModifyVolume`)}}
+}
+
+func consoleGrants() []permission.Grant {
+	return []permission.Grant{{Name: "ViewClusters", Actions: actions("eks", `AccessKubernetesApi DescribeCluster DescribeNodegroup ListClusters
+		ListFargateProfiles ListNodegroups ListUpdates`)}}
+}

@@ -1,0 +1,58 @@
+package bootstrap
+
+import (
+	"slices"
+
+	"k8s.io/utils/ptr"
+)
+
+// role is a role that a configuration asks for.
+type role struct {
+	Role
+	// field is where the configuration describes it, id ends its logical IDs, and stem is its name's.
+	field, id, stem string
+	service         string
+	// policies are ours, by logical ID, and awsPolicies are AWS's, by name.
+	policies, awsPolicies []string
+	profile               bool
+}
+
+const controllersID = "Controllers"
+
+func when(condition bool, names ...string) []string {
+	if !condition {
+		return nil
+	}
+	return names
+}
+
+// roles returns the roles that are not disabled.
+func (s Spec) roles() []role {
+	ec2 := s.ec2Principal()
+	worker := []string{"AmazonEKSWorkerNodePolicy", "AmazonEKS_CNI_Policy"}
+	const registry = "AmazonEC2ContainerRegistryReadOnly"
+	roles := []role{
+		{Role: s.Controllers.Role, field: "clusterAPIControllers", id: controllersID, stem: "controllers", service: ec2, profile: true, policies: []string{ControllersPolicy}},
+		{
+			Role: s.ControlPlane.Role, field: "controlPlane", id: "ControlPlane", stem: "control-plane", service: ec2, profile: true,
+			policies: slices.Concat([]string{NodesPolicy}, when(!s.ControlPlane.DisableCloudProviderPolicy, ControlPlanePolicy),
+				when(!s.ControlPlane.DisableControllerPolicyAttachment, ControllersPolicy), when(s.ControlPlane.EnableCSIPolicy, CSIPolicy)),
+		},
+		{
+			Role: s.Nodes.Role, field: "nodes", id: "Nodes", stem: "nodes", service: ec2, profile: true, policies: []string{NodesPolicy},
+			awsPolicies: slices.Concat(when(!s.EKS.Disable, worker...), when(s.Nodes.EC2ContainerRegistryReadOnly, registry)),
+		},
+	}
+	if !s.EKS.Disable {
+		off := Role{Disable: true}
+		roles = append(roles,
+			role{Role: s.EKS.DefaultControlPlaneRole, field: "eks.defaultControlPlaneRole", id: "EKSControlPlane", stem: "eks-controlplane",
+				service: "eks.amazonaws.com", awsPolicies: []string{"AmazonEKSClusterPolicy"}},
+			role{Role: ptr.Deref(s.EKS.ManagedMachinePool, off), field: "eks.managedMachinePool", id: "EKSNodegroup", stem: "eks-nodegroup",
+				service: ec2, awsPolicies: append(slices.Clone(worker), registry)},
+			role{Role: ptr.Deref(s.EKS.Fargate, off), field: "eks.fargate", id: "EKSFargate", stem: "eks-fargate",
+				service: "eks-fargate-pods.amazonaws.com", awsPolicies: []string{"AmazonEKSFargatePodExecutionRolePolicy"}},
+		)
+	}
+	return slices.DeleteFunc(roles, func(r role) bool { return r.Disable })
+}

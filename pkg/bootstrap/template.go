@@ -1,0 +1,194 @@
+package bootstrap
+
+import (
+	"bytes"
+	"errors"
+	"maps"
+	"regexp"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/drover/drover/pkg/iampolicy"
+)
+
+// Template is a CloudFormation template.
+type Template struct {
+	Version     string              `yaml:"AWSTemplateFormatVersion"`
+	Description string              `yaml:"Description"`
+	Resources   map[string]resource `yaml:"Resources"`
+	Outputs     map[string]output   `yaml:"Outputs,omitempty"`
+}
+
+type resource struct {
+	Type       string     `yaml:"Type"`
+	Properties properties `yaml:"Properties"`
+}
+
+// properties holds those of every type of resource that we use.
+type properties struct {
+	RoleName                 string              `yaml:"RoleName,omitempty"`
+	InstanceProfileName      string              `yaml:"InstanceProfileName,omitempty"`
+	ManagedPolicyName        string              `yaml:"ManagedPolicyName,omitempty"`
+	UserName                 string              `yaml:"UserName,omitempty"`
+	GroupName                string              `yaml:"GroupName,omitempty"`
+	Path                     string              `yaml:"Path,omitempty"`
+	PermissionsBoundary      string              `yaml:"PermissionsBoundary,omitempty"`
+	AssumeRolePolicyDocument *iampolicy.Document `yaml:"AssumeRolePolicyDocument,omitempty"`
+	PolicyDocument           *iampolicy.Document `yaml:"PolicyDocument,omitempty"`
+	ManagedPolicyArns        []string            `yaml:"ManagedPolicyArns,omitempty"`
+	Policies                 []inlinePolicy      `yaml:"Policies,omitempty"`
+	Roles                    []reference         `yaml:"Roles,omitempty"`
+	Groups                   []reference         `yaml:"Groups,omitempty"`
+	Tags                     []tag               `yaml:"Tags,omitempty"`
+}
+
+type inlinePolicy struct {
+	PolicyName     string             `yaml:"PolicyName"`
+	PolicyDocument iampolicy.Document `yaml:"PolicyDocument"`
+}
+
+type tag struct {
+	Key   string `yaml:"Key"`
+	Value string `yaml:"Value"`
+}
+
+// reference is another resource of the template, or the name of one outside it.
+type reference struct{ logicalID, name string }
+
+// MarshalYAML implements yaml.Marshaler.
+func (r reference) MarshalYAML() (any, error) {
+	if r.logicalID == "" {
+		return r.name, nil
+	}
+	return map[string]string{"Ref": r.logicalID}, nil
+}
+
+type output struct {
+	Description string              `yaml:"Description"`
+	Value       map[string][]string `yaml:"Value"`
+}
+
+// YAML renders a template or a configuration.
+func YAML[T Template | Config](value T) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	err := errors.Join(encoder.Encode(value), encoder.Close())
+	return text.Bytes(), err
+}
+
+// Tenant says who may assume the controllers' role of an account other than the manager's.
+type Tenant struct {
+	// Principals are the ARNs of the manager's own roles or users.
+	Principals []string
+	ExternalID string
+}
+
+var (
+	principalARN = regexp.MustCompile(`^arn:[a-z-]+:iam::\d{12}:(root|(role|user)/[\w+=,.@/-]+)$`)
+	externalID   = regexp.MustCompile(`^([\w+=,.@:/-]{2,})?$`)
+)
+
+// Validate checks what goes into the trust policy.
+func (t Tenant) Validate() error {
+	if len(t.Principals) == 0 || slices.ContainsFunc(t.Principals, func(arn string) bool { return !principalARN.MatchString(arn) }) {
+		return errors.New("each trusted principal must be the ARN of an IAM role or user, such as arn:aws:iam::111122223333:role/drover")
+	}
+	if !externalID.MatchString(t.ExternalID) || len(t.ExternalID) > 1224 {
+		return errors.New("an external ID must have from 2 to 1224 letters, digits and +=,.@:/_-")
+	}
+	return nil
+}
+
+func (t Tenant) trust() iampolicy.Statement {
+	statement := assumableBy("AWS", t.Principals...)
+	if t.ExternalID != "" {
+		statement.Condition = map[string]map[string]iampolicy.Values{"StringEquals": {"sts:ExternalId": {t.ExternalID}}}
+	}
+	return statement
+}
+
+func assumableBy(kind string, principals ...string) iampolicy.Statement {
+	return iampolicy.Statement{Effect: iampolicy.Allow, Action: iampolicy.Values{"sts:AssumeRole"}, Principal: map[string]iampolicy.Values{kind: principals}}
+}
+
+// Template returns the stack of a defaulted configuration. With a tenant, the controllers' role is for
+// the manager to assume from another account, and no instance gets the controllers' policy.
+func (s Spec) Template(tenant *Tenant) Template {
+	template := Template{Version: "2010-09-09", Description: "IAM roles and policies for Drover", Resources: map[string]resource{}}
+	if tenant != nil {
+		s.Controllers.Disable, s.ControlPlane.DisableControllerPolicyAttachment = false, true
+		template.Outputs = map[string]output{"RoleARN": {"The roleARN of this account's AWSClusterRoleIdentity", map[string][]string{"Fn::GetAtt": {"AWSIAMRole" + controllersID, "Arn"}}}}
+	}
+	holders := map[string]properties{ControllersPolicy: {}}
+	if s.EKS.EnableUserEKSConsolePolicy && !s.EKS.Disable {
+		holders[EKSConsolePolicy] = properties{}
+	}
+	for _, r := range s.roles() {
+		trust := assumableBy("Service", r.service)
+		if tenant != nil && r.id == controllersID {
+			trust, r.profile = tenant.trust(), false
+		}
+		self := reference{logicalID: "AWSIAMRole" + r.id}
+		template.Resources[self.logicalID] = s.roleResource(r, trust)
+		if r.profile {
+			template.Resources["AWSIAMInstanceProfile"+r.id] = resource{"AWS::IAM::InstanceProfile", properties{InstanceProfileName: s.name(r.stem), Path: r.Path, Roles: []reference{self}}}
+		}
+		for _, policy := range r.policies {
+			holders[policy] = properties{Roles: append(holders[policy].Roles, self)}
+		}
+	}
+	if s.BootstrapUser.Enable {
+		holders[ControllersPolicy] = properties{Roles: holders[ControllersPolicy].Roles, Groups: []reference{s.addUser(template)}}
+	}
+	stems := map[string]string{ControllersPolicy: "controllers", ControlPlanePolicy: "control-plane", NodesPolicy: "nodes", CSIPolicy: "csi", EKSConsolePolicy: "eks-console"}
+	documents := s.Policies()
+	for id, policy := range holders {
+		policy.ManagedPolicyName, policy.PolicyDocument = s.name(stems[id]), new(documents[id])
+		template.Resources[id] = resource{"AWS::IAM::ManagedPolicy", policy}
+	}
+	return template
+}
+
+func (s Spec) roleResource(r role, trust iampolicy.Statement) resource {
+	var attachments []string
+	for _, name := range r.awsPolicies {
+		attachments = append(attachments, s.arn("iam::aws:policy/"+name))
+	}
+	return resource{"AWS::IAM::Role", properties{
+		RoleName: s.name(r.stem), Path: r.Path, PermissionsBoundary: r.PermissionsBoundary,
+		AssumeRolePolicyDocument: new(iampolicy.New(append([]iampolicy.Statement{trust}, r.TrustStatements...)...)),
+		ManagedPolicyArns:        slices.Compact(slices.Sorted(slices.Values(append(attachments, r.ExtraPolicyAttachments...)))),
+		Policies:                 inline(r.ExtraStatements), Tags: tagsOf(r.Tags),
+	}}
+}
+
+// addUser adds the bootstrap user, and returns its group.
+func (s Spec) addUser(template Template) reference {
+	user, group := s.BootstrapUser, reference{logicalID: "AWSIAMGroupBootstrapper"}
+	groups := []reference{group}
+	for _, name := range user.ExtraGroups {
+		groups = append(groups, reference{name: name})
+	}
+	template.Resources[group.logicalID] = resource{"AWS::IAM::Group", properties{GroupName: user.GroupName}}
+	template.Resources["AWSIAMUserBootstrapper"] = resource{"AWS::IAM::User", properties{
+		UserName: user.UserName, Groups: groups, ManagedPolicyArns: user.ExtraPolicyAttachments, Policies: inline(user.ExtraStatements), Tags: tagsOf(user.Tags),
+	}}
+	return group
+}
+
+func inline(statements []iampolicy.Statement) []inlinePolicy {
+	if len(statements) == 0 {
+		return nil
+	}
+	return []inlinePolicy{{PolicyName: "extra-statements", PolicyDocument: iampolicy.New(statements...)}}
+}
+
+func tagsOf(set map[string]string) []tag {
+	var list []tag
+	for _, key := range slices.Sorted(maps.Keys(set)) {
+		list = append(list, tag{key, set[key]})
+	}
+	return list
+}
