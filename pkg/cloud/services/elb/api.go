@@ -82,6 +82,10 @@ func Permissions() []permission.Grant {
 			Actions:   permission.Join(permission.Methods[classicTargetAPI](prefix), permission.Methods[v2TargetAPI](prefix)),
 			Resources: []string{prefix + ":*:*:loadbalancer/*", prefix + ":*:*:targetgroup/*"},
 		},
+		{
+			// A listener that someone else added to our load balancer has none of our tags.
+			Name: "RepairListeners", Actions: []string{prefix + ":DeleteListener", prefix + ":ModifyListener"}, Resources: []string{prefix + ":*:*:listener/net/*"},
+		},
 		permission.ServiceLinkedRole("LoadBalancing", prefix+".amazonaws.com"),
 	}
 }

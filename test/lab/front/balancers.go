@@ -1,0 +1,132 @@
+package front
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+)
+
+// balancer is what the front knows of a load balancer.
+type balancer struct {
+	name, address               string
+	public                      bool
+	subnets, groups, interfaces []string
+	// listeners is by ARN, or by port for a classic load balancer.
+	listeners map[string]listener
+}
+
+// listener's targets is a key of the region's target lists.
+type listener struct {
+	port    int
+	targets string
+}
+
+// Listener is an address at which a load balancer takes connections for some instances.
+type Listener struct {
+	Address string
+	Targets []string
+}
+
+// Listeners returns the listeners of every load balancer that is ready.
+func (f *Front) Listeners() []Listener {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	var all []Listener
+	for _, r := range f.regions {
+		for id, b := range r.balancers {
+			for _, l := range b.listeners {
+				if !r.starting(id) {
+					all = append(all, Listener{fmt.Sprintf("%s:%d", b.address, l.port), slices.Clone(r.targets[l.targets])})
+				}
+			}
+		}
+	}
+	return all
+}
+
+// trackBalancers gives each load balancer a loopback address for a name, and follows where it leads.
+func trackBalancers(c *call, next handler) *reply {
+	answer := next(c)
+	if !c.isELB() || !answer.ok() {
+		return answer
+	}
+	r, id := c.region, cmp.Or(c.form.Get("LoadBalancerArn"), c.form.Get("LoadBalancerName"))
+	if c.action == "CreateLoadBalancer" {
+		id = kindCreatedBy(c).createdIDs(c, answer)[0]
+		r.front.addresses++
+		r.balancers[id] = &balancer{
+			name: cmp.Or(c.form.Get("Name"), id), public: c.form.Get("Scheme") != "internal", listeners: map[string]listener{},
+			address: fmt.Sprintf("127.%d.%d.%d", r.front.options.LoopbackBlock, r.front.addresses/250, r.front.addresses%250+1),
+		}
+	}
+	if b := r.balancers[id]; b != nil {
+		r.followBalancer(c, answer, id, b)
+	}
+	r.followTargets(c)
+	if !isRead(c.action) && c.action != "CreateLoadBalancer" {
+		return answer
+	}
+	for _, item := range answer.xml().holders("DNSName") {
+		if b := r.balancers[cmp.Or(item.get("LoadBalancerArn"), item.get("LoadBalancerName"), id)]; b != nil {
+			item.put(leaf("DNSName", b.address))
+		}
+	}
+	return answer
+}
+
+func without(items, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return slices.Contains(others, item) })
+}
+
+func (r *region) followBalancer(c *call, answer *reply, id string, b *balancer) {
+	subnets, groups := c.list("Subnets.member.N"), c.list("SecurityGroups.member.N")
+	switch c.action {
+	case "CreateLoadBalancer":
+		r.placeBalancer(b, subnets, groups)
+	case "SetSubnets":
+		r.placeBalancer(b, subnets, b.groups)
+	case "AttachLoadBalancerToSubnets":
+		r.placeBalancer(b, append(without(b.subnets, subnets), subnets...), b.groups)
+	case "DetachLoadBalancerFromSubnets":
+		r.placeBalancer(b, without(b.subnets, subnets), b.groups)
+	case "SetSecurityGroups", "ApplySecurityGroupsToLoadBalancer":
+		r.placeBalancer(b, b.subnets, groups)
+	case "CreateListener":
+		port, _ := strconv.Atoi(c.form.Get("Port")) // Moto has accepted it.
+		b.listeners[answer.xml().first("ListenerArn")] = listener{port, c.form.Get("DefaultActions.member.1.TargetGroupArn")}
+	case "DeleteLoadBalancerListeners":
+		for _, port := range c.list("LoadBalancerPorts.member.N") {
+			delete(b.listeners, port)
+		}
+	case "DeleteLoadBalancer":
+		delete(r.balancers, id)
+		delete(r.targets, id)
+		r.front.later(r.front.scaled(balancerLinger), func() { r.deleteInterfaces(b.interfaces) })
+	}
+	for _, text := range c.list("Listeners.member.N.LoadBalancerPort") {
+		port, _ := strconv.Atoi(text) // Moto has accepted it.
+		b.listeners[text] = listener{port, id}
+	}
+}
+
+func (r *region) followTargets(c *call) {
+	list := cmp.Or(c.form.Get("TargetGroupArn"), c.form.Get("LoadBalancerName"))
+	ids := append(c.list("Targets.member.N.Id"), c.list("Instances.member.N.InstanceId")...)
+	switch c.action {
+	case "RegisterTargets", "RegisterInstancesWithLoadBalancer":
+		r.targets[list] = append(without(r.targets[list], ids), ids...)
+	case "DeregisterTargets", "DeregisterInstancesFromLoadBalancer":
+		r.targets[list] = without(r.targets[list], ids)
+	case "DeleteListener", "ModifyListener":
+		arn := c.form.Get("ListenerArn")
+		for _, b := range r.balancers {
+			if l, has := b.listeners[arn]; has {
+				b.listeners[arn] = listener{l.port, cmp.Or(c.form.Get("DefaultActions.member.1.TargetGroupArn"), l.targets)}
+			}
+			if c.action == "DeleteListener" {
+				delete(b.listeners, arn)
+			}
+		}
+	}
+}

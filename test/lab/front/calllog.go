@@ -1,0 +1,80 @@
+package front
+
+import (
+	"encoding/json"
+	"io"
+	"slices"
+	"sync"
+	"time"
+)
+
+// Record is one line of the call log.
+type Record struct {
+	// Time is in Unix seconds.
+	Time    float64 `json:"time"`
+	Account string  `json:"account"`
+	Region  string  `json:"region"`
+	Service string  `json:"service"`
+	Action  string  `json:"action"`
+	// Status is the HTTP status, or 0 if the reply was dropped.
+	Status int    `json:"status"`
+	Caller Caller `json:"caller"`
+	// Code is the error code, if any.
+	Code  string `json:"code,omitempty"`
+	KeyID string `json:"-"`
+}
+
+// IsWrite reports whether the call could change something.
+func (r Record) IsWrite() bool { return !isRead(r.Action) && r.Action != "AssumeRole" }
+
+type callLog struct {
+	mutex   sync.Mutex
+	out     io.Writer
+	records []Record
+}
+
+// keptRecords bounds the memory of a lab that runs for days. The file has them all.
+const keptRecords = 200_000
+
+func (f *Front) record(c *call, next handler) *reply {
+	answer := next(c)
+	record := Record{
+		Time: float64(time.Now().UnixMicro()) / 1e6, Account: c.account, Region: c.place.region,
+		Service: c.iamPrefix(), Action: c.action, Caller: c.principal.caller, KeyID: c.keyID,
+	}
+	if answer != nil {
+		record.Status = answer.status
+	}
+	if answer != nil && !answer.ok() {
+		var document struct {
+			Type string `json:"__type"`
+		}
+		if json.Unmarshal(answer.bytes(), &document) == nil {
+			record.Code = document.Type
+		} else {
+			record.Code = parseXML(answer.bytes()).first("Code")
+		}
+	}
+	f.log.mutex.Lock()
+	defer f.log.mutex.Unlock()
+	if f.log.records = append(f.log.records, record); len(f.log.records) > 2*keptRecords {
+		f.log.records = slices.Clone(f.log.records[keptRecords:])
+	}
+	if f.log.out != nil {
+		_ = json.NewEncoder(f.log.out).Encode(record) // A full disk must not change what AWS answers.
+	}
+	return answer
+}
+
+// Calls returns the recent calls that pass a test.
+func (f *Front) Calls(keep func(Record) bool) []Record {
+	f.log.mutex.Lock()
+	defer f.log.mutex.Unlock()
+	var kept []Record
+	for _, record := range f.log.records {
+		if keep(record) {
+			kept = append(kept, record)
+		}
+	}
+	return kept
+}

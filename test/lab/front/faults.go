@@ -1,0 +1,150 @@
+package front
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+)
+
+// Mode is a kind of fault.
+type Mode string
+
+// The modes.
+const (
+	// DropReply carries the call out, then closes the connection.
+	DropReply Mode = "drop-reply"
+	// KillManager carries the call out, then kills the manager and starts it again.
+	KillManager Mode = "kill-manager"
+	// Error answers with Code.
+	Error Mode = "error"
+	// Hide makes reads miss the new resource for Seconds.
+	Hide Mode = "hide"
+	// Pending keeps the new resource from being ready for Seconds.
+	Pending Mode = "pending"
+	// Hang holds the call for Seconds before carrying it out.
+	Hang Mode = "hang"
+)
+
+// Fault disturbs the manager's calls. Faults of different modes can hit the same call.
+type Fault struct {
+	// Action may be * for every action.
+	Action string `json:"action"`
+	Mode   Mode   `json:"mode"`
+	// Times is how many calls are hit. Zero means all, until the faults are cleared.
+	Times   int     `json:"times"`
+	Code    string  `json:"code"`
+	Seconds float64 `json:"seconds"`
+	// Account, if set, spares the other accounts. For AssumeRole it is the role's.
+	Account string `json:"account"`
+}
+
+func (f Fault) duration() time.Duration { return time.Duration(f.Seconds * float64(time.Second)) }
+
+type faults struct {
+	mutex sync.Mutex
+	list  []*Fault
+}
+
+// AddFault arms a fault.
+func (f *Front) AddFault(fault Fault) error {
+	switch timed := fault.Mode == Hide || fault.Mode == Pending || fault.Mode == Hang; {
+	case !timed && fault.Mode != DropReply && fault.Mode != KillManager && fault.Mode != Error:
+		return fmt.Errorf("unknown mode %q", fault.Mode)
+	case fault.Action == "" || fault.Times < 0:
+		return errors.New("a fault needs an action, and times cannot be negative")
+	case fault.Mode == Error && fault.Code == "":
+		return errors.New("mode error needs a code")
+	case timed && fault.Seconds <= 0:
+		return fmt.Errorf("mode %s needs seconds", fault.Mode)
+	}
+	f.faults.mutex.Lock()
+	defer f.faults.mutex.Unlock()
+	f.faults.list = append(f.faults.list, &fault)
+	return nil
+}
+
+// ClearFaults disarms the faults of one account or, given "", all of them.
+func (f *Front) ClearFaults(account string) {
+	f.faults.mutex.Lock()
+	defer f.faults.mutex.Unlock()
+	f.faults.list = slices.DeleteFunc(f.faults.list, func(fault *Fault) bool { return account == "" || fault.Account == account })
+}
+
+// take uses up one turn of the first fault of a mode that hits a call.
+func (f *faults) take(c *call, mode Mode) *Fault {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	account := c.account
+	if c.is(stsService, "AssumeRole") {
+		account = accountOf(c.form.Get("RoleArn"))
+	}
+	for i, fault := range f.list {
+		if fault.Mode != mode || fault.Action != c.action && fault.Action != "*" || fault.Account != "" && fault.Account != account {
+			continue
+		}
+		if fault.Times--; fault.Times == 0 {
+			f.list = slices.Delete(f.list, i, i+1)
+		}
+		return fault
+	}
+	return nil
+}
+
+func (f *Front) injectFaults(c *call, next handler) *reply {
+	if c.principal.caller != Manager {
+		return next(c)
+	}
+	if fault := f.faults.take(c, Hang); fault != nil {
+		select {
+		case <-time.After(fault.duration()):
+		case <-c.request.Context().Done():
+			return nil
+		}
+	}
+	if fault := f.faults.take(c, Error); fault != nil {
+		return c.refuse(fault.Code, "The lab was told to answer %s with this error.", c.action)
+	}
+	if fault := f.faults.take(c, Hide); fault != nil {
+		c.hiddenFor = fault.duration()
+	}
+	if fault := f.faults.take(c, Pending); fault != nil {
+		c.pendingFor = fault.duration()
+	}
+	answer := next(c)
+	if f.faults.take(c, KillManager) != nil {
+		if err := f.options.RestartManager(); err != nil {
+			return c.refuse("InternalFailure", "lab: %v", err)
+		}
+		return nil
+	}
+	if f.faults.take(c, DropReply) != nil {
+		return nil
+	}
+	return answer
+}
+
+func (f *Front) serveControl(w http.ResponseWriter, request *http.Request) {
+	var err error
+	switch request.Method + " " + request.URL.Path {
+	case "POST /_lab/faults":
+		var fault Fault
+		decoder := json.NewDecoder(request.Body)
+		decoder.DisallowUnknownFields()
+		if err = decoder.Decode(&fault); err == nil {
+			err = f.AddFault(fault)
+		}
+	case "DELETE /_lab/faults":
+		f.ClearFaults("")
+	case "POST /_lab/restart-manager":
+		err = f.options.RestartManager()
+	default:
+		http.NotFound(w, request)
+	}
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+	}
+}

@@ -1,0 +1,149 @@
+// Package front is a proxy that adds to moto what AWS does and moto does not. Each rule has a file.
+package front
+
+import (
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/drover/drover/pkg/iampolicy"
+)
+
+// Options configure a front.
+type Options struct {
+	// MotoURL is where moto listens.
+	MotoURL string
+	// Speed divides AWS's durations, and multiplies its rates.
+	Speed float64
+	// ControllerPolicy is what the manager, and any role that no test has defined, may do.
+	ControllerPolicy iampolicy.Document
+	// NodePolicy is what instances may do.
+	NodePolicy iampolicy.Document
+	// CallLog gets a line of JSON for each call. It may be nil.
+	CallLog io.Writer
+	// RestartManager kills the manager and starts it again.
+	RestartManager func() error
+	// LoopbackBlock is the second byte of the addresses that load balancers get.
+	LoopbackBlock byte
+}
+
+// handler answers a call. A nil reply closes the connection.
+type handler func(*call) *reply
+
+// rule is one behaviour of AWS. It answers a call itself, or passes it on.
+type rule func(c *call, next handler) *reply
+
+// Front is an http.Handler that stands in for every endpoint of AWS.
+type Front struct {
+	options Options
+	serve   handler
+	log     callLog
+	faults  faults
+
+	// mutex serialises everything behind the faults, since moto is not safe for concurrent use.
+	mutex      sync.Mutex
+	principals map[string]*principal
+	roles      map[string]Role
+	regions    map[place]*region
+	addresses  int
+	closed     bool
+}
+
+// place is one region of one account.
+type place struct{ account, region string }
+
+// region is what the rules remember about a place.
+type region struct {
+	place
+	front    *Front
+	buckets  map[string]*bucket
+	tokens   map[string]storedReply
+	timeline map[string]*lifetime
+	// instances and balancers are by ID, and by name or ARN.
+	instances map[string]*Instance
+	balancers map[string]*balancer
+	targets   map[string][]string
+	quotas    map[string]int
+	pageSize  int
+}
+
+// New returns a front.
+func New(options Options) *Front {
+	f := &Front{options: options, principals: map[string]*principal{}, roles: map[string]Role{}, regions: map[place]*region{}}
+	f.log.out = options.CallLog
+	f.addBuiltInKeys()
+	f.serve = chain(f.forward,
+		f.identify, f.record, f.injectFaults, f.serialise, f.authenticate, throttle, f.authorize, f.serveSTS, f.trackAccessKeys,
+		validate, servePublicParameters, page, replayTokens, enforceQuotas, lag, enforceDependencies,
+		takeTime, trackInstances, trackBalancers, manageInterfaces, mendMoto,
+	)
+	return f
+}
+
+func chain(last handler, rules ...rule) handler {
+	if len(rules) == 0 {
+		return last
+	}
+	next := chain(last, rules[1:]...)
+	return func(c *call) *reply { return rules[0](c, next) }
+}
+
+// ServeHTTP implements http.Handler.
+func (f *Front) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+	if strings.HasPrefix(request.URL.Path, "/_lab/") {
+		f.serveControl(w, request)
+		return
+	}
+	c, err := parseCall(request)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	answer := f.serve(c)
+	if answer == nil {
+		panic(http.ErrAbortHandler)
+	}
+	answer.write(w)
+}
+
+// Close stops the work that the front has put off.
+func (f *Front) Close() {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	f.closed = true
+}
+
+func (f *Front) serialise(c *call, next handler) *reply {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	c.region = f.regionAt(c.place)
+	return next(c)
+}
+
+func (f *Front) regionAt(at place) *region {
+	if f.regions[at] == nil {
+		f.regions[at] = &region{
+			place: at, front: f, buckets: map[string]*bucket{}, tokens: map[string]storedReply{}, timeline: map[string]*lifetime{},
+			instances: map[string]*Instance{}, balancers: map[string]*balancer{}, targets: map[string][]string{}, quotas: map[string]int{},
+		}
+	}
+	return f.regions[at]
+}
+
+// scaled returns how long the lab takes for what takes AWS a given time.
+func (f *Front) scaled(real time.Duration) time.Duration {
+	return time.Duration(float64(real) / f.options.Speed)
+}
+
+// later does something after a while, as a call would: with nothing else going on.
+func (f *Front) later(delay time.Duration, do func()) {
+	time.AfterFunc(delay, func() {
+		f.mutex.Lock()
+		defer f.mutex.Unlock()
+		if !f.closed {
+			do()
+		}
+	})
+}

@@ -1,0 +1,165 @@
+package front
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// requestsOf returns what IAM is asked about a call, after AWS's service authorization reference.
+func requestsOf(c *call) []request {
+	action := c.iamPrefix() + ":" + c.action
+	var requests []request
+	switch {
+	case c.is(stsService, "AssumeRole"):
+		requests = []request{{action: action, resource: c.form.Get("RoleArn")}}
+	case c.service == "secretsmanager" || c.service == "ssm":
+		requests = storeRequests(c, action)
+	case isRead(c.action):
+	case c.service == ec2Service:
+		requests = slices.Concat(namedEC2Requests(c, action), createdEC2Requests(c, action))
+	case c.isELB():
+		requests = elbRequests(c, action)
+	}
+	if len(requests) == 0 {
+		return []request{{action: action, resource: "*"}}
+	}
+	return requests
+}
+
+func (c *call) arn(resource string) string {
+	return fmt.Sprintf("arn:aws:%s:%s:%s:%s", c.iamPrefix(), c.place.region, c.account, resource)
+}
+
+func storeRequests(c *call, action string) []request {
+	name := cmp.Or(c.text("Name"), c.text("SecretId"))
+	resource, tagging := c.arn("secret:"+name+"-a1b2c3"), "secretsmanager:TagResource"
+	switch {
+	case name == "":
+		return nil
+	case strings.HasPrefix(name, "/aws/service/"):
+		resource = "arn:aws:ssm:" + c.place.region + "::parameter" + name
+	case c.service == "ssm":
+		resource, tagging = c.arn("parameter/"+strings.TrimPrefix(name, "/")), "ssm:AddTagsToResource"
+	}
+	requests := []request{{action: action, resource: resource}}
+	if c.document["Tags"] != nil {
+		requests = append(requests, request{action: tagging, resource: resource})
+	}
+	return requests
+}
+
+var (
+	ec2ID        = regexp.MustCompile(`^([a-z]+)-[0-9a-f]{8,17}$`)
+	typeByPrefix = map[string]string{
+		"ami": "image", "eipalloc": "elastic-ip", "eni": "network-interface", "i": "instance", "igw": "internet-gateway", "nat": "natgateway",
+		"rtb": "route-table", "sg": "security-group", "subnet": "subnet", "vol": "volume", "vpc": "vpc", "cr": "capacity-reservation",
+	}
+	// notResources are the parameters whose IDs IAM does not look at: tags, sources of rules, targets of routes.
+	notResources = regexp.MustCompile(`^(Tag|IpPermissions|GatewayId|ClientToken|Description|GroupName|GroupDescription)`)
+)
+
+func namedEC2Requests(c *call, action string) []request {
+	var requests []request
+	for _, name := range c.names() {
+		id := ec2ID.FindStringSubmatch(c.form.Get(name))
+		if id == nil || typeByPrefix[id[1]] == "" || notResources.MatchString(name) || strings.HasSuffix(c.action, "Route") && id[1] != "rtb" {
+			continue
+		}
+		context := map[string]string{}
+		for _, tag := range c.region.describe("DescribeTags", "tagSet", "resource-id", id[0]) {
+			context["aws:ResourceTag/"+tag.get("key")] = tag.get("value")
+		}
+		if len(context) == 0 && c.region.isGone(id[1], id[0]) {
+			// EC2 says that a resource is missing, whatever tags a policy asks of it.
+			context = nil
+		}
+		requests = append(requests, request{action: action, resource: c.arn(typeByPrefix[id[1]] + "/" + id[0]), context: context, missing: context == nil})
+	}
+	return requests
+}
+
+// isGone reports whether an EC2 resource of a kind that we know does not exist.
+func (r *region) isGone(prefix, id string) bool {
+	i := slices.IndexFunc(kinds, func(k kind) bool { return k.service == ec2Service && k.resourceType == typeByPrefix[prefix] })
+	return i >= 0 && !slices.ContainsFunc(r.ask(ec2Service, kinds[i].describe).all(kinds[i].idField), func(n *node) bool { return n.text == id })
+}
+
+// tagsFor returns the tags that a create call asks for, for one type of resource.
+func (c *call) tagsFor(resourceType string) map[string]string {
+	set := map[string]string{}
+	if i := slices.Index(c.list("TagSpecification.N.ResourceType"), resourceType); i >= 0 {
+		prefix := fmt.Sprintf("TagSpecification.%d.Tag.", i+1)
+		for j, key := range c.list(prefix + "N.Key") {
+			set[key] = c.form.Get(fmt.Sprintf("%s%d.Value", prefix, j+1))
+		}
+	}
+	return set
+}
+
+// creation returns the requests for a new resource: to make it and, if it has tags, to tag it.
+func creation(c *call, action, resource, tagAction string, set map[string]string) []request {
+	context := map[string]string{}
+	for key, value := range set {
+		context["aws:RequestTag/"+key] = value
+	}
+	requests := []request{{action: action, resource: resource, context: context}}
+	if len(set) > 0 {
+		requests = append(requests, request{action: tagAction, resource: resource, context: map[string]string{c.iamPrefix() + ":CreateAction": c.action}})
+	}
+	return requests
+}
+
+func createdEC2Requests(c *call, action string) []request {
+	made := kindCreatedBy(c)
+	if made == nil {
+		return nil
+	}
+	types := []string{made.resourceType}
+	var requests []request
+	if c.action == "RunInstances" {
+		types = append(types, "volume", "network-interface")
+		if key := c.form.Get("KeyName"); key != "" {
+			requests = append(requests, request{action: action, resource: c.arn("key-pair/" + key)})
+		}
+		if group := c.form.Get("Placement.GroupName"); group != "" {
+			requests = append(requests, request{action: action, resource: c.arn("placement-group/" + group)})
+		}
+		if profile := c.form.Get("IamInstanceProfile.Name"); profile != "" {
+			// A profile's role is taken to have the profile's name.
+			requests = append(requests, request{action: "iam:PassRole", resource: "arn:aws:iam::" + c.account + ":role/" + profile, context: map[string]string{"iam:PassedToService": "ec2.amazonaws.com"}})
+		}
+	}
+	for _, resourceType := range types {
+		requests = append(requests, creation(c, action, c.arn(resourceType+"/*"), "ec2:CreateTags", c.tagsFor(resourceType))...)
+	}
+	return requests
+}
+
+func elbRequests(c *call, action string) []request {
+	set := map[string]string{}
+	for i, key := range c.list("Tags.member.N.Key") {
+		set[key] = c.form.Get(fmt.Sprintf("Tags.member.%d.Value", i+1))
+	}
+	const addTags = elbSigningName + ":AddTags"
+	if made := kindCreatedBy(c); made != nil {
+		return creation(c, action, c.arn(made.resourceType+"/"+cmp.Or(c.form.Get("Name"), c.form.Get("LoadBalancerName"))), addTags, set)
+	}
+	target := cmp.Or(c.form.Get("ListenerArn"), c.form.Get("LoadBalancerArn"), c.form.Get("TargetGroupArn"), c.form.Get("ResourceArns.member.1"))
+	resource, parameter := target, "ResourceArns.member.1"
+	if c.service == classicService {
+		target = cmp.Or(c.form.Get("LoadBalancerName"), c.form.Get("LoadBalancerNames.member.1"))
+		resource, parameter = c.arn("loadbalancer/"+target), "LoadBalancerNames.member.1"
+	}
+	context := map[string]string{}
+	for _, tag := range c.region.ask(c.service, "DescribeTags", parameter, target).holders("Key") {
+		context["aws:ResourceTag/"+tag.get("Key")] = tag.get("Value")
+	}
+	requests := []request{{action: action, resource: resource, context: context}}
+	if c.action == "CreateListener" {
+		requests = append(requests, creation(c, action, c.arn("listener/net/*"), addTags, set)[1:]...)
+	}
+	return requests
+}

@@ -1,0 +1,96 @@
+package front
+
+import (
+	"encoding/base64"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// Instance is what the simulation needs in order to play an instance.
+type Instance struct {
+	ID, Account, Region, Zone, Type string
+	PrivateIP, PrivateDNSName       string
+	UserData                        []byte
+	// Profile is the name of its instance profile, without which it has no credentials.
+	Profile string
+	Running bool
+	// Launch holds the parameters of the call that made it, many of which moto does not keep.
+	Launch url.Values
+	// BehindBalancerAtEnd is true if it was still registered with a load balancer when it was terminated.
+	BehindBalancerAtEnd bool
+	Terminated          bool
+}
+
+// Instances returns every instance that has been launched.
+func (f *Front) Instances() []Instance {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	var all []Instance
+	for _, r := range f.regions {
+		for _, instance := range r.instances {
+			all = append(all, *instance)
+			all[len(all)-1].Running = instance.Running && !r.starting(instance.ID)
+		}
+	}
+	return all
+}
+
+// standardProfiles ends the names of the instance profiles that every account is taken to have.
+const standardProfiles = ".cluster-api-provider-aws.sigs.k8s.io"
+
+// trackInstances follows instances, and shows what moto forgets about them.
+func trackInstances(c *call, next handler) *reply {
+	if c.service != ec2Service {
+		return next(c)
+	}
+	r, launch := c.region, url.Values{}
+	if c.action == "RunInstances" {
+		launch, _ = url.ParseQuery(c.form.Encode()) // It has just been encoded.
+		if strings.HasSuffix(c.form.Get("IamInstanceProfile.Name"), standardProfiles) {
+			c.form.Del("IamInstanceProfile.Name")
+		}
+	}
+	answer := next(c)
+	if !answer.ok() {
+		return answer
+	}
+	for _, id := range c.list("InstanceId.N") {
+		if instance := r.instances[id]; instance != nil && !instance.Terminated {
+			r.changeState(instance, c.action)
+		}
+	}
+	if c.action != "RunInstances" && c.action != "DescribeInstances" {
+		return answer
+	}
+	for _, item := range answer.xml().holders("instanceId") {
+		id := item.get("instanceId")
+		if c.action == "RunInstances" {
+			data, _ := base64.StdEncoding.DecodeString(launch.Get("UserData")) // It has been validated.
+			r.instances[id] = &Instance{
+				ID: id, Account: r.account, Region: r.region, Zone: item.get("placement/availabilityZone"), Type: item.get("instanceType"),
+				PrivateIP: item.get("privateIpAddress"), PrivateDNSName: item.get("privateDnsName"),
+				UserData: data, Profile: launch.Get("IamInstanceProfile.Name"), Running: true, Launch: launch,
+			}
+		}
+		if instance := r.instances[id]; instance != nil {
+			item.put(leaf("clientToken", instance.Launch.Get("ClientToken")))
+			if instance.Profile != "" {
+				item.put(element("iamInstanceProfile", leaf("arn", "arn:aws:iam::"+r.account+":instance-profile/"+instance.Profile)))
+			}
+		}
+	}
+	return answer
+}
+
+func (r *region) changeState(instance *Instance, action string) {
+	switch action {
+	case "StartInstances", "StopInstances":
+		instance.Running = action == "StartInstances"
+	case "TerminateInstances":
+		instance.Running, instance.Terminated = false, true
+		for _, ids := range r.targets {
+			instance.BehindBalancerAtEnd = instance.BehindBalancerAtEnd || slices.Contains(ids, instance.ID)
+		}
+	}
+}

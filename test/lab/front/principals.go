@@ -1,0 +1,108 @@
+package front
+
+import (
+	"crypto/rand"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/drover/drover/pkg/iampolicy"
+)
+
+// Caller says on whose behalf a call is made. An assumed role keeps the caller of whoever assumed it.
+type Caller string
+
+// The callers.
+const (
+	Manager Caller = "manager"
+	Admin   Caller = "admin"
+	Node    Caller = "node"
+)
+
+// The account in which the manager lives, and the keys that exist from the start. Signatures are not
+// checked, so one secret serves all keys.
+const (
+	HomeAccount  = "123456789012"
+	AdminKeyID   = "AKIALABADMINISTRATOR"
+	ManagerKeyID = "AKIALABDROVERMANAGER"
+	SecretKey    = "lab-secret-access-key"
+)
+
+type principal struct {
+	account, arn string
+	caller       Caller
+	// policies must all allow a call. An administrator has none.
+	policies []iampolicy.Document
+	// role is the ARN of the role that a session is of.
+	role    string
+	expires time.Time
+	invalid bool
+}
+
+func (f *Front) addBuiltInKeys() {
+	f.principals[AdminKeyID] = f.user(HomeAccount, Admin)
+	f.principals[ManagerKeyID] = f.user(HomeAccount, Manager)
+}
+
+func (f *Front) user(account string, caller Caller) *principal {
+	policies := map[Caller][]iampolicy.Document{Manager: {f.options.ControllerPolicy}, Node: {f.options.NodePolicy}}[caller]
+	return &principal{account: account, arn: "arn:aws:iam::" + account + ":user/" + string(caller), caller: caller, policies: policies}
+}
+
+// NewKey returns a key for an account, with the caller's usual policy.
+func (f *Front) NewKey(account string, caller Caller) aws.Credentials {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	id := "AKIA" + rand.Text()[:16]
+	f.principals[id] = f.user(account, caller)
+	return aws.Credentials{AccessKeyID: id, SecretAccessKey: SecretKey}
+}
+
+// RevokeKey makes AWS refuse a key.
+func (f *Front) RevokeKey(id string) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	f.principals[id].invalid = true
+}
+
+func accountOf(arn string) string {
+	if parts := strings.Split(arn, ":"); len(parts) > 4 {
+		return parts[4]
+	}
+	return ""
+}
+
+func (f *Front) identify(c *call, next handler) *reply {
+	f.mutex.Lock()
+	c.principal = f.principals[c.keyID]
+	f.mutex.Unlock()
+	if c.principal == nil {
+		c.principal = &principal{caller: Manager, invalid: true}
+	}
+	c.account = c.principal.account
+	return next(c)
+}
+
+func (f *Front) authenticate(c *call, next handler) *reply {
+	switch p := c.principal; {
+	case p.invalid:
+		return c.refuse(c.byProtocol("AuthFailure", "InvalidClientTokenId", "UnrecognizedClientException"), "The access key is not valid.")
+	case !p.expires.IsZero() && time.Now().After(p.expires):
+		return c.refuse(c.byProtocol("RequestExpired", "ExpiredToken", "ExpiredTokenException"), "The session has expired.")
+	}
+	return next(c)
+}
+
+// trackAccessKeys lets keys that are made through IAM serve static identities.
+func (f *Front) trackAccessKeys(c *call, next handler) *reply {
+	answer := next(c)
+	switch known := f.principals[c.form.Get("AccessKeyId")]; {
+	case !answer.ok():
+	case c.is("iam", "CreateAccessKey"):
+		f.principals[answer.xml().first("AccessKeyId")] = f.user(c.account, Manager)
+	case c.is("iam", "DeleteAccessKey", "UpdateAccessKey") && known != nil:
+		known.invalid = c.form.Get("Status") != "Active"
+	}
+	return answer
+}
