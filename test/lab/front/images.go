@@ -63,3 +63,13 @@ func servePublicParameters(c *call, next handler) *reply {
 	architecture := map[bool]string{true: "arm64", false: "x86_64"}[strings.Contains(name, "/arm64/")]
 	return jsonReply(http.StatusOK, map[string]map[string]string{"Parameter": {"Name": name, "Type": "String", "Value": idOf(ubuntuImage, architecture)}})
 }
+
+// VersionOf returns the version of the kubelet on an image.
+func VersionOf(imageID string) string {
+	for minor := newestMinor - olderMinors; minor < newestMinor; minor++ {
+		if version := fmt.Sprintf("v1.%d.0", minor); imageID == ImageID(version, "x86_64") || imageID == ImageID(version, "arm64") {
+			return version
+		}
+	}
+	return KubernetesVersion
+}

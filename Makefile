@@ -1,0 +1,57 @@
+TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/drover/bin
+IMAGE ?= drover:dev
+# Passed to `go test`, as in: make test-e2e TESTFLAGS='-run Bastion -v'
+TESTFLAGS ?=
+
+.DEFAULT_GOAL := help
+.PHONY: help demo test test-unit test-e2e lab-up lab-down build image manifests generate lint verify bin/lab
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-11s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+demo: tools-lab bin/lab ## Start the lab and build a cluster in it
+	@bin/lab demo
+
+test: test-unit test-e2e ## Run the unit, API-server and end-to-end tests
+
+test-unit: tools-test ## Run the tests that need no management cluster
+	go test $(TESTFLAGS) $$(go list ./... | grep -v /test/e2e)
+
+test-e2e: tools-test ## Run the API-server and end-to-end tests, on one lab of their own
+	go test -count=1 -timeout 40m -parallel 8 $(TESTFLAGS) ./test/e2e
+
+lab-up: tools-lab bin/lab ## Start the lab in the background
+	@bin/lab up
+
+lab-down: bin/lab ## Stop the lab and remove .lab
+	@bin/lab down
+
+build: ## Build bin/manager and bin/drover
+	go build -o bin/manager .
+	go build -o bin/drover ./cmd/drover
+
+image: ## Build the manager's image as $(IMAGE)
+	docker build --tag $(IMAGE) .
+
+manifests: tools-lab ## Write a clusterctl repository to out/
+	mkdir -p out/infrastructure-aws/v0.1.0
+	$(TOOLS)/kubectl kustomize config/default > out/infrastructure-aws/v0.1.0/infrastructure-components.yaml
+	cp metadata.yaml templates/*.yaml out/infrastructure-aws/v0.1.0/
+
+generate: tools-generate ## Regenerate deep copies, CRDs, RBAC and webhook configurations
+	bash hack/generate.sh
+
+lint: tools-lint ## Run golangci-lint
+	$(TOOLS)/golangci-lint run ./...
+
+verify: tools-generate ## Build, vet, and check that generated files and go.mod are current
+	go build ./...
+	go vet ./...
+	go mod tidy -diff
+	bash hack/generate.sh --check
+
+bin/lab:
+	@go build -buildvcs=false -o $@ ./test/lab/cmd/lab
+
+tools-%:
+	@bash hack/install-tools.sh $*

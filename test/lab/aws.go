@@ -1,0 +1,117 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/bootstrap"
+	"github.com/drover/drover/pkg/iampolicy"
+	"github.com/drover/drover/test/lab/front"
+	"github.com/drover/drover/test/lab/kube"
+	"github.com/drover/drover/test/lab/process"
+	"github.com/drover/drover/test/lab/workload"
+)
+
+// Policies returns the policies that the lab enforces: what `drover bootstrap iam print-policy` prints
+// with allowAssumeRole and both secret backends.
+func Policies() map[string]iampolicy.Document {
+	return bootstrap.Config{Spec: bootstrap.Spec{
+		AllowAssumeRole:      true,
+		SecureSecretBackends: []infrav1.SecretBackend{infrav1.SecretBackendSecretsManager, infrav1.SecretBackendSSMParameterStore},
+	}}.Defaulted().Spec.Policies()
+}
+
+// StartAWS runs only the stand-in for AWS.
+func StartAWS(ctx context.Context, dir string) (*Lab, error) {
+	l := &Lab{Options: Options{Dir: dir, Speed: DefaultSpeed}}
+	if err := errors.Join(os.MkdirAll(l.path("logs"), 0o700), l.startAWS(ctx)); err != nil {
+		return nil, errors.Join(err, l.Stop())
+	}
+	return l, nil
+}
+
+func (l *Lab) startMoto(ctx context.Context) (string, error) {
+	images, imagesErr := front.Images()
+	address, addressErr := kube.FreeAddress()
+	if err := errors.Join(imagesErr, addressErr, kube.WriteFiles(l.Dir, map[string][]byte{"images.json": images})); err != nil {
+		return "", err
+	}
+	host, port, _ := net.SplitHostPort(address) // FreeAddress has just put it together.
+	moto, err := kube.Serve(ctx, process.Spec{
+		Name: "moto_server", Args: []string{"--host", host, "--port", port}, LogFile: l.LogFile("moto"),
+		Env: []string{"MOTO_AMIS_PATH=" + l.path("images.json"), "MOTO_EC2_ENABLE_INSTANCE_TYPE_VALIDATION=true", "AWS_EC2_METADATA_DISABLED=true", "HOME=" + l.Dir},
+	}, "http://"+address+"/moto-api/")
+	if err != nil {
+		return "", err
+	}
+	l.onStop(moto.Kill)
+	return "http://" + address, nil
+}
+
+func (l *Lab) startAWS(ctx context.Context) error {
+	motoURL, err := l.startMoto(ctx)
+	if err != nil {
+		return err
+	}
+	callLog, err := os.Create(l.path("aws-calls.jsonl"))
+	if err != nil {
+		return err
+	}
+	l.onStop(callLog.Close)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	policies := Policies()
+	l.Front = front.New(front.Options{
+		MotoURL: motoURL, Speed: l.Speed, CallLog: callLog, RestartManager: l.RestartManager,
+		ControllerPolicy: policies[bootstrap.ControllersPolicy], NodePolicy: policies[bootstrap.NodesPolicy],
+		// Every API server is on port 6443, so two labs at once need different addresses.
+		LoopbackBlock: byte(1 + rand.IntN(250)),
+	})
+	l.AWSEndpoint = "http://" + listener.Addr().String()
+	server := &http.Server{Handler: l.Front, ReadHeaderTimeout: time.Minute}
+	go func() { _ = server.Serve(listener) }() // It always ends with an error, when it is closed.
+	l.onStop(func() error {
+		defer l.Front.Close()
+		return server.Close()
+	})
+	return nil
+}
+
+// AWSConfig returns an administrator's configuration for an account.
+func (l *Lab) AWSConfig(account string) aws.Config {
+	return aws.Config{Region: Region, BaseEndpoint: &l.AWSEndpoint, Credentials: credentials.StaticCredentialsProvider{Value: l.Front.NewKey(account, front.Admin)}}
+}
+
+func (l *Lab) startWorkloads() error {
+	log, err := os.Create(l.LogFile("instances"))
+	if err != nil {
+		return err
+	}
+	l.Workloads = &workload.Simulation{
+		Front: l.Front, AWSEndpoint: l.AWSEndpoint, EtcdURL: l.etcdURL, Dir: l.path("workloads"), Log: slog.New(slog.NewTextHandler(log, nil)),
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		l.Workloads.Run(ctx)
+	}()
+	l.onStop(func() error {
+		cancel()
+		<-done
+		return log.Close()
+	})
+	return nil
+}

@@ -1,0 +1,105 @@
+package lab
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/drover/drover/test/lab/front"
+	"github.com/drover/drover/test/lab/tools"
+)
+
+// checkout returns the root of the module in which the lab is being run.
+func checkout() (string, error) {
+	dir, err := os.Getwd()
+	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, missing := os.Stat(filepath.Join(dir, "metadata.yaml")); missing == nil {
+			return dir, nil
+		}
+	}
+	return "", errors.Join(errors.New("the lab must be run inside a checkout of Drover"), err)
+}
+
+func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+
+// linkTools fills the lab's bin directory. Its clusterctl has the lab's configuration built in.
+func (l *Lab) linkTools() error {
+	kubectl, kubectlErr := tools.Path("kubectl")
+	clusterctl, clusterctlErr := tools.Path("clusterctl")
+	if err := errors.Join(kubectlErr, clusterctlErr, os.MkdirAll(l.path("bin"), 0o700)); err != nil {
+		return err
+	}
+	wrapper := fmt.Sprintf("#!/bin/sh\nXDG_CONFIG_HOME=%s CLUSTERCTL_DISABLE_VERSIONCHECK=true exec %s \"$@\"\n", quote(l.path("config")), quote(clusterctl))
+	err := errors.Join(os.Symlink(kubectl, l.path("bin", "kubectl")), os.WriteFile(l.path("bin", "clusterctl"), []byte(wrapper), 0o700)) //nolint:gosec // It is a program.
+	if awsCLI, missing := tools.Path("aws"); missing == nil {
+		err = errors.Join(err, os.Symlink(awsCLI, l.path("bin", "aws")))
+	}
+	return err
+}
+
+// build leaves the programs in the checkout's bin directory, where Go finds them up to date next time.
+func (l *Lab) build(ctx context.Context) error {
+	programs := map[string]string{"drover": "./cmd/drover"}
+	if l.Manager == "" {
+		programs["manager"], l.Manager = ".", l.path("bin", "manager")
+	}
+	for name, source := range programs {
+		built := filepath.Join(l.root, "bin", name)
+		command := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", built, source)
+		command.Dir = l.root
+		if output, err := command.CombinedOutput(); err != nil {
+			return fmt.Errorf("building %s: %w\n%s", name, err, output)
+		}
+		if err := os.Symlink(built, l.path("bin", name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// awsEnv keeps an SDK away from everything but the lab.
+func (l *Lab) awsEnv() []string {
+	return []string{"AWS_ENDPOINT_URL=" + l.AWSEndpoint, "AWS_EC2_METADATA_DISABLED=true", "AWS_CONFIG_FILE=" + os.DevNull}
+}
+
+// Env returns the variables, besides PATH, with which tools talk to the lab.
+func (l *Lab) Env() []string {
+	profile := fmt.Sprintf("[default]\naws_access_key_id = %s\naws_secret_access_key = %s\nregion = %s\n", front.ManagerKeyID, front.SecretKey, Region)
+	return append(l.awsEnv(),
+		"KUBECONFIG="+l.path("kubeconfig"), "KUBECACHEDIR="+l.path("cache"),
+		"AWS_SHARED_CREDENTIALS_FILE="+os.DevNull, "AWS_REGION="+Region, "AWS_DEFAULT_REGION="+Region,
+		"AWS_ACCESS_KEY_ID="+front.AdminKeyID, "AWS_SECRET_ACCESS_KEY="+front.SecretKey,
+		"AWS_B64ENCODED_CREDENTIALS="+base64.StdEncoding.EncodeToString([]byte(profile)),
+		"AWS_SSH_KEY_NAME="+front.KeyPairName, "AWS_CONTROL_PLANE_MACHINE_TYPE=t3.large", "AWS_NODE_MACHINE_TYPE=t3.large",
+		"KUBERNETES_VERSION="+front.KubernetesVersion, "LAB_AMI="+front.ImageID(front.KubernetesVersion, "x86_64"),
+	)
+}
+
+func (l *Lab) writeEnv() error {
+	script := "unset AWS_PROFILE AWS_DEFAULT_PROFILE AWS_SESSION_TOKEN AWS_SECURITY_TOKEN\nexport PATH=" + quote(l.path("bin")) + ":\"$PATH\"\n"
+	for _, variable := range l.Env() {
+		name, value, _ := strings.Cut(variable, "=")
+		script += "export " + name + "=" + quote(value) + "\n"
+	}
+	return os.WriteFile(l.path("env"), []byte(script), 0o600)
+}
+
+// Run runs one of the lab's tools with its variables and no others, and returns what it prints.
+func (l *Lab) Run(ctx context.Context, input, tool string, args ...string) (string, error) {
+	command := exec.CommandContext(ctx, l.path("bin", tool), args...)
+	command.Env = slices.Concat(l.Env(), l.Variables, []string{"HOME=" + l.Dir, "CLUSTER_TOPOLOGY=true"})
+	var stderr bytes.Buffer
+	command.Stdin, command.Stderr = strings.NewReader(input), &stderr
+	output, err := command.Output()
+	if err != nil {
+		err = fmt.Errorf("%s %s: %w\n%s", tool, strings.Join(args, " "), err, stderr.String())
+	}
+	return string(output), err
+}

@@ -1,0 +1,136 @@
+// Package lab runs the whole system on one machine: a management cluster with Cluster API and the
+// manager, a stand-in for AWS, and the workload clusters that come of them.
+package lab
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/drover/drover/test/lab/front"
+	"github.com/drover/drover/test/lab/workload"
+)
+
+const (
+	// Region is the default region of the manager and of the templates.
+	Region = "us-east-1"
+	// NoManager, as Options.Manager, installs no AWS provider.
+	NoManager = "none"
+	// DefaultSpeed turns AWS's minutes into seconds.
+	DefaultSpeed = 60
+	// ManagerNamespace is where the provider is installed.
+	ManagerNamespace = "capa-system"
+)
+
+// Options configure a lab.
+type Options struct {
+	// Dir gets the lab's files and logs.
+	Dir string
+	// Manager is the path of the manager to run. By default it is built from the checkout.
+	Manager string
+	Speed   float64
+	// Variables go to `clusterctl init`, as NAME=value.
+	Variables []string
+	// Say reports progress. It may be nil.
+	Say func(string)
+}
+
+// Lab is a running lab.
+type Lab struct {
+	Options
+	// Config and Client are those of the management cluster's administrator.
+	Config *rest.Config
+	Client client.Client
+	// Front stands in for AWS at AWSEndpoint.
+	Front       *front.Front
+	AWSEndpoint string
+	Workloads   *workload.Simulation
+
+	// root is the checkout.
+	root    string
+	etcdURL string
+	manager *deployment
+
+	mutex sync.Mutex
+	// closers are called in reverse.
+	closers []func() error
+}
+
+// Start returns a lab that is ready. On an error, nothing is left running.
+func Start(ctx context.Context, options Options) (*Lab, error) {
+	l := &Lab{Options: options}
+	if err := l.start(ctx); err != nil {
+		return nil, errors.Join(err, l.Stop())
+	}
+	return l, nil
+}
+
+func (l *Lab) start(ctx context.Context) (err error) {
+	l.Speed = cmp.Or(l.Speed, DefaultSpeed)
+	if l.Say == nil {
+		l.Say = func(string) {}
+	}
+	if l.Dir, err = filepath.Abs(l.Dir); err != nil {
+		return err
+	}
+	if l.root, err = checkout(); err != nil {
+		return err
+	}
+	if err := errors.Join(os.MkdirAll(l.path("logs"), 0o700), l.linkTools()); err != nil {
+		return err
+	}
+	l.Say("Building the manager and drover")
+	if err := l.build(ctx); err != nil {
+		return err
+	}
+	l.Say("Starting the management cluster and the stand-in for AWS")
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() error { return l.startManagementCluster(groupCtx) })
+	group.Go(func() error { return l.startAWS(groupCtx) })
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	if err := errors.Join(l.writeEnv(), l.startWorkloads()); err != nil {
+		return err
+	}
+	l.Say("Running clusterctl init")
+	if err := l.installProviders(ctx); err != nil {
+		return err
+	}
+	l.Say("Starting the controllers")
+	return l.runDeployments(ctx)
+}
+
+func (l *Lab) path(parts ...string) string {
+	return filepath.Join(append([]string{l.Dir}, parts...)...)
+}
+
+// LogFile returns the path of a program's log.
+func (l *Lab) LogFile(name string) string { return l.path("logs", name+".log") }
+
+func (l *Lab) onStop(closer func() error) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.closers = append(l.closers, closer)
+}
+
+// Stop ends everything that the lab has started, and leaves its files.
+func (l *Lab) Stop() error {
+	l.mutex.Lock()
+	closers := l.closers
+	l.closers = nil
+	l.mutex.Unlock()
+	var errs []error
+	for _, closer := range slices.Backward(closers) {
+		errs = append(errs, closer())
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,71 @@
+package workload
+
+import (
+	"cmp"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/drover/drover/test/lab/front"
+	"github.com/drover/drover/test/lab/kube"
+)
+
+// plan is what kubeadm would be told on an instance.
+type plan struct {
+	files map[string]string
+	// clusterConfiguration is set on the first control plane node only.
+	clusterConfiguration string
+	controlPlane         bool
+	endpoint, token      string
+	nodeName             string
+}
+
+func (p plan) keyPair(stem string) kube.KeyPair {
+	const dir = "/etc/kubernetes/pki/"
+	return kube.KeyPair{Cert: []byte(p.files[dir+stem+".crt"]), Key: []byte(p.files[dir+stem+".key"])}
+}
+
+// kubeadmDocument holds the fields of all of kubeadm's kinds that matter here.
+type kubeadmDocument struct {
+	Kind                 string    `yaml:"kind"`
+	ControlPlaneEndpoint string    `yaml:"controlPlaneEndpoint"`
+	ControlPlane         *struct{} `yaml:"controlPlane"`
+	NodeRegistration     struct {
+		Name string `yaml:"name"`
+	} `yaml:"nodeRegistration"`
+	Discovery struct {
+		BootstrapToken struct {
+			APIServerEndpoint string `yaml:"apiServerEndpoint"`
+			Token             string `yaml:"token"`
+		} `yaml:"bootstrapToken"`
+	} `yaml:"discovery"`
+}
+
+// readPlan returns false for bootstrap data that is not kubeadm's.
+func readPlan(data []byte, instance front.Instance) (plan, bool) {
+	text := strings.NewReplacer("{{ ds.meta_data.local_hostname }}", instance.PrivateDNSName, "{{ ds.meta_data.instance_id }}", instance.ID).Replace(string(data))
+	var config struct {
+		Files []struct{ Path, Content string } `yaml:"write_files"`
+	}
+	if yaml.Unmarshal([]byte(text), &config) != nil {
+		return plan{}, false
+	}
+	p := plan{files: map[string]string{}, nodeName: instance.PrivateDNSName}
+	for _, file := range config.Files {
+		p.files[file.Path] = file.Content
+	}
+	for part := range strings.SplitSeq(cmp.Or(p.files["/run/kubeadm/kubeadm.yaml"], p.files["/run/kubeadm/kubeadm-join-config.yaml"]), "---\n") {
+		var document kubeadmDocument
+		if yaml.Unmarshal([]byte(part), &document) != nil {
+			return plan{}, false
+		}
+		p.nodeName = cmp.Or(document.NodeRegistration.Name, p.nodeName)
+		switch token := document.Discovery.BootstrapToken; document.Kind {
+		case "ClusterConfiguration":
+			p.clusterConfiguration, p.controlPlane, p.endpoint = part, true, document.ControlPlaneEndpoint
+		case "JoinConfiguration":
+			p.controlPlane, p.endpoint, p.token = document.ControlPlane != nil, token.APIServerEndpoint, token.Token
+		}
+	}
+	return p, p.endpoint != ""
+}

@@ -1,0 +1,83 @@
+package workload
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http/httptest"
+	"path/filepath"
+	"sync"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/drover/drover/test/lab/kube"
+)
+
+// cluster is a workload cluster. It has one API server, however many control plane nodes serve it.
+type cluster struct {
+	endpoint, dir string
+	api           *kube.APIServer
+	client        kubernetes.Interface
+	kubelet       *httptest.Server
+	stopPods      context.CancelFunc
+
+	mutex sync.Mutex
+	// members holds etcd by the name of its node, and running says which nodes are up.
+	members map[string]*member
+	running map[string]bool
+}
+
+// initCluster does the part of `kubeadm init` that concerns the whole cluster.
+func (s *Simulation) initCluster(ctx context.Context, instanceID string, p plan) (*cluster, error) {
+	host, _, err := net.SplitHostPort(p.endpoint)
+	if err != nil {
+		return nil, err
+	}
+	c := &cluster{endpoint: p.endpoint, dir: filepath.Join(s.Dir, "cluster-"+instanceID), members: map[string]*member{}, running: map[string]bool{}}
+	c.api, err = kube.StartAPIServer(ctx, kube.APIServerSpec{Dir: c.dir, EtcdURL: s.EtcdURL, Authority: p.keyPair("ca"), Hosts: []string{host}, Flags: []string{
+		"--enable-bootstrap-token-auth", "--kubelet-preferred-address-types=ExternalIP",
+		// No controller manager runs to make service accounts, or to lift these taints.
+		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
+	}})
+	if err != nil {
+		return nil, err
+	}
+	c.kubelet = httptest.NewTLSServer(c)
+	ctx, c.stopPods = context.WithCancel(ctx)
+	if c.client, err = kubernetes.NewForConfig(c.api.Config); err == nil {
+		_, err = c.client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Create(ctx, &corev1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{Name: "kubeadm-config"}, Data: map[string]string{"ClusterConfiguration": p.clusterConfiguration},
+		}, metav1.CreateOptions{})
+	}
+	if err != nil {
+		return nil, errors.Join(err, c.stop())
+	}
+	go wait.UntilWithContext(ctx, c.runPods, 3*tick)
+	return c, nil
+}
+
+func (c *cluster) stop() error {
+	c.stopPods()
+	c.kubelet.CloseClientConnections()
+	c.kubelet.Close()
+	return c.api.Kill()
+}
+
+// reach goes through the load balancer, as a node must, with a bootstrap token if there is one.
+func (c *cluster) reach(ctx context.Context, token string) error {
+	config := rest.CopyConfig(c.api.Config)
+	if token != "" {
+		config = rest.AnonymousClientConfig(config)
+	}
+	config.Host, config.BearerToken = "https://"+c.endpoint, token
+	client, err := kubernetes.NewForConfig(config)
+	if err == nil {
+		_, err = client.AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
+	}
+	return err
+}

@@ -1,0 +1,156 @@
+package workload
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/drover/drover/test/lab/front"
+)
+
+// machine is one instance, from its boot to its end.
+type machine struct {
+	simulation *Simulation
+	instance   front.Instance
+	plan       plan
+	cluster    *cluster
+	// up is whether its Node says that it is ready.
+	registered, up bool
+}
+
+var errNotKubeadm = errors.New("the bootstrap data is not kubeadm's, so the instance joins no cluster")
+
+func (s *Simulation) play(ctx context.Context, instance front.Instance) {
+	m, log, last := &machine{simulation: s, instance: instance}, s.Log.With("instance", instance.ID), ""
+	// The only error is the end of ctx.
+	_ = wait.PollUntilContextCancel(ctx, tick, true, func(ctx context.Context) (bool, error) {
+		if m.instance = s.instance(instance.ID); m.instance.Terminated {
+			return true, nil
+		}
+		err := m.step(ctx)
+		if err != nil && err.Error() != last {
+			last = err.Error()
+			log.Warn("An instance cannot go on", "error", err)
+		}
+		return errors.Is(err, errNotKubeadm) || errors.Is(err, errNoProfile), nil
+	})
+	if err := m.end(ctx); err != nil && ctx.Err() == nil {
+		log.Warn("An instance did not end cleanly", "error", err)
+	}
+}
+
+// step takes the machine as far as it can go now. What has been done is not done again.
+func (m *machine) step(ctx context.Context) error {
+	switch {
+	case m.registered:
+		return m.followPower(ctx)
+	case !m.instance.Running:
+		return nil
+	}
+	if err := m.boot(ctx); err != nil {
+		return err
+	}
+	if err := m.findCluster(ctx); err != nil {
+		return err
+	}
+	if m.plan.token != "" {
+		if err := m.cluster.reach(ctx, m.plan.token); err != nil {
+			return fmt.Errorf("joining through %s: %w", m.plan.endpoint, err)
+		}
+	}
+	if m.plan.controlPlane {
+		if err := m.serve(ctx); err != nil {
+			return err
+		}
+	}
+	if err := m.register(ctx); err != nil {
+		return err
+	}
+	m.registered = true
+	return m.followPower(ctx)
+}
+
+func (m *machine) boot(ctx context.Context) error {
+	if m.plan.endpoint != "" {
+		return nil
+	}
+	s := m.simulation
+	data, err := s.fetch(ctx, m.instance)
+	if err != nil {
+		return err
+	}
+	s.mutex.Lock()
+	s.booted[m.instance.ID] = data
+	s.mutex.Unlock()
+	var isKubeadm bool
+	if m.plan, isKubeadm = readPlan(data, m.instance); !isKubeadm {
+		return errNotKubeadm
+	}
+	return nil
+}
+
+func (m *machine) findCluster(ctx context.Context) (err error) {
+	s := m.simulation
+	if m.cluster == nil && m.plan.clusterConfiguration != "" {
+		if m.cluster, err = s.initCluster(ctx, m.instance.ID, m.plan); err != nil {
+			return err
+		}
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if m.plan.clusterConfiguration != "" {
+		s.clusters[m.plan.endpoint], s.serving[m.instance.ID] = m.cluster, m.cluster
+	}
+	if m.cluster = s.clusters[m.plan.endpoint]; m.cluster == nil {
+		return fmt.Errorf("no cluster answers at %s", m.plan.endpoint)
+	}
+	return nil
+}
+
+// serve makes the machine part of the control plane.
+func (m *machine) serve(ctx context.Context) error {
+	if m.cluster.member(m.plan.nodeName) == nil {
+		if err := m.cluster.addMember(ctx, m.plan); err != nil {
+			return err
+		}
+	}
+	m.simulation.mutex.Lock()
+	m.simulation.serving[m.instance.ID] = m.cluster
+	m.simulation.mutex.Unlock()
+	if err := m.cluster.reach(ctx, ""); err != nil {
+		return fmt.Errorf("reaching the control plane through %s: %w", m.plan.endpoint, err)
+	}
+	return nil
+}
+
+// end stops the machine's processes and, with the last control plane node, the cluster's.
+func (m *machine) end(ctx context.Context) error {
+	c, s := m.cluster, m.simulation
+	if c == nil {
+		return nil
+	}
+	var errs []error
+	if etcd := c.member(m.plan.nodeName); etcd != nil {
+		errs = append(errs, etcd.Kill())
+	}
+	s.mutex.Lock()
+	served := s.serving[m.instance.ID] != nil
+	delete(s.serving, m.instance.ID)
+	alive := false
+	for _, other := range s.serving {
+		alive = alive || other == c
+	}
+	if !alive && s.clusters[c.endpoint] == c {
+		delete(s.clusters, c.endpoint)
+	}
+	s.mutex.Unlock()
+	switch {
+	case alive:
+		errs = append(errs, m.unregister(ctx))
+	case served:
+		errs = append(errs, c.stop())
+	}
+	return errors.Join(errs...)
+}

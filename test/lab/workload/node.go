@@ -1,0 +1,121 @@
+package workload
+
+import (
+	"context"
+	"fmt"
+	"net"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/drover/drover/test/lab/front"
+)
+
+const controlPlaneRole = "node-role.kubernetes.io/control-plane"
+
+// register creates the Node as the kubelet and the cloud provider would leave it, and any static pods.
+func (m *machine) register(ctx context.Context) error {
+	i, api := m.instance, m.cluster.client.CoreV1()
+	capacity := corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("2"), corev1.ResourceMemory: resource.MustParse("8Gi"), corev1.ResourcePods: resource.MustParse("110")}
+	node := &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: m.plan.nodeName, Labels: map[string]string{
+			corev1.LabelHostname: m.plan.nodeName, corev1.LabelOSStable: "linux", corev1.LabelInstanceTypeStable: i.Type,
+			corev1.LabelTopologyRegion: i.Region, corev1.LabelTopologyZone: i.Zone,
+		}},
+		Spec: corev1.NodeSpec{ProviderID: fmt.Sprintf("aws:///%s/%s", i.Zone, i.ID)},
+		Status: corev1.NodeStatus{
+			Capacity: capacity, Allocatable: capacity,
+			NodeInfo:        corev1.NodeSystemInfo{KubeletVersion: front.VersionOf(i.Launch.Get("ImageId")), OperatingSystem: "linux"},
+			Addresses:       []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: i.PrivateIP}, {Type: corev1.NodeExternalIP, Address: "127.0.0.1"}},
+			DaemonEndpoints: corev1.NodeDaemonEndpoints{KubeletEndpoint: corev1.DaemonEndpoint{Port: int32(m.cluster.kubelet.Listener.Addr().(*net.TCPAddr).Port)}},
+		},
+	}
+	for _, pressure := range []corev1.NodeConditionType{corev1.NodeMemoryPressure, corev1.NodeDiskPressure, corev1.NodePIDPressure} {
+		node.Status.Conditions = append(node.Status.Conditions, corev1.NodeCondition{Type: pressure, Status: corev1.ConditionFalse, LastTransitionTime: metav1.Now()})
+	}
+	if m.plan.controlPlane {
+		node.Labels[controlPlaneRole] = ""
+		node.Spec.Taints = []corev1.Taint{{Key: controlPlaneRole, Effect: corev1.TaintEffectNoSchedule}}
+		for _, component := range []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"} {
+			_, err := api.Pods(metav1.NamespaceSystem).Create(ctx, &corev1.Pod{
+				ObjectMeta: metav1.ObjectMeta{
+					Name: component + "-" + node.Name, Labels: map[string]string{"component": component, "tier": "control-plane"},
+					Annotations: map[string]string{corev1.MirrorPodAnnotationKey: i.ID},
+				},
+				Spec: corev1.PodSpec{NodeName: node.Name, Containers: []corev1.Container{{Name: component, Image: component}}},
+			}, metav1.CreateOptions{})
+			if client.IgnoreAlreadyExists(err) != nil {
+				return err
+			}
+		}
+	}
+	_, err := api.Nodes().Create(ctx, node, metav1.CreateOptions{})
+	return client.IgnoreAlreadyExists(err)
+}
+
+// followPower keeps the Node ready for as long as the instance runs.
+func (m *machine) followPower(ctx context.Context) error {
+	running := m.instance.Running
+	if running == m.up {
+		return nil
+	}
+	status := map[bool]corev1.ConditionStatus{true: corev1.ConditionTrue, false: corev1.ConditionUnknown}[running]
+	now, _ := metav1.Now().MarshalJSON() // A time always has a JSON form.
+	patch := fmt.Appendf(nil, `{"status": {"conditions": [{"type": "Ready", "status": %q, "lastHeartbeatTime": %[2]s, "lastTransitionTime": %[2]s}]}}`, status, now)
+	_, err := m.cluster.client.CoreV1().Nodes().Patch(ctx, m.plan.nodeName, types.StrategicMergePatchType, patch, metav1.PatchOptions{}, "status")
+	if err = client.IgnoreNotFound(err); err == nil {
+		m.up = running
+		m.cluster.setRunning(m.plan.nodeName, running)
+	}
+	return err
+}
+
+// unregister deletes the Node and its pods, as the cloud provider and the pod collector would.
+func (m *machine) unregister(ctx context.Context) error {
+	api := m.cluster.client.CoreV1()
+	m.cluster.setRunning(m.plan.nodeName, false)
+	pods, err := api.Pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + m.plan.nodeName})
+	if err != nil {
+		return err
+	}
+	for _, pod := range pods.Items {
+		if err := api.Pods(pod.Namespace).Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0)); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
+	return client.IgnoreNotFound(api.Nodes().Delete(ctx, m.plan.nodeName, metav1.DeleteOptions{}))
+}
+
+func (c *cluster) setRunning(node string, running bool) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.running[node] = running
+}
+
+// runPods starts the pods that are bound to a running node, and finishes those that are being deleted.
+// Whatever fails is tried again in the next round.
+func (c *cluster) runPods(ctx context.Context) {
+	pods, err := c.client.CoreV1().Pods("").List(ctx, metav1.ListOptions{ResourceVersion: "0"})
+	if err != nil {
+		return
+	}
+	for _, pod := range pods.Items {
+		c.mutex.Lock()
+		running := c.running[pod.Spec.NodeName]
+		c.mutex.Unlock()
+		switch api := c.client.CoreV1().Pods(pod.Namespace); {
+		case !running:
+		case pod.DeletionTimestamp != nil:
+			_ = api.Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0))
+		case pod.Status.Phase == corev1.PodPending:
+			pod.Status.Phase, pod.Status.StartTime, pod.Status.Conditions = corev1.PodRunning, new(metav1.Now()), nil
+			for _, kind := range []corev1.PodConditionType{corev1.PodScheduled, corev1.PodInitialized, corev1.ContainersReady, corev1.PodReady} {
+				pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: kind, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Now()})
+			}
+			_, _ = api.UpdateStatus(ctx, &pod, metav1.UpdateOptions{})
+		}
+	}
+}
