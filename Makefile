@@ -1,5 +1,5 @@
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/drover/bin
-IMAGE ?= drover:dev
+IMAGE ?= localhost/drover:dev
 # Passed to `go test`, as in: make test-e2e TESTFLAGS='-run Bastion -v'
 TESTFLAGS ?=
 

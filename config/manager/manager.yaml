@@ -45,7 +45,7 @@ spec:
           effect: NoSchedule
       containers:
         - name: manager
-          image: ${DROVER_IMAGE:=drover:dev}
+          image: ${DROVER_IMAGE:=localhost/drover:dev}
           args:
             - --leader-elect
             - --feature-gates=AutoControllerIdentityCreator=${AUTO_CONTROLLER_IDENTITY_CREATOR:=true},ExternalResourceGC=${EXTERNAL_RESOURCE_GC:=true},TagUnmanagedNetworkResources=${TAG_UNMANAGED_NETWORK_RESOURCES:=true}
