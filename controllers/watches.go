@@ -2,7 +2,6 @@ package controllers
 
 import (
 	"context"
-	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -35,22 +34,13 @@ type input struct {
 	Deleting            bool
 	Owners              int
 	Labels, Annotations map[string]string
-	// Blank is true of a status that has been wiped.
-	Blank bool
 }
 
 func inputOf(object client.Object) input {
-	annotations := maps.Clone(object.GetAnnotations())
-	delete(annotations, infrav1.JournalAnnotation)
-	delete(annotations, pass.BlockMoveAnnotation)
-	in := input{
+	return input{
 		Generation: object.GetGeneration(), Deleting: !object.GetDeletionTimestamp().IsZero(), Owners: len(object.GetOwnerReferences()),
-		Labels: object.GetLabels(), Annotations: annotations,
+		Labels: object.GetLabels(), Annotations: pass.OthersAnnotations(object),
 	}
-	if withConditions, ok := object.(pass.Object); ok {
-		in.Blank = len(withConditions.GetConditions()) == 0
-	}
-	return in
 }
 
 // clusterInput is what the controllers read of a Cluster.

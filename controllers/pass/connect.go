@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -108,6 +109,8 @@ func credentialProblem(ref infrav1.AWSIdentityReference, err error) error {
 }
 
 func (p *Pass) view(inputs string) *inventory.View {
+	// Changing any annotation is how a user asks for a fresh look at AWS.
+	inputs += fmt.Sprint(OthersAnnotations(p.object))
 	m := p.memory
 	edited := m.generation != p.object.GetGeneration() || m.view != nil && m.inputs != inputs
 	if edited {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,6 +20,14 @@ import (
 
 // BlockMoveAnnotation makes `clusterctl move` wait.
 const BlockMoveAnnotation = "clusterctl.cluster.x-k8s.io/block-move"
+
+// OthersAnnotations returns an object's annotations, without those that passes write.
+func OthersAnnotations(object client.Object) map[string]string {
+	annotations := maps.Clone(object.GetAnnotations())
+	delete(annotations, infrav1.JournalAnnotation)
+	delete(annotations, BlockMoveAnnotation)
+	return annotations
+}
 
 // errStale means that the object has changed in a way that voids the pass.
 var errStale = errors.New("the object changed during the reconcile")

@@ -140,7 +140,7 @@ func (c *checker) networkUpdate(path *field.Path, oldCluster, nextCluster *infra
 	if id := cmp.Or(oldCluster.Status.Network.VPC.ID, journalOf(oldCluster).Entries[scope.VPCKey].ID); id != "" && old.VPC.ID != next.VPC.ID {
 		immutable(c, vpcPath.Child("id"), id, next.VPC.ID, "the cluster lives in "+id)
 	} else if old.VPC.ID != "" {
-		immutable(c, vpcPath.Child("id"), old.VPC.ID, next.VPC.ID, "the cluster lives in "+old.VPC.ID)
+		immutable(c, vpcPath.Child("id"), old.VPC.ID, next.VPC.ID, "the cluster has been built in "+old.VPC.ID)
 	}
 	if oldCluster.Spec.ControlPlaneEndpoint.Host != "" && oldCluster.Status.Ready {
 		immutable(c, path.Child("securityGroupOverrides"), old.SecurityGroupOverrides, next.SecurityGroupOverrides, "running machines are in these groups")

@@ -219,3 +219,8 @@ func (v *View) Targets(ctx context.Context, arn string) ([]string, error) {
 		return ids, nil
 	})
 }
+
+// PutAttributes stores the attributes that a call has just fixed, by ARN or by a classic load balancer's name.
+func (v *View) PutAttributes(id string, attributes map[string]string) {
+	v.region.attributes.put(id, attributes)
+}

@@ -3,12 +3,15 @@ package inventory
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/go-logr/logr"
 
+	"github.com/drover/drover/pkg/cloud/awserr"
 	"github.com/drover/drover/pkg/cloud/session"
 	"github.com/drover/drover/pkg/cloud/tags"
 )
@@ -21,9 +24,23 @@ type Poller[Subject comparable] struct {
 
 	mu      sync.Mutex
 	watches map[Subject]watch
-	// polling holds the regions whose last poll has not returned, so that a slow one delays no other.
-	polling map[*region]bool
+	rounds  map[*region]*round
 }
+
+// round is the state of one region's polls.
+type round struct {
+	// running is true until the last poll has returned, so that a slow region delays no other.
+	running bool
+	// listed is when all instances were last asked for, and checked when those in transit were.
+	listed, checked time.Time
+}
+
+// Instances that are starting or ending are asked for by ID, at intervals of half the time that the
+// newest of them has taken so far, within these bounds.
+const shortestCheck, longestCheck = 2 * time.Second, 10 * time.Second
+
+// idsPerCall is EC2's limit on the values of a call's filters.
+const idsPerCall = 200
 
 type watch struct {
 	region     *region
@@ -31,11 +48,12 @@ type watch struct {
 	instanceID string
 	digest     string
 	since      time.Time
+	inTransit  bool
 }
 
 // NewPoller returns a poller that calls wake for each object that should look again.
 func NewPoller[Subject comparable](inventory *Inventory, wake func(Subject)) *Poller[Subject] {
-	return &Poller[Subject]{inventory: inventory, wake: wake, watches: map[Subject]watch{}, polling: map[*region]bool{}}
+	return &Poller[Subject]{inventory: inventory, wake: wake, watches: map[Subject]watch{}, rounds: map[*region]*round{}}
 }
 
 // Watch asks for a wake-up when the instance differs from how the object last saw it.
@@ -43,7 +61,18 @@ func (p *Poller[Subject]) Watch(subject Subject, s *session.Session, instance ec
 	shared := p.inventory.region(s)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.watches[subject] = watch{region: shared, session: s, instanceID: aws.ToString(instance.InstanceId), digest: digest(instance), since: time.Now()}
+	p.watches[subject] = watch{
+		region: shared, session: s, instanceID: aws.ToString(instance.InstanceId), digest: digest(instance), since: time.Now(), inTransit: inTransit(instance),
+	}
+	if p.rounds[shared] == nil {
+		p.rounds[shared] = &round{listed: time.Now()}
+	}
+}
+
+func inTransit(instance ec2types.Instance) bool {
+	return instance.State != nil && slices.Contains([]ec2types.InstanceStateName{
+		ec2types.InstanceStateNamePending, ec2types.InstanceStateNameShuttingDown, ec2types.InstanceStateNameStopping,
+	}, instance.State.Name)
 }
 
 // Forget ends a watch. A region without watches is not polled, and its credentials are not used.
@@ -55,7 +84,7 @@ func (p *Poller[Subject]) Forget(subject Subject) {
 
 // Start polls until ctx ends.
 func (p *Poller[Subject]) Start(ctx context.Context) error {
-	ticker := time.NewTicker(min(InstancePeriod, p.inventory.maxAge))
+	ticker := time.NewTicker(shortestCheck / 4)
 	defer ticker.Stop()
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -64,50 +93,102 @@ func (p *Poller[Subject]) Start(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case <-ticker.C:
-			for shared, s := range p.due() {
-				running.Go(func() { p.poll(ctx, shared, s) })
+			for shared, next := range p.due() {
+				running.Go(func() { p.poll(ctx, shared, next) })
 			}
 		}
 	}
 }
 
-// due returns the regions to poll, each with the session that was used last.
-func (p *Poller[Subject]) due() map[*region]*session.Session {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	latest := map[*region]watch{}
-	for _, w := range p.watches {
-		if !p.polling[w.region] && w.since.After(latest[w.region].since) {
-			latest[w.region] = w
-		}
-	}
-	sessions := map[*region]*session.Session{}
-	for shared, w := range latest {
-		sessions[shared], p.polling[shared] = w.session, true
-	}
-	return sessions
+// poll is what to ask of one region.
+type poll struct {
+	// latest has the session that was used last.
+	latest watch
+	// ids is empty for a listing of everything.
+	ids    []string
+	newest time.Time
 }
 
-func (p *Poller[Subject]) poll(ctx context.Context, shared *region, s *session.Session) {
-	instances, _, err := shared.instances.since(ctx, time.Now(), func(ctx context.Context) ([]ec2types.Instance, error) {
-		return instanceKind.ask(ctx, s.EC2, instanceKind.shareOnly)
-	})
+func (p *Poller[Subject]) due() map[*region]poll {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	polls := map[*region]poll{}
+	for _, w := range p.watches {
+		next := polls[w.region]
+		if w.since.After(next.latest.since) {
+			next.latest = w
+		}
+		if w.inTransit {
+			if next.ids = append(next.ids, w.instanceID); w.since.After(next.newest) {
+				next.newest = w.since
+			}
+		}
+		polls[w.region] = next
+	}
+	for shared, next := range polls {
+		state := p.rounds[shared]
+		interval := min(max(time.Since(next.newest)/2, shortestCheck), longestCheck)
+		switch {
+		case !state.running && time.Since(state.listed) >= min(InstancePeriod, p.inventory.maxAge):
+			polls[shared], *state = poll{latest: next.latest}, round{running: true, listed: time.Now(), checked: time.Now()}
+		case !state.running && len(next.ids) > 0 && time.Since(state.checked) >= interval && p.anyOlderThan(shared, shortestCheck):
+			state.running, state.checked = true, time.Now()
+		default:
+			delete(polls, shared)
+		}
+	}
+	return polls
+}
+
+func (p *Poller[Subject]) anyOlderThan(shared *region, age time.Duration) bool {
+	for _, w := range p.watches {
+		if w.region == shared && w.inTransit && time.Since(w.since) >= age {
+			return true
+		}
+	}
+	return false
+}
+
+func (next poll) ask(ctx context.Context, shared *region) ([]ec2types.Instance, error) {
+	api := next.latest.session.EC2
+	if len(next.ids) == 0 {
+		instances, _, err := shared.instances.since(ctx, time.Now(), func(ctx context.Context) ([]ec2types.Instance, error) {
+			return instanceKind.ask(ctx, api, instanceKind.shareOnly)
+		})
+		return instances, err
+	}
+	var instances []ec2types.Instance
+	for ids := range slices.Chunk(next.ids, idsPerCall) {
+		batch, err := instanceKind.ask(ctx, api, Filters{Filter(instanceKind.idFilter, ids...)})
+		if err != nil {
+			return nil, err
+		}
+		instances = append(instances, batch...)
+	}
+	return instances, nil
+}
+
+func (p *Poller[Subject]) poll(ctx context.Context, shared *region, next poll) {
+	instances, err := next.ask(ctx, shared)
 	digests := map[string]string{}
 	for _, instance := range instances {
 		digests[aws.ToString(instance.InstanceId)] = digest(instance)
 	}
-
 	var changed []Subject
 	p.mu.Lock()
-	delete(p.polling, shared)
+	p.rounds[shared].running = false
 	for subject, w := range p.watches {
-		// After a failure everybody looks: the snapshot serves them while it lasts, and then each
-		// reports the failure or finds another way.
-		if w.region == shared && (err != nil || digests[w.instanceID] != w.digest) {
+		// After a failed listing everybody looks: the snapshot serves them while it lasts, and then each
+		// reports the failure or finds another way. A check by ID speaks only for what it has found.
+		seen, found := digests[w.instanceID]
+		if w.region == shared && seen != w.digest && (found || len(next.ids) == 0) {
 			changed = append(changed, subject)
 		}
 	}
 	p.mu.Unlock()
+	if err != nil {
+		logr.FromContextOrDiscard(ctx).V(2).Info("Could not poll instances", "cause", awserr.Message(err))
+	}
 	for _, subject := range changed {
 		p.wake(subject)
 	}

@@ -150,7 +150,7 @@ func (k Kind[T]) blocked(ctx context.Context, item T, cause error) error {
 	if len(blockers) == 0 {
 		return awserr.AsLag(cause, "DependencyViolation")
 	}
-	return converge.Problemf(infrav1.DeletionBlockedReason, "it is still used by %s. Remove what is yours; Drover keeps trying", Abridge(blockers))
+	return converge.Problemf(infrav1.DeletionBlockedReason, "DependencyViolation: it is still used by %s. Remove what is yours; Drover keeps trying", Abridge(blockers))
 }
 
 // Abridge lists the first few items, for a message.

@@ -16,5 +16,14 @@ func mendMoto(c *call, next handler) *reply {
 			}
 		}
 	}
-	return next(c)
+	answer := next(c)
+	if answer.ok() && c.is(ec2Service, "DeleteSubnet") {
+		// AWS ends a subnet's association with its route table, and moto does not.
+		for _, association := range c.region.ask(ec2Service, "DescribeRouteTables").holders("routeTableAssociationId") {
+			if association.get("subnetId") == c.form.Get("SubnetId") {
+				c.region.ask(ec2Service, "DisassociateRouteTable", "AssociationId", association.get("routeTableAssociationId"))
+			}
+		}
+	}
+	return answer
 }

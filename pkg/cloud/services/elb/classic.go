@@ -77,6 +77,7 @@ func (s *Service) createClassic(ctx context.Context, subnets []string) (string, 
 		Subnets: subnets, SecurityGroups: input.SecurityGroups, ListenerDescriptions: []elbtypes.ListenerDescription{{Listener: &listener}},
 	})
 	s.View.PutELBTags(s.Name, set)
+	s.View.PutAttributes(s.Name, map[string]string{inventory.CrossZoneAttribute: "false", inventory.IdleTimeoutAttribute: "60"})
 	return aws.ToString(reply.DNSName), nil
 }
 

@@ -88,6 +88,9 @@ func (s *Service) networkChanges(ctx context.Context, lb infrav1.LoadBalancer) (
 			_, err := s.api.V2.ModifyLoadBalancerAttributes(ctx, &elbv2.ModifyLoadBalancerAttributesInput{
 				LoadBalancerArn: &lb.ARN, Attributes: []elbv2types.LoadBalancerAttribute{{Key: aws.String(inventory.CrossZoneAttribute), Value: &crossZone}},
 			})
+			if err == nil {
+				s.View.PutAttributes(lb.ARN, map[string]string{inventory.CrossZoneAttribute: crossZone})
+			}
 			return awserr.AsLag(err)
 		}),
 	), nil
@@ -106,6 +109,8 @@ func (s *Service) createNetwork(ctx context.Context, subnets []string) (string, 
 	if err == nil {
 		s.View.LoadBalancers.Put(lb)
 		s.View.PutELBTags(aws.ToString(lb.LoadBalancerArn), set)
+		s.View.PutAttributes(aws.ToString(lb.LoadBalancerArn), map[string]string{inventory.CrossZoneAttribute: "false"})
+		s.View.PutListeners(aws.ToString(lb.LoadBalancerArn), nil)
 	}
 	return aws.ToString(lb.DNSName), err
 }

@@ -112,6 +112,7 @@ func (s *Service) createTargetGroup(ctx context.Context, r route, name string, s
 	if err == nil {
 		s.View.TargetGroups.Put(group)
 		s.View.PutELBTags(aws.ToString(group.TargetGroupArn), set)
+		s.View.PutAttributes(aws.ToString(group.TargetGroupArn), map[string]string{preserveClientIP: "true"})
 	}
 	return aws.ToString(group.TargetGroupArn), err
 }
@@ -143,6 +144,9 @@ func (s *Service) targetGroupChanges(ctx context.Context, subject string, check 
 			_, err := s.api.V2.ModifyTargetGroupAttributes(ctx, &elbv2.ModifyTargetGroupAttributesInput{
 				TargetGroupArn: group.TargetGroupArn, Attributes: []elbv2types.TargetGroupAttribute{{Key: aws.String(preserveClientIP), Value: &preserve}},
 			})
+			if err == nil {
+				s.View.PutAttributes(aws.ToString(group.TargetGroupArn), map[string]string{preserveClientIP: preserve})
+			}
 			return awserr.AsLag(err)
 		}),
 	), nil

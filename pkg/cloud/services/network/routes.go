@@ -157,3 +157,22 @@ func (s *Service) removeTable(table ec2types.RouteTable) []converge.Change {
 		return err
 	})}
 }
+
+// tableBlockers lists the subnets, other than ours, that someone has associated with a table.
+func (s *Service) tableBlockers(ctx context.Context, id string) ([]string, error) {
+	table, err := s.View.RouteTables.ByID(ctx, id)
+	if err != nil || table == nil {
+		return nil, err
+	}
+	subnets, err := s.View.Subnets.InVPC(ctx, aws.ToString(table.VpcId))
+	var blockers []string
+	for _, subnet := range subnets {
+		if associationWith(*table, aws.ToString(subnet.SubnetId)) != nil && !s.Owner.Owns(s.View.Subnets.Tags(subnet)) {
+			blockers = append(blockers, s.subnets.Subject(subnet))
+		}
+	}
+	if isMain(*table) {
+		blockers = append(blockers, "its VPC, as the main route table")
+	}
+	return blockers, err
+}

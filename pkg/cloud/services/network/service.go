@@ -58,7 +58,7 @@ func New(network scope.Network, api API) *Service {
 	}
 	s.addresses = owned.Kind[ec2types.Address]{Base: base, List: &view.Addresses, Name: AddressKind, Noun: "Elastic IP", Class: intent.Unrepeatable}
 	s.nats = owned.Kind[ec2types.NatGateway]{Base: base, List: &view.NATGateways, Name: NATGatewayKind, Noun: "NAT gateway", Gone: natGone}
-	s.tables = owned.Kind[ec2types.RouteTable]{Base: base, List: &view.RouteTables, Name: RouteTableKind, Noun: "route table"}
+	s.tables = owned.Kind[ec2types.RouteTable]{Base: base, List: &view.RouteTables, Name: RouteTableKind, Noun: "route table", Blockers: s.tableBlockers}
 	s.groups = owned.Kind[ec2types.SecurityGroup]{Base: base, List: &view.SecurityGroups, Name: SecurityGroupKind, Noun: "security group", Blockers: s.groupBlockers}
 	return s
 }

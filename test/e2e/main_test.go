@@ -1,0 +1,41 @@
+// Package e2e tests the shipped manager on the lab. Every test has its own namespace and AWS account.
+// Tests that restart the manager do not call t.Parallel, so they run alone, before the others.
+package e2e
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"testing"
+
+	"k8s.io/klog/v2"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/drover/drover/test/lab"
+)
+
+var theLab *lab.Lab
+
+func TestMain(m *testing.M) {
+	if err := run(m); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func run(m *testing.M) error {
+	ctrl.SetLogger(klog.Background())
+	dir, err := os.MkdirTemp("", "drover-e2e-")
+	if err != nil {
+		return err
+	}
+	if theLab, err = lab.Start(context.Background(), lab.Options{Dir: dir}); err != nil {
+		return err
+	}
+	code := m.Run()
+	if err := theLab.Stop(); err != nil || code != 0 {
+		return errors.Join(err, fmt.Errorf("the lab's logs are in %s", dir))
+	}
+	return os.RemoveAll(dir)
+}
