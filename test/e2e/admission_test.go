@@ -1,0 +1,126 @@
+package e2e
+
+import (
+	"fmt"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+)
+
+func (w *world) object(kind, name, spec string) *unstructured.Unstructured {
+	object := &unstructured.Unstructured{}
+	text := fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: %s, namespace: %s}, spec: {%s}}", infrav1.GroupVersion, kind, name, w.namespace, spec)
+	w.Expect(yaml.Unmarshal([]byte(text), &object.Object)).To(Succeed(), text)
+	return object
+}
+
+func TestBadObjectsAreRefusedWithAReason(t *testing.T) {
+	w := parallelWorld(t)
+	const (
+		public  = "{id: a, cidrBlock: 10.0.0.0/24, availabilityZone: us-east-1a, isPublic: true}"
+		machine = "instanceType: t3.large, "
+		role    = "roleARN: 'arn:aws:iam::111122223333:role/x', "
+	)
+	for kind, cases := range map[string]map[string]string{
+		"AWSCluster": {
+			"network: {vpc: {cidrBlock: 10.0.0.0/33}}": "must be an IPv4 range",
+			"network: {vpc: {cidrBlock: 10.0.0.0/8}}":  "from /16 to /28",
+			"network: {vpc: {cidrBlock: 10.0.0.1/16}}": "write 10.0.0.0/16",
+			"network: {vpc: {cidrBlock: 10.0.0.0/26}}": "too small for subnets in 3 zones",
+			"network: {vpc: {ipv6: {}}}":               "spec.network.vpc.ipv6: Forbidden: Drover does not support",
+			"network: {subnets: [" + public + ", {id: b, cidrBlock: 10.0.0.128/25, availabilityZone: us-east-1a}]}":   "overlaps 10.0.0.0/24 of subnets[0]",
+			"network: {subnets: [" + public + ", {id: b, cidrBlock: 10.1.0.0/24, availabilityZone: us-east-1a}]}":     "not inside the VPC's range",
+			"network: {subnets: [{id: b, cidrBlock: 10.0.1.0/24, availabilityZone: us-east-1a}]}":                     "needs a public subnet",
+			"network: {subnets: [{id: subnet-0123456789abcdef0}]}":                                                    "vpc.id must name its VPC",
+			"network: {securityGroupOverrides: {node: sg-1}}":                                                         "needs vpc.id",
+			"network: {additionalNodeIngressRules: [{description: x, protocol: tcp, fromPort: 9, toPort: 1}]}":        "ports must rise",
+			"network: {additionalNodeIngressRules: [{description: \"it's\", protocol: tcp, fromPort: 1, toPort: 1}]}": "AWS allows up to 255",
+			"bastion: {enabled: true, disableIngressRules: true, allowedCIDRBlocks: [10.0.0.0/8]}":                    "disableIngressRules",
+			"bastion: {allowedCIDRBlocks: [everyone]}":                                                                "spec.bastion.allowedCIDRBlocks[0]",
+			"controlPlaneLoadBalancer: {loadBalancerType: alb}":                                                       "Use nlb",
+			"controlPlaneLoadBalancer: {additionalListeners: [{port: 9345}]}":                                         "nlb",
+			"controlPlaneLoadBalancer: {loadBalancerType: nlb, additionalListeners: [{port: 6443}]}":                  "already has a listener",
+			"controlPlaneLoadBalancer: {loadBalancerType: nlb, healthCheckProtocol: SSL}":                             "needs a classic load balancer",
+			"controlPlaneLoadBalancer: {healthCheck: {intervalSeconds: 5, timeoutSeconds: 9}}":                        "under the interval",
+			"controlPlaneLoadBalancer: {name: not_valid}":                                                             "name",
+			"additionalTags: {drover/owner: other/cluster}":                                                           "reserved for Drover",
+			"additionalTags: {'aws:x': z}":                                                                            "reserved for AWS",
+			"region: cn-north-1, partition: aws":                                                                      "is in partition aws-cn",
+			"imageLookupFormat: '{{.Nope}}'":                                                                          "must be a Go template",
+			"s3Bucket: {name: bucket}":                                                                                "spec.s3Bucket: Forbidden",
+		},
+		"AWSMachine": {
+			machine + "subnet: {id: subnet-1, filters: [{name: a, values: [b]}]}":                            "filters",
+			machine + "spotMarketOptions: {}, marketType: OnDemand":                                          "spot",
+			machine + "cloudInit: {insecureSkipSecretsManager: true, secureSecretsBackend: secrets-manager}": "insecureSkipSecretsManager",
+			machine + "rootVolume: {size: 20, type: io1}":                                                    "spec.rootVolume.iops: Required",
+			machine + "nonRootVolumes: [{size: 20}]":                                                         "deviceName: Required",
+			machine + "networkInterfaces: [eni-1], publicIP: true":                                           "existing interfaces",
+			machine + "ignition: {version: '3.4'}":                                                           "spec.ignition: Forbidden",
+			machine + "providerID: i-123":                                                                    "aws:///<zone>/<instance ID>",
+		},
+		"AWSMachineTemplate":           {"template: {spec: {" + machine + "tenancy: host}}": "spec.template.spec.tenancy"},
+		"AWSClusterTemplate":           {"template: {spec: {network: {vpc: {cidrBlock: x}}}}": "spec.template.spec.network.vpc.cidrBlock"},
+		"AWSClusterControllerIdentity": {"allowedNamespaces: {}": "default"},
+		"AWSClusterStaticIdentity":     {"secretRef: s, allowedNamespaces: {selector: {matchExpressions: [{key: a, operator: Near}]}}": "not a valid selector operator"},
+		"AWSClusterRoleIdentity": {
+			"roleARN: admin":                   "roleARN",
+			role + "inlinePolicy: 'allow all'": "JSON",
+			role + "durationSeconds: 7200, sourceIdentityRef: {kind: AWSClusterRoleIdentity, name: hub}": "3600 at most",
+			role + "sourceIdentityRef: {kind: AWSClusterRoleIdentity, name: bad}":                        "its own source",
+		},
+	} {
+		for spec, phrase := range cases {
+			err := theLab.Client.Create(w.ctx, w.object(kind, "bad", spec), client.DryRunAll, client.FieldValidation("Strict"))
+			w.Expect(err).To(MatchError(And(ContainSubstring("is invalid"), ContainSubstring(phrase))), "%s with %s", kind, spec)
+		}
+	}
+}
+
+func TestDefaults(t *testing.T) {
+	w := parallelWorld(t)
+	c := &infrav1.AWSCluster{ObjectMeta: w.named("bare")}
+	w.create(w.object("AWSCluster", c.Name, ""))
+	await(w, c, "Ready=False WaitingForCluster")
+	w.Expect(c.Spec.IdentityRef).To(Equal(infrav1.DefaultIdentityRef()))
+	w.Expect(*c.Spec.ControlPlaneLoadBalancer).To(And(HaveField("LoadBalancerType", infrav1.LoadBalancerTypeClassic), HaveField("Scheme", HaveValue(Equal(infrav1.ELBSchemeInternetFacing)))))
+	w.Expect(c.Spec.NetworkSpec.VPC.AvailabilityZoneUsageLimit).To(HaveValue(Equal(3)))
+	w.Expect(c.Spec.NetworkSpec.CNI.CNIIngressRules).To(HaveLen(2))
+}
+
+func TestWhatCannotChangeIsRefused(t *testing.T) {
+	w := parallelWorld(t)
+	c := w.build(w.draftCluster("fixed"))
+	m := w.run(w.draftMachine(c, "worker"))
+	template := &infrav1.AWSMachineTemplate{ObjectMeta: w.named("fixed")}
+	template.Spec.Template.Spec.InstanceType = "t3.large"
+	w.create(template)
+	for path, err := range map[string]error{
+		"spec.region":                     tryEdit(w, c, func() { c.Spec.Region = "eu-west-1" }),
+		"spec.controlPlaneEndpoint":       tryEdit(w, c, func() { c.Spec.ControlPlaneEndpoint.Host = "elsewhere" }),
+		"spec.network.vpc.id":             tryEdit(w, c, func() { c.Spec.NetworkSpec.VPC.ID = "vpc-0123456789abcdef0" }),
+		"spec.network.vpc.cidrBlock":      tryEdit(w, c, func() { c.Spec.NetworkSpec.VPC.CidrBlock = "10.9.0.0/16" }),
+		"vpc.availabilityZoneUsageLimit":  tryEdit(w, c, func() { c.Spec.NetworkSpec.VPC.AvailabilityZoneUsageLimit = new(2) }),
+		"controlPlaneLoadBalancer.scheme": tryEdit(w, c, func() { c.Spec.ControlPlaneLoadBalancer.Scheme = new(infrav1.ELBSchemeInternal) }),
+		"loadBalancerType":                tryEdit(w, c, func() { c.Spec.ControlPlaneLoadBalancer = nil }),
+		"spec":                            tryEdit(w, m.AWSMachine, func() { m.Spec.InstanceType = "t3.small" }),
+		"spec.instanceID":                 tryEdit(w, m.AWSMachine, func() { m.Spec.InstanceID = new("i-0123456789abcdef0") }),
+		"spec.template.spec":              tryEdit(w, template, func() { template.Spec.Template.Spec.InstanceType = "t3.small" }),
+	} {
+		w.Expect(err).To(MatchError(ContainSubstring(path + ": Forbidden: cannot be changed")))
+	}
+
+	// Replacing the object with its manifest keeps what the controller has written.
+	w.Expect(read(w, c)).To(Succeed())
+	replacement := w.draftCluster(c.Name)
+	replacement.ResourceVersion, replacement.OwnerReferences = c.ResourceVersion, c.OwnerReferences
+	w.Expect(theLab.Client.Update(w.ctx, replacement)).To(Succeed())
+	w.Expect(replacement.Spec).To(Equal(c.Spec))
+	w.Expect(replacement.Annotations).To(HaveKey(infrav1.JournalAnnotation))
+	w.tearDown(c)
+}

@@ -1,0 +1,65 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/tools/clientcmd"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/test/lab"
+	"github.com/drover/drover/test/lab/census"
+)
+
+func TestAKubeadmClusterFromTheTemplate(t *testing.T) {
+	w := parallelWorld(t)
+	before := w.census()
+	manifest := must(theLab.Run(w.ctx, "", "clusterctl", "generate", "cluster", "real", "--target-namespace", w.namespace,
+		"--control-plane-machine-count=3", "--worker-machine-count=1"))
+	manifest = strings.Replace(manifest, "  sshKeyName:", "  identityRef: {kind: AWSClusterRoleIdentity, name: "+w.identity.Name+"}\n  sshKeyName:", 1)
+	must(w.kubectl(manifest, "apply", "--filename", "-"))
+	c := &infrav1.AWSCluster{ObjectMeta: w.named("real")}
+	controlPlane, workers := &controlplanev1.KubeadmControlPlane{ObjectMeta: w.named("real-control-plane")}, &clusterv1.MachineDeployment{ObjectMeta: w.named("real-md-0")}
+	awaitSize := func(controlPlanes, nodes int) {
+		t.Helper()
+		w.Eventually(func(g Gomega) {
+			g.Expect([]error{read(w, c), read(w, controlPlane), read(w, workers)}).To(HaveEach(Succeed()))
+			g.Expect([]*int32{controlPlane.Status.Replicas, controlPlane.Status.AvailableReplicas}).To(HaveEach(HaveValue(BeEquivalentTo(controlPlanes))))
+			g.Expect([]*int32{workers.Status.Replicas, workers.Status.AvailableReplicas}).To(HaveEach(HaveValue(BeEquivalentTo(nodes))))
+		}, 2*patience).Should(Succeed())
+		await(w, clusterOf(c), "Available=True")
+		w.Expect(w.resources(c).OfKind(census.Instance)).To(HaveLen(controlPlanes + nodes))
+		w.Expect(w.members(c)).To(HaveLen(controlPlanes))
+	}
+	awaitSize(3, 1)
+	await(w, controlPlane, "EtcdClusterHealthy=True")
+	w.Eventually(func() census.Resources { return w.census().OfKind(census.Secret) }).Should(BeEmpty())
+
+	kubeconfig := must(theLab.Run(w.ctx, "", "clusterctl", "get", "kubeconfig", "real", "--namespace", w.namespace))
+	inside := must(lab.NewClient(must(clientcmd.RESTConfigFromKubeConfig([]byte(kubeconfig)))))
+	var nodes corev1.NodeList
+	w.Expect(inside.List(w.ctx, &nodes, client.HasLabels{"node-role.kubernetes.io/control-plane"})).To(Succeed())
+	zone := func(name string) OmegaMatcher {
+		return HaveField("Labels", HaveKeyWithValue(corev1.LabelTopologyZone, name))
+	}
+	w.Expect(nodes.Items).To(ConsistOf(zone(zoneA), zone(zoneB), zone(zoneC)))
+	w.Eventually(func() error {
+		return inside.Get(w.ctx, client.ObjectKey{Namespace: "kube-system", Name: "aws-cloud-controller-manager"}, &appsv1.DaemonSet{})
+	}).Should(Succeed())
+
+	edit(w, controlPlane, func() { controlPlane.Spec.Replicas = new(int32(1)) })
+	edit(w, workers, func() { workers.Spec.Replicas = new(int32(3)) })
+	awaitSize(1, 3)
+
+	// Deleting the manifest removes all objects at once, in no useful order.
+	must(w.kubectl(manifest, "delete", "--wait=false", "--filename", "-"))
+	w.expectRemoved(c)
+	w.Expect(w.census()).To(ConsistOf(before))
+	w.Expect(w.launched()).To(HaveEach(HaveField("BehindBalancerAtEnd", false)))
+}
