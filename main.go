@@ -136,7 +136,7 @@ func newEnvironment(ctx context.Context, manager ctrl.Manager, s *settings) (pas
 		Client: manager.GetClient(), Live: manager.GetAPIReader(),
 		Events:     events.NewRecorder(manager.GetScheme(), corev1.EventSource{Component: "drover"}),
 		Identities: identity.Resolver{Reader: manager.GetClient(), SecretNamespace: ownNamespace()},
-		Sessions:   session.NewPool(session.DefaultChain(), endpoints),
+		Sessions:   session.NewPool(session.DefaultChain(endpoints), endpoints),
 		Inventory:  inventory.New(s.controllers.SyncPeriod),
 	}, nil
 }

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
 )
 
 // Endpoints replaces the URLs of AWS services, by region and then by service.
@@ -44,4 +47,8 @@ func (e Endpoints) override(target **string, region, serviceID string) {
 			return
 		}
 	}
+}
+
+func (e Endpoints) sts(cfg aws.Config) *sts.Client {
+	return sts.NewFromConfig(cfg, func(o *sts.Options) { e.override(&o.BaseEndpoint, cfg.Region, sts.ServiceID) })
 }

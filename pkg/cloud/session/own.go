@@ -6,23 +6,20 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 )
 
 // Source gives the manager's own AWS configuration, and a version that changes when it does.
 type Source func(context.Context) (cfg aws.Config, version string, err error)
 
-// Fixed is a Source that never changes.
-func Fixed(cfg aws.Config) Source {
-	return func(context.Context) (aws.Config, string, error) { return cfg, "fixed", nil }
-}
-
 // DefaultChain is the SDK's default chain, which covers IRSA and Pod Identity. The SDK reads the
 // shared credentials file only once, so the chain is loaded again whenever that file changes.
-func DefaultChain() Source {
+func DefaultChain(endpoints Endpoints, options ...func(*config.LoadOptions) error) Source {
 	var (
 		mu      sync.Mutex
 		loaded  aws.Config
@@ -36,7 +33,7 @@ func DefaultChain() Source {
 		mu.Lock()
 		defer mu.Unlock()
 		if latest != version {
-			cfg, err := config.LoadDefaultConfig(ctx)
+			cfg, err := load(ctx, endpoints, options)
 			if err != nil {
 				return aws.Config{}, "", fmt.Errorf("loading the manager's AWS configuration: %w", err)
 			}
@@ -44,4 +41,16 @@ func DefaultChain() Source {
 		}
 		return loaded, version, nil
 	}
+}
+
+// load reads the configuration twice. The SDK sets up IRSA before it has read any endpoint setting,
+// so IRSA gets a client that is made from the first result.
+func load(ctx context.Context, endpoints Endpoints, options []func(*config.LoadOptions) error) (aws.Config, error) {
+	first, err := config.LoadDefaultConfig(ctx, options...)
+	if err != nil {
+		return aws.Config{}, err
+	}
+	first.Credentials = aws.AnonymousCredentials{}
+	withClient := config.WithWebIdentityRoleCredentialOptions(func(o *stscreds.WebIdentityRoleOptions) { o.Client = endpoints.sts(first) })
+	return config.LoadDefaultConfig(ctx, append(slices.Clone(options), withClient)...)
 }

@@ -154,7 +154,7 @@ func (p *Pool) chain(identity Identity, cfg aws.Config) aws.CredentialsProvider 
 		cfg.Credentials = credentials.NewStaticCredentialsProvider(key.ID, key.Secret, key.Token)
 	}
 	for _, role := range identity.Roles {
-		assume := stscreds.NewAssumeRoleProvider(p.sts(cfg), role.ARN, role.configure)
+		assume := stscreds.NewAssumeRoleProvider(p.endpoints.sts(cfg), role.ARN, role.configure)
 		cfg.Credentials = aws.NewCredentialsCache(bounded{assume}, func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = refreshAhead })
 	}
 	return cfg.Credentials
@@ -184,10 +184,6 @@ func (r Role) configure(o *stscreds.AssumeRoleOptions) {
 	}
 }
 
-func (p *Pool) sts(cfg aws.Config) *sts.Client {
-	return sts.NewFromConfig(cfg, func(o *sts.Options) { p.endpoints.override(&o.BaseEndpoint, cfg.Region, sts.ServiceID) })
-}
-
 func (p *Pool) account(ctx context.Context, identity Identity, cfg aws.Config) (string, error) {
 	if len(identity.Roles) > 0 {
 		role, err := arn.Parse(identity.Roles[len(identity.Roles)-1].ARN)
@@ -196,7 +192,7 @@ func (p *Pool) account(ctx context.Context, identity Identity, cfg aws.Config) (
 		}
 		return role.AccountID, nil
 	}
-	caller, err := p.sts(cfg).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
+	caller, err := p.endpoints.sts(cfg).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
 	if err != nil {
 		return "", err
 	}

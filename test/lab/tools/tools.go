@@ -24,7 +24,7 @@ func SharedDir(name string) (string, error) {
 
 func installed(path string) (string, error) {
 	if _, err := os.Stat(path); err != nil {
-		return "", fmt.Errorf("%s is not installed; run make tools: %w", filepath.Base(path), err)
+		return "", fmt.Errorf("%s is not installed; run hack/install-tools.sh: %w", filepath.Base(path), err)
 	}
 	return path, nil
 }

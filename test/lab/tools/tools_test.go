@@ -14,7 +14,7 @@ func TestPathFindsAnInstalledProgramAndExplainsAMissingOne(t *testing.T) {
 	t.Setenv("XDG_CACHE_HOME", cache)
 
 	_, err := Path("etcd")
-	g.Expect(err).To(MatchError(ContainSubstring("etcd is not installed; run make tools")))
+	g.Expect(err).To(MatchError(ContainSubstring("etcd is not installed; run hack/install-tools.sh")))
 
 	want := filepath.Join(cache, "drover", "bin", "etcd")
 	g.Expect(os.MkdirAll(filepath.Dir(want), 0o755)).To(Succeed())

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+)
+
+const module = "github.com/drover/drover/"
+
+// layers lists the shipped packages from the top down. Each entry stands for everything beneath it too.
+var layers = []string{
+	"cmd", "exp/controllers", "controllers", "pkg/bootstrap", "pkg/identity", "pkg/status",
+	"pkg/cloud/services", "pkg/cloud/owned", "pkg/cloud/scope", "pkg/cloud/inventory", "pkg/cloud/session",
+	"pkg/cloud/intent", "pkg/cloud/permission", "pkg/cloud/tags", "pkg/cloud/names", "pkg/cloud/awserr",
+	"pkg/iampolicy", "pkg/feature", "pkg/version", "pkg/converge", "exp/api", "api",
+}
+
+func layerOf(path string) int {
+	return slices.IndexFunc(layers, func(layer string) bool { return strings.HasPrefix(path+"/", module+layer+"/") })
+}
+
+func serviceOf(path string) string {
+	rest, isService := strings.CutPrefix(path, module+"pkg/cloud/services/")
+	name, _, _ := strings.Cut(rest, "/")
+	return map[bool]string{true: name}[isService]
+}
+
+// objection says why a shipped package may not import another, if it may not.
+func objection(from, to string) string {
+	switch layer := layerOf(from); {
+	case strings.HasPrefix(to, module) && (layerOf(to) < 0 || layerOf(to) < layer):
+		return "imports point down the layers"
+	case serviceOf(from) != "" && serviceOf(to) != "" && serviceOf(from) != serviceOf(to):
+		return "services do not import each other"
+	case strings.HasPrefix(from, module+"pkg/cloud/") && (strings.HasPrefix(to, "k8s.io/client-go") || strings.HasPrefix(to, "sigs.k8s.io/controller-runtime")):
+		return "code that talks to AWS has no Kubernetes client"
+	case from == module+"pkg/converge" && strings.Contains(strings.Split(to, "/")[0], "."):
+		return "the engine uses only the standard library"
+	case layer >= slices.Index(layers, "exp/api") && strings.HasPrefix(to, "github.com/aws/"):
+		return "API types import no AWS SDK"
+	}
+	return ""
+}
+
+func TestImportsKeepToTheLayers(t *testing.T) {
+	g := NewWithT(t)
+	listing, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...").Output()
+	g.Expect(string(listing), err).To(ContainSubstring(module + "pkg/converge "))
+	for line := range strings.Lines(string(listing)) {
+		paths := strings.Fields(line)
+		if from := paths[0]; !strings.HasPrefix(from, module+"test/") && !strings.HasPrefix(from, module+"hack/") {
+			g.Expect(layerOf(from) >= 0 || from+"/" == module).To(BeTrue(), "%s has no place among the layers", from)
+			for _, to := range paths[1:] {
+				g.Expect(objection(from, to)).To(BeEmpty(), "%s imports %s", from, to)
+			}
+		}
+	}
+}

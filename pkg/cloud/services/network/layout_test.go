@@ -1,0 +1,33 @@
+package network
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"testing"
+
+	. "github.com/onsi/gomega"
+)
+
+func TestSplitRangeGivesDisjointSubnetsThatAWSAllows(t *testing.T) {
+	g := NewWithT(t)
+	for length := 16; length <= 28; length++ {
+		for zones := 1; zones <= 8; zones++ {
+			whole := netip.MustParsePrefix(fmt.Sprintf("172.31.0.0/%d", length))
+			small, large, err := SplitRange(whole.String(), zones)
+			if err != nil {
+				g.Expect(length).To(BeNumerically(">", 21), "%d zones: %v", zones, err)
+				continue
+			}
+			g.Expect([][]string{small, large}).To(HaveEach(HaveLen(zones)))
+			var blocks []netip.Prefix
+			for _, text := range slices.Concat(small, large) {
+				block := netip.MustParsePrefix(text)
+				fits := block == block.Masked() && whole.Contains(block.Addr()) && block.Bits() <= smallestSubnet
+				g.Expect(fits && !slices.ContainsFunc(blocks, block.Overlaps)).To(BeTrue(), "%s of %v and %v", block, small, large)
+				blocks = append(blocks, block)
+			}
+		}
+	}
+	g.Expect(SplitRange("2001:db8::/56", 1)).Error().To(MatchError(ContainSubstring("not an IPv4 range")))
+}

@@ -1,0 +1,163 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"regexp"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	. "github.com/onsi/gomega"
+
+	"github.com/drover/drover/pkg/cloud/awserr"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// fakeAWS answers STS, and fails every other call with a server error.
+type fakeAWS struct {
+	// lifetime is that of the sessions that it hands out.
+	lifetime time.Duration
+
+	mu sync.Mutex
+	// calls holds "<action> <access key ID>".
+	calls []string
+	// hosts holds the host to which each action last went.
+	hosts map[string]string
+}
+
+var signedBy = regexp.MustCompile(`Credential=(\w+)/`)
+
+func (f *fakeAWS) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	action, key := r.FormValue("Action"), "unsigned"
+	if match := signedBy.FindStringSubmatch(r.Header.Get("Authorization")); match != nil {
+		key = match[1]
+	}
+	f.calls, f.hosts[action] = append(f.calls, action+" "+key), r.URL.Host
+	result := "<Account>111122223333</Account>"
+	switch action {
+	case "AssumeRole", "AssumeRoleWithWebIdentity":
+		result = fmt.Sprintf("<Credentials><AccessKeyId>session%d</AccessKeyId><SecretAccessKey>s</SecretAccessKey><SessionToken>t</SessionToken><Expiration>%s</Expiration></Credentials>",
+			len(f.calls), time.Now().Add(f.lifetime).UTC().Format(time.RFC3339))
+	case "GetCallerIdentity":
+	default:
+		w.WriteHeader(http.StatusInternalServerError)
+	}
+	fmt.Fprintf(w, "<%[1]sResponse><%[1]sResult>%s</%[1]sResult></%[1]sResponse>", action, result)
+}
+
+// Do serves a client's request in this process, so that none can leave it, whatever its address.
+func (f *fakeAWS) Do(r *http.Request) (*http.Response, error) {
+	w := httptest.NewRecorder()
+	f.ServeHTTP(w, r)
+	return w.Result(), nil
+}
+
+func (f *fakeAWS) pool(endpoints Endpoints) *Pool {
+	return NewPool(DefaultChain(endpoints, config.WithHTTPClient(f)), endpoints)
+}
+
+// isolate leaves the SDK's default chain nothing but a fake, and a credentials file that does not exist yet.
+func isolate(t *testing.T) (fake *fakeAWS, credentialsFile string) {
+	fake, credentialsFile = &fakeAWS{lifetime: time.Hour, hosts: map[string]string{}}, filepath.Join(t.TempDir(), "credentials")
+	for _, variable := range os.Environ() {
+		if name := regexp.MustCompile(`^AWS_\w+`).FindString(variable); name != "" {
+			t.Setenv(name, "")
+		}
+	}
+	t.Setenv("AWS_ENDPOINT_URL", "http://usual.invalid")
+	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
+	t.Setenv("AWS_CONFIG_FILE", os.DevNull)
+	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", credentialsFile)
+	return fake, credentialsFile
+}
+
+var keyed = Identity{Name: "keyed", Key: &AccessKey{ID: "static", Secret: "hunter2"}}
+
+func TestTheManagersOwnCredentials(t *testing.T) {
+	t.Run("a rotated file", func(t *testing.T) {
+		fake, file := isolate(t)
+		g, pool := NewWithT(t), fake.pool(nil)
+		for _, key := range []string{"old", "old", "new"} {
+			g.Expect(os.WriteFile(file, []byte("[default]\nregion = eu-west-1\naws_secret_access_key = s\naws_access_key_id = "+key), 0o600)).To(Succeed())
+			g.Expect(pool.Get(t.Context(), Identity{}, "")).To(And(HaveField("Account", "111122223333"), HaveField("Region", "eu-west-1")))
+		}
+		g.Expect(fake.calls).To(ConsistOf("GetCallerIdentity old", "GetCallerIdentity new"))
+	})
+	t.Run("IRSA", func(t *testing.T) {
+		fake, file := isolate(t)
+		g := NewWithT(t)
+		g.Expect(os.WriteFile(file+".token", []byte("token"), 0o600)).To(Succeed())
+		t.Setenv("AWS_WEB_IDENTITY_TOKEN_FILE", file+".token")
+		t.Setenv("AWS_ROLE_ARN", "arn:aws:iam::111122223333:role/drover")
+		t.Setenv("AWS_REGION", "us-east-1")
+		g.Expect(fake.pool(nil).Get(t.Context(), Identity{}, "eu-west-1")).To(HaveField("Account", "111122223333"))
+		g.Expect(fake.calls).To(ContainElement("GetCallerIdentity session1"))
+		g.Expect(fake.hosts).To(HaveKeyWithValue("AssumeRoleWithWebIdentity", "usual.invalid"))
+	})
+	t.Run("Pod Identity", func(t *testing.T) {
+		fake, _ := isolate(t)
+		agent := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprint(w, `{"AccessKeyId": "pod", "SecretAccessKey": "s", "Token": "t", "Expiration": "2100-01-01T00:00:00Z"}`)
+		}))
+		defer agent.Close()
+		t.Setenv("AWS_CONTAINER_CREDENTIALS_FULL_URI", agent.URL)
+		g := NewWithT(t)
+		g.Expect(fake.pool(nil).Get(t.Context(), Identity{}, "eu-west-1")).To(HaveField("Account", "111122223333"))
+		g.Expect(fake.calls).To(ConsistOf("GetCallerIdentity pod"))
+	})
+}
+
+func TestARolesCredentialsAreSharedAndRenewedInTime(t *testing.T) {
+	for lifetime, assumptions := range map[time.Duration]int{time.Hour: 1, refreshAhead / 2: 3} {
+		fake, _ := isolate(t)
+		g, pool, role := NewWithT(t), fake.pool(nil), keyed
+		fake.lifetime, role.Roles = lifetime, []Role{{ARN: "arn:aws:iam::444455556666:role/tenant"}}
+		for range 3 {
+			g.Expect(pool.Get(t.Context(), role, "eu-west-1")).To(HaveField("Account", "444455556666"))
+		}
+		g.Expect(fake.calls).To(And(HaveLen(assumptions), HaveEach("AssumeRole static")))
+	}
+}
+
+func TestACallIsSentOnceAndNeverWhileObserving(t *testing.T) {
+	fake, _ := isolate(t)
+	g := NewWithT(t)
+	s, err := fake.pool(nil).Get(t.Context(), keyed, "eu-west-1")
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(s.EC2.CreateVpc(t.Context(), &ec2.CreateVpcInput{})).Error().To(WithTransform(awserr.NoEffect, BeFalse()))
+
+	report := converge.Run(t.Context(), converge.Mode{}, []converge.Resource{converge.Step{Name: "vpc", Look: func(ctx context.Context) (converge.Finding, error) {
+		_, err := s.EC2.CreateVpc(ctx, &ec2.CreateVpcInput{})
+		return converge.Finding{}, err
+	}}})
+	g.Expect(report.Err()).To(MatchError(ErrWriteWhileObserving))
+	g.Expect(fake.calls).To(ConsistOf("GetCallerIdentity static", "CreateVpc static"))
+}
+
+func TestServiceEndpoints(t *testing.T) {
+	fake, _ := isolate(t)
+	g := NewWithT(t)
+	endpoints, err := ParseEndpoints("eu-west-1:EC2=http://other.invalid; eu-west-2:sts=http://other.invalid")
+	g.Expect(err).NotTo(HaveOccurred())
+	s, err := fake.pool(endpoints).Get(t.Context(), keyed, "eu-west-1")
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(s.EC2.DescribeVpcs(t.Context(), &ec2.DescribeVpcsInput{})).Error().To(HaveOccurred())
+	g.Expect(fake.hosts).To(Equal(map[string]string{"GetCallerIdentity": "usual.invalid", "DescribeVpcs": "other.invalid"}))
+
+	for _, text := range []string{"ec2=https://example.com", "eu-west-1:ec2", "eu-west-1:ec2=example.com"} {
+		g.Expect(ParseEndpoints(text)).Error().To(MatchError(ContainSubstring("region:service=URL")), text)
+	}
+}
+
+func TestKeysDoNotPrint(t *testing.T) {
+	NewWithT(t).Expect(fmt.Sprintf("%v %+v %#v", keyed, *keyed.Key, *keyed.Key)).NotTo(ContainSubstring("hunter2"))
+}
