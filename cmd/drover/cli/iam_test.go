@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	awsiam "github.com/aws/aws-sdk-go-v2/service/iam"
+	. "github.com/onsi/gomega"
+
+	"github.com/drover/drover/pkg/bootstrap"
+	"github.com/drover/drover/test/lab"
+	"github.com/drover/drover/test/lab/front"
+	"github.com/drover/drover/test/lab/tools"
+)
+
+const (
+	header     = "apiVersion: bootstrap.aws.infrastructure.cluster.x-k8s.io/v1beta1\nkind: AWSIAMConfiguration\nspec:\n"
+	everything = "--config=testdata/everything.yaml"
+	trusted    = "--trusted-principal=arn:aws:iam::111122223333:role/drover"
+)
+
+func TestConfigFilesAsPeopleSaveThem(t *testing.T) {
+	g := NewWithT(t)
+	content, err := os.ReadFile("testdata/everything.yaml")
+	g.Expect(err).NotTo(HaveOccurred())
+	printed, err := iam(t, "print-config", everything)
+	g.Expect(printed, err).To(ContainSubstring("namePrefix: acme-"))
+	text := string(content)
+	for name, variant := range map[string]string{
+		"BOM": "\ufeff" + text, "CRLF": strings.ReplaceAll(text, "\n", "\r\n"), "comments": "# IAM\n" + text + "  # end",
+		"markers": "# IAM\n---\n" + text + "---\n", "all at once": strings.ReplaceAll("\ufeff---\n# IAM\n"+text, "\n", "\r\n"), "its own output": printed,
+	} {
+		g.Expect(iam(t, "print-config", "--config", file(t, variant))).To(Equal(printed), name)
+	}
+}
+
+func TestBadConfigFilesAreExplained(t *testing.T) {
+	for content, message := range map[string]string{
+		header + "  nodes:\n    disabel: true\n":             `line 5: unknown key "disabel"`,
+		header + "  allowAssumeRole: perhaps\n":              "line 4: expected true or false",
+		header + "  region: a\n  region: b\n":                "line 5",
+		header + "  secureSecretBackends: [vault]\n":         `"vault" is not one of`,
+		header + "  namePrefix: a-very-long-prefix-indeed\n": "longer than IAM's limit",
+		header + "  nodes: {extraStatements: [{}]}\n":        "spec.nodes.extraStatements[0].Effect must be Allow or Deny",
+		header + "---\n" + header:                            "found 2 documents",
+		"kind: Cluster\n":                                    "expected apiVersion",
+		"":                                                   "found 0 documents",
+	} {
+		path := file(t, content)
+		NewWithT(t).Expect(iam(t, "print-config", "--config", path)).Error().To(MatchError(And(HavePrefix(path), ContainSubstring(message))))
+	}
+}
+
+func TestTheLabEnforcesThePrintedPolicies(t *testing.T) {
+	g := NewWithT(t)
+	enforced, err := json.Marshal(lab.Policies())
+	g.Expect(err).NotTo(HaveOccurred())
+	config := file(t, header+"  allowAssumeRole: true\n  secureSecretBackends: [secrets-manager, ssm-parameter-store]\n")
+	g.Expect(iam(t, "print-policy", "--config", config)).To(MatchJSON(enforced))
+}
+
+func TestPoliciesAreNarrowAndWithinIAMsLimit(t *testing.T) {
+	g := NewWithT(t)
+	for name := range lab.Policies() {
+		printed, err := iam(t, "print-policy", "--document", name, everything)
+		g.Expect(len(strings.Join(strings.Fields(printed), "")), err).To(BeNumerically("<=", 6144), name)
+	}
+	for _, statement := range lab.Policies()[bootstrap.ControllersPolicy].Statement {
+		g.Expect(statement.Action).NotTo(ContainElement(ContainSubstring("*")))
+		if statement.Resource[0] == "*" && statement.Condition == nil {
+			g.Expect(statement.Action).To(HaveEach(MatchRegexp(":(Describe|List)")), "only reads are unlimited")
+		}
+	}
+}
+
+func TestTemplatesPassCfnLint(t *testing.T) {
+	g := NewWithT(t)
+	linter, err := tools.Path("cfn-lint")
+	g.Expect(err).NotTo(HaveOccurred())
+	var files []string
+	for _, args := range [][]string{
+		{"print-cloudformation-template"}, {"print-cloudformation-template", everything}, {"print-tenant-template", trusted, "--external-id=agreed"},
+	} {
+		template, err := iam(t, args...)
+		g.Expect(err).NotTo(HaveOccurred())
+		files = append(files, file(t, template))
+	}
+	output, err := exec.CommandContext(t.Context(), linter, files...).CombinedOutput()
+	g.Expect(err).NotTo(HaveOccurred(), string(output))
+}
+
+func TestATenantsRoleTrustsOnlyWhomItIsTold(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(iam(t, "print-tenant-template")).Error().To(MatchError(ContainSubstring("trusted-principal")))
+	g.Expect(iam(t, "print-tenant-template", "--trusted-principal=*")).Error().To(MatchError(ContainSubstring("must be the ARN")))
+	g.Expect(iam(t, "print-tenant-template", trusted, "--external-id=a\nb")).Error().To(MatchError(ContainSubstring("external ID")))
+}
+
+func TestStacks(t *testing.T) {
+	g := NewWithT(t)
+	aws, err := lab.StartAWS(t.Context(), t.TempDir())
+	g.Expect(err).NotTo(HaveOccurred())
+	defer func() { g.Expect(aws.Stop()).To(Succeed()) }()
+	enter := func(account string) *awsiam.Client {
+		useAWS(t, append(aws.Env(), "AWS_ACCESS_KEY_ID="+aws.Front.NewKey(account, front.Admin).AccessKeyID)...)
+		return awsiam.NewFromConfig(aws.AWSConfig(account))
+	}
+	policiesOf := func(api *awsiam.Client, role string) []string {
+		reply, err := api.ListAttachedRolePolicies(t.Context(), &awsiam.ListAttachedRolePoliciesInput{RoleName: &role})
+		g.Expect(err).NotTo(HaveOccurred())
+		var names []string
+		for _, policy := range reply.AttachedPolicies {
+			names = append(names, *policy.PolicyName)
+		}
+		return names
+	}
+	const suffix = ".cluster-api-provider-aws.sigs.k8s.io"
+
+	api := enter("111122223333")
+	g.Expect(iam(t, "create-cloudformation-stack")).To(ContainSubstring("Creating stack cluster-api-provider-aws-sigs-k8s-io"))
+	g.Expect(policiesOf(api, "control-plane"+suffix)).To(ConsistOf("controllers"+suffix, "control-plane"+suffix, "nodes"+suffix))
+	g.Expect(api.GetInstanceProfile(t.Context(), &awsiam.GetInstanceProfileInput{InstanceProfileName: new("nodes" + suffix)})).To(HaveField("InstanceProfile.Roles", HaveLen(1)))
+	g.Expect(iam(t, "update-cloudformation-stack")).To(ContainSubstring("is up to date"))
+	g.Expect(iam(t, "delete-cloudformation-stack")).To(ContainSubstring("Deleting"))
+	g.Expect(iam(t, "delete-cloudformation-stack")).To(ContainSubstring("does not exist"))
+
+	api = enter("444455556666")
+	g.Expect(iam(t, "create-tenant-stack", trusted, "--external-id=agreed")).To(ContainSubstring("RoleARN: arn:aws:iam::444455556666:role/controllers" + suffix))
+	g.Expect(policiesOf(api, "control-plane"+suffix)).NotTo(ContainElement("controllers" + suffix))
+	g.Expect(api.GetRole(t.Context(), &awsiam.GetRoleInput{RoleName: new("controllers" + suffix)})).To(
+		HaveField("Role.AssumeRolePolicyDocument", HaveValue(And(ContainSubstring("111122223333"), ContainSubstring("agreed"), Not(ContainSubstring("ec2"))))))
+}

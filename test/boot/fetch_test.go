@@ -1,0 +1,142 @@
+// Package boot runs the script in an instance's user data, with the real AWS CLI, against the lab's AWS.
+package boot
+
+import (
+	"bytes"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"mime"
+	"mime/multipart"
+	"net/mail"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+	ssmtypes "github.com/aws/aws-sdk-go-v2/service/ssm/types"
+	. "github.com/onsi/gomega"
+
+	"github.com/drover/drover/pkg/cloud/services/userdata/boothook"
+	"github.com/drover/drover/test/lab"
+	"github.com/drover/drover/test/lab/census"
+	"github.com/drover/drover/test/lab/front"
+	"github.com/drover/drover/test/lab/tools"
+)
+
+// instance is a directory that plays an instance's /etc, with a node's credentials.
+type instance struct {
+	*WithT
+	t        *testing.T
+	lab      *lab.Lab
+	account  string
+	dir      string
+	location boothook.Location
+}
+
+func (i *instance) store(n int, chunk []byte) {
+	name, config := i.location.Name(n), i.lab.AWSConfig(i.account)
+	if i.location.Backend == boothook.ParameterStore {
+		i.Expect(ssm.NewFromConfig(config).PutParameter(i.t.Context(), &ssm.PutParameterInput{Name: &name, Value: new(string(chunk)), Type: ssmtypes.ParameterTypeSecureString})).NotTo(BeNil())
+	} else {
+		i.Expect(secretsmanager.NewFromConfig(config).CreateSecret(i.t.Context(), &secretsmanager.CreateSecretInput{Name: &name, SecretBinary: chunk})).NotTo(BeNil())
+	}
+}
+
+func (i *instance) stored() int {
+	all, err := census.Take(i.t.Context(), i.lab.AWSConfig(i.account))
+	i.Expect(err).NotTo(HaveOccurred())
+	return len(all.OfKind(census.Secret)) + len(all.OfKind(census.Parameter))
+}
+
+// parts takes the user data apart as cloud-init does, and moves its paths into the directory.
+func (i *instance) parts() map[string]string {
+	userData, err := boothook.Render(i.location)
+	i.Expect(err).NotTo(HaveOccurred())
+	message, err := mail.ReadMessage(bytes.NewReader(userData))
+	i.Expect(err).NotTo(HaveOccurred())
+	_, parameters, err := mime.ParseMediaType(message.Header.Get("Content-Type"))
+	i.Expect(err).NotTo(HaveOccurred())
+	parts, reader := map[string]string{}, multipart.NewReader(message.Body, parameters["boundary"])
+	for part, err := reader.NextPart(); err == nil; part, err = reader.NextPart() {
+		kind, _, _ := strings.Cut(part.Header.Get("Content-Type"), ";")
+		body, err := io.ReadAll(part)
+		i.Expect(err).NotTo(HaveOccurred())
+		parts[kind] = strings.ReplaceAll(string(body), "/etc/", i.dir+"/")
+	}
+	return parts
+}
+
+func (i *instance) included() string {
+	return strings.TrimPrefix(strings.TrimSpace(i.parts()["text/x-include-url"]), "file://")
+}
+
+// boot runs the script. Its pauses and its restart of cloud-init only print themselves.
+func (i *instance) boot() (string, error) {
+	const standIns = "sleep() { echo pause; }; systemctl() { echo systemctl \"$@\"; }\n"
+	command := exec.CommandContext(i.t.Context(), "bash", "-c", standIns+i.parts()["text/cloud-boothook"])
+	command.Env = append(i.lab.Env(), "AWS_ACCESS_KEY_ID="+i.lab.Front.NewKey(i.account, front.Node).AccessKeyID, "HOME="+i.t.TempDir(), "PATH="+tools.BinDir()+":/usr/bin:/bin")
+	output, err := command.CombinedOutput()
+	return string(output), err
+}
+
+func TestTheFetchScript(t *testing.T) {
+	aws, err := lab.StartAWS(t.Context(), t.TempDir())
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	defer func() { NewWithT(t).Expect(aws.Stop()).To(Succeed()) }()
+	accounts := 0
+	newInstance := func(t *testing.T, backend boothook.Backend, chunks int) *instance {
+		accounts++
+		return &instance{NewWithT(t), t, aws, fmt.Sprintf("%012d", accounts), t.TempDir(),
+			boothook.Location{Backend: backend, Region: lab.Region, Prefix: boothook.Prefix(backend, "id"), Chunks: chunks}}
+	}
+
+	data := []byte("#cloud-config\n$(false) `false` '\"\x00\n")
+	for range 450 {
+		data = append(data, rand.Text()...)
+	}
+	for _, backend := range []boothook.Backend{boothook.SecretsManager, boothook.ParameterStore} {
+		t.Run("fetches from "+string(backend), func(t *testing.T) {
+			chunks, err := boothook.Split(backend, data)
+			i := newInstance(t, backend, len(chunks))
+			i.Expect(len(chunks), err).To(BeNumerically(">", 1))
+			for n, chunk := range chunks {
+				i.store(n, chunk)
+			}
+			i.Expect(i.boot()).To(Equal("bootstrap data: wrote " + i.included() + "\nsystemctl restart cloud-init\n"))
+			i.Expect(os.ReadFile(i.included())).To(Equal(data))
+			i.Expect(os.Stat(i.included())).To(HaveField("Mode()", os.FileMode(0o600)))
+			i.Expect(filepath.Glob(i.dir + "/*")).To(HaveLen(1))
+			i.Expect(i.stored()).To(BeZero())
+			i.Expect(i.boot()).To(BeEmpty(), "a reboot does nothing")
+		})
+	}
+	t.Run("tries again for a missing chunk, then names it", func(t *testing.T) {
+		i := newInstance(t, boothook.SecretsManager, 1)
+		output, err := i.boot()
+		i.Expect(err).To(HaveOccurred())
+		i.Expect(output).To(And(ContainSubstring("pause"), ContainSubstring("cannot fetch "+i.location.Name(0)), Not(ContainSubstring("systemctl"))))
+		i.Expect(filepath.Glob(i.dir + "/*")).To(BeEmpty())
+	})
+	t.Run("hands over nothing that is damaged", func(t *testing.T) {
+		chunks, err := boothook.Split(boothook.SecretsManager, data)
+		i := newInstance(t, boothook.SecretsManager, 1)
+		i.Expect(err).NotTo(HaveOccurred())
+		i.store(0, chunks[0])
+		output, err := i.boot()
+		i.Expect(err).To(HaveOccurred())
+		i.Expect(output).To(ContainSubstring("damaged"))
+		i.Expect(filepath.Glob(i.dir + "/*")).To(BeEmpty())
+	})
+}
+
+func TestNoTextOfAUsersBecomesCode(t *testing.T) {
+	for _, text := range []string{"x'; reboot; '", "x\n--drover-user-data", "--profile", "$(reboot)", "file://x", ""} {
+		g := NewWithT(t)
+		g.Expect(boothook.Render(boothook.Location{Backend: boothook.SecretsManager, Region: text, Prefix: "p", Chunks: 1})).Error().To(MatchError(ContainSubstring("region")))
+		g.Expect(boothook.Render(boothook.Location{Backend: boothook.SecretsManager, Region: lab.Region, Prefix: text, Chunks: 1})).Error().To(MatchError(ContainSubstring("prefix")))
+	}
+}
