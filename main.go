@@ -22,6 +22,7 @@ import (
 	_ "k8s.io/component-base/logs/json/register" // Offers --logging-format=json.
 	"k8s.io/klog/v2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/apiwarnings"
 	"sigs.k8s.io/cluster-api/util/flags"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -101,6 +102,8 @@ func newManager(s *settings) (ctrl.Manager, error) {
 		return nil, err
 	}
 	config.UserAgent = "drover/" + version.Get()
+	// The finalizers' names are CAPA's, and the API server warns of their form at every write.
+	config.WarningHandler = apiwarnings.DefaultHandler(klog.Background().WithName("API server"))
 	caching := cache.Options{
 		DefaultTransform: cache.TransformStripManagedFields(),
 		// Only the keys of static identities are cached. Bootstrap data is fetched when it is needed.

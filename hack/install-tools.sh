@@ -20,7 +20,8 @@ readonly FLASK_CORS_PIN=6.0.2
 readonly AWS_CLI_PIN=2.36.47
 # Version 2 of the AWS CLI is not published as a Python package.
 readonly AWS_CLI_PIP_PIN=1.40.0
-readonly CFN_LINT_PIN=1.47.1
+# In conda-forge's builds of version 1, the cfn-lint command fails to start.
+readonly CFN_LINT_PIN=0.71.1
 readonly GOLANGCI_LINT_PIN=2.12.2
 
 readonly CAPI=sigs.k8s.io/cluster-api

@@ -103,7 +103,7 @@ func credentialProblem(ref infrav1.AWSIdentityReference, err error) error {
 	case awserr.Action(err) == "sts:AssumeRole" && awserr.Classify(err) == awserr.Denied:
 		advice = "Allow sts:AssumeRole to the source identity, and check the role's trust policy and external ID"
 	case awserr.Code(err) != "":
-		return converge.Problemf(infrav1.PrincipalCredentialRetrievalFailedReason, "cannot get credentials for %s: %s", ref, status.Causes(err)[0].Message)
+		return converge.Problemf(infrav1.PrincipalCredentialRetrievalFailedReason, "cannot get credentials for %s: %s: %s", ref, awserr.Code(err), status.Causes(err)[0].Message)
 	}
 	return converge.Problemf(infrav1.PrincipalCredentialRetrievalFailedReason, "cannot get credentials for %s: %s. %s", ref, awserr.Message(err), advice)
 }

@@ -42,9 +42,7 @@ func (p *Pass) patch(ctx context.Context, kind types.PatchType, body []byte) (in
 	reply := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: p.object.GetNamespace(), Name: p.object.GetName()}}
 	reply.SetGroupVersionKind(gvk)
 	if err := p.runner.Client.Patch(ctx, reply, client.RawPatch(kind, body)); err != nil {
-		// The API server calls a failed test of a JSON patch invalid, and names no field.
-		failedTest := kind == types.JSONPatchType && apierrors.IsInvalid(err) && !strings.Contains(err.Error(), "is invalid")
-		if apierrors.IsConflict(err) || apierrors.IsNotFound(err) || failedTest {
+		if apierrors.IsConflict(err) || apierrors.IsNotFound(err) || kind == types.JSONPatchType && isFailedTest(err) {
 			p.memory.version = "unknown"
 			return 0, errStale
 		}
@@ -55,6 +53,13 @@ func (p *Pass) patch(ctx context.Context, kind types.PatchType, body []byte) (in
 	p.object.SetAnnotations(reply.Annotations)
 	p.object.SetFinalizers(reply.Finalizers)
 	return reply.Generation, nil
+}
+
+// isFailedTest reports whether a JSON patch did not apply. The API server calls that invalid, as it does
+// a refusal at admission, but names no object.
+func isFailedTest(err error) bool {
+	refusal, ok := errors.AsType[*apierrors.StatusError](err)
+	return ok && apierrors.IsInvalid(err) && (refusal.ErrStatus.Details == nil || refusal.ErrStatus.Details.Name == "")
 }
 
 type metadataPatch struct {

@@ -124,7 +124,7 @@ func (s Spec) nodeGrants() []permission.Grant {
 }
 
 func controlPlaneGrants() []permission.Grant {
-	return []permission.Grant{permission.ServiceLinkedRole("LoadBalancing", "elasticloadbalancing.amazonaws.com"), {Name: "CloudProvider", Actions: slices.Concat(
+	return []permission.Grant{permission.ServiceLinkedRole("elasticloadbalancing.amazonaws.com"), {Name: "CloudProvider", Actions: slices.Concat(
 		actions("autoscaling", "DescribeAutoScalingGroups DescribeLaunchConfigurations DescribeTags"),
 		actions("ec2", `DescribeAvailabilityZones DescribeInstanceTopology DescribeInstances DescribeRegions DescribeRouteTables DescribeSecurityGroups
 			DescribeSubnets DescribeVolumes DescribeVpcs AuthorizeSecurityGroupIngress RevokeSecurityGroupIngress CreateSecurityGroup DeleteSecurityGroup

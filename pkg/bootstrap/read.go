@@ -2,6 +2,7 @@ package bootstrap
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -80,7 +81,7 @@ var (
 	iamPath   = regexp.MustCompile(`^(/([!-~]+/)?)?$`)
 )
 
-const longestRoleName = 64
+const longestRoleName, longestPolicy = 64, 6144
 
 func (c Config) validate() error {
 	if c.Kind != configKind || c.APIVersion != configGroup+"/v1beta1" && c.APIVersion != configGroup+"/v1alpha1" {
@@ -111,6 +112,10 @@ func (c Config) validate() error {
 		check(!iamPath.MatchString(role.Path), "spec.%s.path must start and end with /", role.field)
 		statements("spec."+role.field+".extraStatements", role.ExtraStatements)
 		statements("spec."+role.field+".trustStatements", role.TrustStatements)
+	}
+	for name, policy := range s.Policies() {
+		text, err := json.Marshal(policy)
+		check(err != nil || len(text) > longestPolicy, "policy %s is longer than IAM's limit of %d; list fewer allowedEC2InstanceProfiles, using *", name, longestPolicy)
 	}
 	statements("spec.bootstrapUser.extraStatements", s.BootstrapUser.ExtraStatements)
 	return errors.Join(problems...)

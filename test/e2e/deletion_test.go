@@ -43,8 +43,8 @@ func TestWhatInClusterControllersMadeGoesWithTheCluster(t *testing.T) {
 	vpc := c.Status.Network.VPC.ID
 	w.expose(c, "web", tags.Set{"kubernetes.io/cluster/shop": "owned"}, 80, 443)
 	w.expose(c, "ingress", tags.Set{"elbv2.k8s.aws/cluster": "shop"}, 80)
-	w.newClassic("legacy", subnetIn(c, zoneA, true).ResourceID, elbtypes.Tag{Key: new("kubernetes.io/cluster/shop"), Value: new("owned")})
 	group := w.newGroup(vpc, "k8s-elb-legacy", tags.Set{"kubernetes.io/cluster/shop": "owned"})
+	w.newClassic("legacy", subnetIn(c, zoneA, true).ResourceID, group, elbtypes.Tag{Key: new("kubernetes.io/cluster/shop"), Value: new("owned")})
 	w.allow(groupID(c, infrav1.SecurityGroupLB), []ec2types.IpPermission{{IpProtocol: new("-1"), UserIdGroupPairs: []ec2types.UserIdGroupPair{{GroupId: &group}}}})
 	foreign := w.expose(c, "neighbour", tags.Set{"kubernetes.io/cluster/other": "owned"})
 

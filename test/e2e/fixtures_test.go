@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -143,13 +144,10 @@ spec: {policyName: %[1]s, validationActions: [Deny]}
 	return func() { must(w.kubectl(manifest, "delete", "--filename", "-")) }
 }
 
-// managerLog returns the lines of the manager's log that are about this namespace.
+var logEntryStart = regexp.MustCompile(`(?m)^[IWEF]\d{4} `)
+
+// managerLog returns the entries of the manager's log that are about this namespace.
 func (w *world) managerLog() string {
-	var lines []string
-	for line := range strings.Lines(string(must(os.ReadFile(theLab.LogFile("manager"))))) {
-		if strings.Contains(line, `"`+w.namespace+`"`) {
-			lines = append(lines, line)
-		}
-	}
-	return strings.Join(lines, "")
+	entries := logEntryStart.Split(string(must(os.ReadFile(theLab.LogFile("manager")))), -1)
+	return strings.Join(slices.DeleteFunc(entries, func(entry string) bool { return !strings.Contains(entry, `"`+w.namespace+`"`) }), "")
 }

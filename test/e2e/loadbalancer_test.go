@@ -116,9 +116,9 @@ func TestNetworkLoadBalancerSettings(t *testing.T) {
 	w.expectQuiet(c)
 }
 
-func (w *world) newClassic(name, subnet string, tags ...elbtypes.Tag) {
+func (w *world) newClassic(name, subnet, group string, tags ...elbtypes.Tag) {
 	must(w.elb.CreateLoadBalancer(w.ctx, &elb.CreateLoadBalancerInput{
-		LoadBalancerName: &name, Subnets: []string{subnet}, Tags: tags,
+		LoadBalancerName: &name, Subnets: []string{subnet}, SecurityGroups: []string{group}, Tags: tags,
 		Listeners: []elbtypes.Listener{{Protocol: new("TCP"), LoadBalancerPort: 6443, InstancePort: new(int32(6443))}},
 	}))
 }
@@ -126,7 +126,7 @@ func (w *world) newClassic(name, subnet string, tags ...elbtypes.Tag) {
 func TestALoadBalancerOfTheSameNameIsNotTakenOver(t *testing.T) {
 	w := parallelWorld(t)
 	n := w.buildOwnNetwork()
-	w.newClassic("twin-apiserver", n.public)
+	w.newClassic("twin-apiserver", n.public, w.newGroup(n.vpc, "theirs", nil))
 	theirs := w.classic("twin-apiserver")
 	c := w.draftClusterIn(n, "twin")
 	c.Spec.ControlPlaneLoadBalancer = nil

@@ -13,8 +13,8 @@ type Condition map[string]map[string][]string
 
 // Grant becomes one statement of a policy.
 type Grant struct {
-	// Name says what the grant is for. Grants of one name must differ only in their actions and
-	// resources, and are merged.
+	// Name says what the grant is for. Grants of one name are merged, so their conditions must have
+	// the same operators and keys.
 	Name    string
 	Actions []string
 	// Resources are ARNs without "arn:<partition>:". None means every resource.
@@ -59,7 +59,15 @@ func Merge(grants []Grant) []Grant {
 	for _, grant := range grants {
 		i := slices.IndexFunc(merged, func(other Grant) bool { return other.Name == grant.Name })
 		if i < 0 {
-			i, merged = len(merged), append(merged, Grant{Name: grant.Name, Condition: grant.Condition})
+			i, merged = len(merged), append(merged, Grant{Name: grant.Name, Condition: Condition{}})
+		}
+		for operator, keys := range grant.Condition {
+			if merged[i].Condition[operator] == nil {
+				merged[i].Condition[operator] = map[string][]string{}
+			}
+			for key, values := range keys {
+				merged[i].Condition[operator][key] = Join(merged[i].Condition[operator][key], values)
+			}
 		}
 		merged[i].Actions = Join(merged[i].Actions, grant.Actions)
 		merged[i].Resources = Join(merged[i].Resources, grant.Resources)
@@ -68,9 +76,9 @@ func Merge(grants []Grant) []Grant {
 }
 
 // ServiceLinkedRole lets a service of AWS make its own role, the first time that an account uses it.
-func ServiceLinkedRole(name, service string) Grant {
+func ServiceLinkedRole(service string) Grant {
 	return Grant{
-		Name: "ServiceRoleFor" + name, Actions: []string{"iam:CreateServiceLinkedRole"},
+		Name: "CreateServiceRoles", Actions: []string{"iam:CreateServiceLinkedRole"},
 		Resources: []string{"iam::*:role/aws-service-role/" + service + "/*"},
 		Condition: Condition{"StringEquals": {"iam:AWSServiceName": {service}}},
 	}

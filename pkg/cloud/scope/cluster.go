@@ -78,6 +78,7 @@ func ForCluster(base Base, cluster *infrav1.AWSCluster, options ClusterOptions) 
 	spec := cluster.Spec.DeepCopy()
 	spec.Default()
 	base = base.WithUserTags(tags.Set(spec.AdditionalTags))
+	spec.Bastion.InstanceType = cmp.Or(spec.Bastion.InstanceType, infrav1.DefaultBastionType)
 	found := &infrav1.NetworkStatus{}
 	balancer := *spec.ControlPlaneLoadBalancer
 	port := cmp.Or(spec.ControlPlaneEndpoint.Port, options.APIServerPort, infrav1.DefaultAPIServerPort)

@@ -20,6 +20,8 @@ const (
 	classicService = "elb"
 	elbv2Service   = "elbv2"
 	stsService     = "sts"
+	iamService     = "iam"
+	stackService   = "cloudformation"
 	elbSigningName = "elasticloadbalancing"
 	elbv2Version   = "2015-12-01"
 	classicVersion = "2012-06-01"

@@ -74,11 +74,11 @@ func New(options Options) *Front {
 	f := &Front{options: options, principals: map[string]*principal{}, roles: map[string]Role{}, regions: map[place]*region{}}
 	f.log.out = options.CallLog
 	f.addBuiltInKeys()
-	f.serve = chain(f.forward,
+	f.serve = chain(f.forward, append([]rule{
 		f.identify, f.record, f.injectFaults, f.serialise, f.authenticate, throttle, f.authorize, f.serveSTS, f.trackAccessKeys,
-		validate, servePublicParameters, page, replayTokens, enforceQuotas, lag, enforceDependencies,
-		takeTime, trackInstances, trackBalancers, manageInterfaces, mendMoto,
-	)
+		validate, servePublicParameters, page, replayTokens, refuseIdleUpdates, enforceQuotas, lag, enforceDependencies,
+		takeTime, trackInstances, trackBalancers, manageInterfaces,
+	}, mendMoto...)...)
 	return f
 }
 

@@ -2,13 +2,16 @@ package front
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 )
 
 // mendMoto works around moto's own mistakes.
-func mendMoto(c *call, next handler) *reply {
+var mendMoto = []rule{mendPortlessRules, mendMetadataOptions, mendLaunch, mendSubnetDeletion, mendSingleZone, mendStackDeletion}
+
+// Moto fails on a rule without ports, which AWS takes for any protocol that has none.
+func mendPortlessRules(c *call, next handler) *reply {
 	if c.service == ec2Service && strings.Contains(c.action, "SecurityGroup") {
-		// Moto fails on a rule without ports, which AWS takes for any protocol that has none.
 		for i, protocol := range c.list("IpPermissions.N.IpProtocol") {
 			if prefix := fmt.Sprintf("IpPermissions.%d.", i+1); protocol != "-1" && !c.form.Has(prefix+"FromPort") {
 				c.form.Set(prefix+"FromPort", "-1")
@@ -16,13 +19,68 @@ func mendMoto(c *call, next handler) *reply {
 			}
 		}
 	}
+	return next(c)
+}
+
+// AWS keeps the options that a call leaves out, and moto clears them.
+func mendMetadataOptions(c *call, next handler) *reply {
+	if c.is(ec2Service, "ModifyInstanceMetadataOptions") {
+		for _, options := range c.region.ask(ec2Service, "DescribeInstances", "InstanceId.1", c.form.Get("InstanceId")).all("metadataOptions") {
+			for _, option := range options.children {
+				if name := strings.ToUpper(option.name[:1]) + option.name[1:]; !c.form.Has(name) {
+					c.form.Set(name, option.text)
+				}
+			}
+		}
+	}
+	return next(c)
+}
+
+// Moto drops a volume's IOPS and then refuses the types that need them. It also drops an interface's tags.
+func mendLaunch(c *call, next handler) *reply {
+	if !c.is(ec2Service, "RunInstances") {
+		return next(c)
+	}
+	for _, name := range c.names() {
+		if stem, isIOPS := strings.CutSuffix(name, ".Ebs.Iops"); isIOPS {
+			c.form.Set(stem+".Ebs.VolumeType", "gp3")
+		}
+	}
+	answer := next(c)
+	if set := c.tagsFor("network-interface"); answer.ok() && len(set) > 0 {
+		for _, eni := range answer.xml().all("networkInterfaceId") {
+			c.region.tag(eni.text, set)
+		}
+	}
+	return answer
+}
+
+// AWS ends a subnet's association with its route table, and moto does not.
+func mendSubnetDeletion(c *call, next handler) *reply {
 	answer := next(c)
 	if answer.ok() && c.is(ec2Service, "DeleteSubnet") {
-		// AWS ends a subnet's association with its route table, and moto does not.
 		for _, association := range c.region.ask(ec2Service, "DescribeRouteTables").holders("routeTableAssociationId") {
 			if association.get("subnetId") == c.form.Get("SubnetId") {
 				c.region.ask(ec2Service, "DisassociateRouteTable", "AssociationId", association.get("routeTableAssociationId"))
 			}
+		}
+	}
+	return answer
+}
+
+// Moto asks two zones of every load balancer, and AWS only of an application load balancer.
+func mendSingleZone(c *call, next handler) *reply {
+	if c.is(elbv2Service, "SetSubnets") && len(c.list("Subnets.member.N")) == 1 && c.region.balancers[c.form.Get("LoadBalancerArn")] != nil {
+		return xmlReply(http.StatusOK, element("SetSubnetsResponse", element("SetSubnetsResult")))
+	}
+	answer := next(c)
+	if !answer.ok() || !c.is(elbv2Service, "DescribeLoadBalancers") {
+		return answer
+	}
+	for _, item := range answer.xml().holders("LoadBalancerArn") {
+		if b := c.region.balancers[item.get("LoadBalancerArn")]; b != nil && len(b.subnets) == 1 && len(item.all("SubnetId")) > 1 {
+			zone := c.region.ask(ec2Service, "DescribeSubnets", "SubnetId.1", b.subnets[0]).first("availabilityZone")
+			item.put(element("AvailabilityZones", element("member", leaf("SubnetId", b.subnets[0]), leaf("ZoneName", zone))))
 		}
 	}
 	return answer

@@ -2,6 +2,7 @@ package front
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -35,9 +36,13 @@ func (f *Front) forward(c *call) *reply {
 // motoClient ignores any proxy in the environment.
 var motoClient = &http.Client{Transport: &http.Transport{}}
 
+var apiVersions = map[string]string{
+	ec2Service: "2016-11-15", classicService: classicVersion, elbv2Service: elbv2Version, iamService: "2010-05-08", stackService: "2010-05-15",
+}
+
 // ask makes a call of the front's own, straight to moto. The parameters are pairs of name and value.
 func (r *region) ask(service, action string, parameters ...string) *node {
-	form := url.Values{"Action": {action}, "Version": {map[string]string{ec2Service: "2016-11-15", classicService: classicVersion, elbv2Service: elbv2Version, "iam": "2010-05-08"}[service]}}
+	form := url.Values{"Action": {action}, "Version": {apiVersions[service]}}
 	for i := 0; i+1 < len(parameters); i += 2 {
 		form.Set(parameters[i], parameters[i+1])
 	}
@@ -58,4 +63,14 @@ func (r *region) describe(action, set string, filter ...string) []*node {
 		filter = []string{"Filter.1.Name", filter[0], "Filter.1.Value.1", filter[1]}
 	}
 	return r.ask(ec2Service, action, filter...).at(set).items()
+}
+
+// tag adds tags to an EC2 resource.
+func (r *region) tag(id string, set map[string]string) {
+	parameters := []string{"ResourceId.1", id}
+	for key, value := range set {
+		prefix := fmt.Sprintf("Tag.%d.", len(parameters)/4+1)
+		parameters = append(parameters, prefix+"Key", key, prefix+"Value", value)
+	}
+	r.ask(ec2Service, "CreateTags", parameters...)
 }

@@ -99,9 +99,9 @@ func (f *Front) trackAccessKeys(c *call, next handler) *reply {
 	answer := next(c)
 	switch known := f.principals[c.form.Get("AccessKeyId")]; {
 	case !answer.ok():
-	case c.is("iam", "CreateAccessKey"):
+	case c.is(iamService, "CreateAccessKey"):
 		f.principals[answer.xml().first("AccessKeyId")] = f.user(c.account, Manager)
-	case c.is("iam", "DeleteAccessKey", "UpdateAccessKey") && known != nil:
+	case c.is(iamService, "DeleteAccessKey", "UpdateAccessKey") && known != nil:
 		known.invalid = c.form.Get("Status") != "Active"
 	}
 	return answer

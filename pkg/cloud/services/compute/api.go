@@ -37,6 +37,6 @@ func Permissions() []permission.Grant {
 		// A call is checked against everything that it names, and these may be the user's.
 		{Name: "LaunchWith", Actions: []string{run}, Resources: inputs},
 		{Name: "JoinGroups", Actions: []string{"ec2:ModifyNetworkInterfaceAttribute"}, Resources: []string{"ec2:*:*:security-group/*"}},
-		permission.ServiceLinkedRole("Spot", "spot.amazonaws.com"),
+		permission.ServiceLinkedRole("spot.amazonaws.com"),
 	}
 }

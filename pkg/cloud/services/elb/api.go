@@ -86,6 +86,6 @@ func Permissions() []permission.Grant {
 			// A listener that someone else added to our load balancer has none of our tags.
 			Name: "RepairListeners", Actions: []string{prefix + ":DeleteListener", prefix + ":ModifyListener"}, Resources: []string{prefix + ":*:*:listener/net/*"},
 		},
-		permission.ServiceLinkedRole("LoadBalancing", prefix+".amazonaws.com"),
+		permission.ServiceLinkedRole(prefix+".amazonaws.com"),
 	}
 }
