@@ -180,5 +180,6 @@ func (r *clusterReconciler) delete(ctx context.Context, p *pass.Pass, awsCluster
 	if err != nil {
 		return err
 	}
-	return p.Finish(ctx, report.Done())
+	p.Warn(*scopes.Cleanup.Skipped)
+	return p.Finish(ctx, report, used)
 }

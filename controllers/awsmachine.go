@@ -162,7 +162,7 @@ func (r *machineReconciler) run(ctx context.Context, p *pass.Pass, awsMachine *i
 	}
 	reportMachine(awsMachine, found)
 	if p.Deleting() {
-		return p.Finish(ctx, report.Done())
+		return p.Finish(ctx, report, p.MayHoldResources() || awsMachine.Spec.ProviderID != nil)
 	}
 	return nil
 }

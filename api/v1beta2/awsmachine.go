@@ -93,7 +93,8 @@ type AWSMachineSpec struct {
 	// +optional
 	CloudInit CloudInit `json:"cloudInit,omitempty,omitzero"`
 
-	// UncompressedUserData, when true, sends user data without gzip.
+	// UncompressedUserData set to false gzips the user data, and true forbids that. Unset, it is
+	// compressed only if it would not fit.
 	// +optional
 	UncompressedUserData *bool `json:"uncompressedUserData,omitempty"`
 

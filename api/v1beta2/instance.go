@@ -190,6 +190,7 @@ type InstanceMetadataOptions struct {
 	HTTPTokens HTTPTokensState `json:"httpTokens,omitempty"`
 
 	// InstanceMetadataTags shows the instance's tags in its metadata.
+	// EC2 allows this only if no tag's key has a slash, and those that Kubernetes needs do.
 	// +optional
 	// +kubebuilder:default=disabled
 	InstanceMetadataTags Switch `json:"instanceMetadataTags,omitempty"`

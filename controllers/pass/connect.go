@@ -117,7 +117,8 @@ func (p *Pass) view(inputs string) *inventory.View {
 		m.progressed, m.failures = time.Now(), 0
 	}
 	m.generation, m.inputs = p.object.GetGeneration(), inputs
-	m.view = p.runner.Inventory.Begin(m.view, p.Session, inventory.Pass{Settled: m.settled, Edited: edited})
+	m.view = p.runner.Inventory.Begin(m.view, p.Session, inventory.Pass{Settled: m.settled, Edited: edited || m.pruned})
+	m.pruned = false
 	return m.view
 }
 

@@ -28,7 +28,7 @@ func jitter(d time.Duration) time.Duration { return wait.Jitter(d*9/10, 0.11) }
 // pace returns when the next pass is due.
 func (p *Pass) pace(report converge.Report) time.Duration {
 	m := p.memory
-	if report.Done() && !report.Mode.Delete {
+	if report.Done() && !report.Mode.Delete && !m.pruned {
 		m.failures, m.progressed = 0, time.Now()
 		return jitter(p.runner.period)
 	}

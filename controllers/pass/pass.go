@@ -16,6 +16,7 @@ import (
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/intent"
+	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/cloud/session"
 	"github.com/drover/drover/pkg/converge"
 	"github.com/drover/drover/pkg/status"
@@ -134,10 +135,18 @@ func (p *Pass) announce(ctx context.Context, report converge.Report) {
 			p.runner.Events.Event(p.object, corev1.EventTypeNormal, string(change.Verb)+"d", change.String())
 			log.Info("Changed AWS", "change", change.String())
 			p.memory.progressed, p.memory.failures = time.Now(), 0
+			p.memory.pruned = p.memory.pruned || change.Verb == converge.Delete && outcome.Key.Kind() != string(scope.BootstrapDataKey)
 		}
 		for _, cause := range status.Causes(outcome.Err) {
 			log.Info("Could not converge", "resource", outcome.Key, "reason", cause.Reason, "message", cause.Message)
 		}
+	}
+}
+
+// Warn tells the user of a problem that holds nothing up, if there is one.
+func (p *Pass) Warn(problem converge.Problem) {
+	if problem.Why != "" {
+		p.runner.Events.Event(p.object, corev1.EventTypeWarning, problem.Reason, problem.Why)
 	}
 }
 

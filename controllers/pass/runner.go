@@ -71,6 +71,8 @@ type memory struct {
 	generation int64
 	inputs     string
 	settled    bool
+	// pruned is true after a pass that deleted something, which may have set other resources free.
+	pruned bool
 	// progressed is when a change was last made, and failures counts the failed passes since.
 	progressed time.Time
 	failures   int

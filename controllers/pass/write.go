@@ -16,6 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/awserr"
+	"github.com/drover/drover/pkg/converge"
 )
 
 // BlockMoveAnnotation makes `clusterctl move` wait.
@@ -101,9 +103,13 @@ func (p *Pass) Release(ctx context.Context) error {
 	return err
 }
 
-// Finish removes the finalizer once a teardown is done and no create call can still bear fruit.
-func (p *Pass) Finish(ctx context.Context, done bool) error {
-	if !done {
+// Finish removes the finalizer once a teardown is done and no create call can still bear fruit. An object
+// that has never used AWS also goes if its identity may not even look.
+func (p *Pass) Finish(ctx context.Context, report converge.Report, used bool) error {
+	if class := awserr.Classify(report.Err()); !used && (class == awserr.Denied || class == awserr.Unauthenticated) {
+		return p.Release(ctx)
+	}
+	if !report.Done() {
 		return nil
 	}
 	doubts := p.Journal.Doubts()

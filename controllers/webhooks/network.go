@@ -156,6 +156,14 @@ func (c *checker) networkUpdate(path *field.Path, oldCluster, nextCluster *infra
 		immutable(c, vpcPath.Child("availabilityZoneSelection"), old.VPC.AvailabilityZoneSelection, next.VPC.AvailabilityZoneSelection, laidOut)
 		immutable(c, vpcPath.Child("subnetSchema"), old.VPC.SubnetSchema, next.VPC.SubnetSchema, laidOut)
 	}
+	for _, built := range oldCluster.Status.Network.Subnets {
+		kept := slices.ContainsFunc(next.Subnets, func(n infrav1.SubnetSpec) bool {
+			return n.CidrBlock == built.CidrBlock || n.AWSID() == built.ResourceID
+		})
+		replaced := slices.ContainsFunc(next.Subnets, func(n infrav1.SubnetSpec) bool { return n.IsPublic && n.AvailabilityZone == built.AvailabilityZone })
+		c.forbid(built.NatGatewayID != "" && !kept && replaced, path.Child("subnets"),
+			"subnet %s holds the NAT gateway of zone %s. Remove all of that zone's public subnets first, and add the new one once it has gone", built.CidrBlock, built.AvailabilityZone)
+	}
 	for i, subnet := range next.Subnets {
 		for _, built := range oldCluster.Status.Network.Subnets {
 			if subnet.AWSID() == "" && built.CidrBlock == subnet.CidrBlock {

@@ -38,7 +38,8 @@ func (s Spec) Policies() map[string]iampolicy.Document {
 func (s Spec) document(grants []permission.Grant) iampolicy.Document {
 	var statements []iampolicy.Statement
 	for _, grant := range permission.Merge(grants) {
-		statement := iampolicy.Statement{Sid: grant.Name, Effect: iampolicy.Allow, Action: grant.Actions}
+		// The grants' names would take a tenth of the room that IAM gives a policy.
+		statement := iampolicy.Statement{Effect: iampolicy.Allow, Action: grant.Actions}
 		for _, resource := range grant.Resources {
 			statement.Resource = append(statement.Resource, s.arn(resource))
 		}

@@ -12,6 +12,9 @@ import (
 	"github.com/drover/drover/pkg/iampolicy"
 )
 
+// DescriptionStem starts the description of every stack, and so tells ours from others of the same name.
+const DescriptionStem = "IAM roles and policies for Drover in "
+
 // Template is a CloudFormation template.
 type Template struct {
 	Version     string              `yaml:"AWSTemplateFormatVersion"`
@@ -116,8 +119,9 @@ func assumableBy(kind string, principals ...string) iampolicy.Statement {
 // Template returns the stack of a defaulted configuration. With a tenant, the controllers' role is for
 // the manager to assume from another account, and no instance gets the controllers' policy.
 func (s Spec) Template(tenant *Tenant) Template {
-	template := Template{Version: "2010-09-09", Description: "IAM roles and policies for Drover", Resources: map[string]resource{}}
+	template := Template{Version: "2010-09-09", Description: DescriptionStem + "the manager's account", Resources: map[string]resource{}}
 	if tenant != nil {
+		template.Description = DescriptionStem + "a tenant's account"
 		s.Controllers.Disable, s.ControlPlane.DisableControllerPolicyAttachment = false, true
 		template.Outputs = map[string]output{"RoleARN": {"The roleARN of this account's AWSClusterRoleIdentity", map[string][]string{"Fn::GetAtt": {"AWSIAMRole" + controllersID, "Arn"}}}}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/drover/drover/pkg/cloud/inventory"
 	"github.com/drover/drover/pkg/cloud/tags"
 	"github.com/drover/drover/test/lab/census"
+	"github.com/drover/drover/test/lab/front"
 )
 
 func (w *world) census() census.Resources { return must(census.Take(w.ctx, w.aws)) }
@@ -139,4 +140,12 @@ func (w *world) draftClusterIn(n ownNetwork, name string) *infrav1.AWSCluster {
 	c := w.draftCluster(name)
 	c.Spec.NetworkSpec = infrav1.NetworkSpec{VPC: infrav1.VPCSpec{ID: n.vpc}, Subnets: []infrav1.SubnetSpec{{ID: n.public}, {ID: n.private}}}
 	return c
+}
+
+// runOwnInstances launches instances as another tool would.
+func (w *world) runOwnInstances(count int32, subnet string, set tags.Set) []ec2types.Instance {
+	return must(w.ec2.RunInstances(w.ctx, &ec2.RunInstancesInput{
+		ImageId: new(front.ImageID(front.KubernetesVersion, "x86_64")), InstanceType: ec2types.InstanceTypeT3Large, MinCount: &count, MaxCount: &count,
+		SubnetId: &subnet, TagSpecifications: set.OnCreate(ec2types.ResourceTypeInstance),
+	})).Instances
 }

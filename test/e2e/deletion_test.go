@@ -68,12 +68,25 @@ func TestLeftoversCanBeKept(t *testing.T) {
 	w.Expect(w.census().Tagged("elbv2.k8s.aws/cluster", "keep")).To(HaveLen(2))
 }
 
-func TestAForeignGroupThatBlocksTheVPCIsNamed(t *testing.T) {
+func TestTheLoadBalancersOfANamesakeAreKept(t *testing.T) {
+	w := parallelWorld(t)
+	n := w.buildOwnNetwork()
+	c := w.build(w.draftClusterIn(n, "prod"))
+	w.runOwnInstances(1, n.private, tags.Set{"kubernetes.io/cluster/prod": "owned"})
+	w.expose(c, "web", tags.Set{"elbv2.k8s.aws/cluster": "prod"}, 80)
+	w.tearDown(c)
+	w.Expect(w.census().Tagged("elbv2.k8s.aws/cluster", "prod")).To(HaveLen(2))
+	w.Eventually(func() []string { return w.events(c) }).Should(ContainElement(ContainSubstring("another cluster named prod")))
+}
+
+func TestWhatBlocksTheVPCIsNamed(t *testing.T) {
 	w := parallelWorld(t)
 	c := w.build(w.draftCluster("blocked"))
 	group := w.newGroup(c.Status.Network.VPC.ID, "database", nil)
+	acl := must(w.ec2.CreateNetworkAcl(w.ctx, &ec2.CreateNetworkAclInput{VpcId: &c.Status.Network.VPC.ID})).NetworkAcl.NetworkAclId
 	w.delete(clusterOf(c))
-	await(w, c, "VpcReady=False DeletionBlocked", group, "database")
+	await(w, c, "VpcReady=False DeletionBlocked", group, "database", *acl)
+	must(w.ec2.DeleteNetworkAcl(w.ctx, &ec2.DeleteNetworkAclInput{NetworkAclId: acl}))
 	must(w.ec2.DeleteSecurityGroup(w.ctx, &ec2.DeleteSecurityGroupInput{GroupId: &group}))
 	w.expectRemoved(c)
 }

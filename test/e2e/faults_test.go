@@ -61,6 +61,8 @@ func TestDeletionWaitsForWhatAWSHasNotShownYet(t *testing.T) {
 	w.fault(front.Fault{Action: "CreateVpc", Mode: front.Hide, Seconds: 15})
 	c := w.launch(w.draftCluster("hasty"))
 	w.Eventually(func() int { return w.callsTo("CreateVpc") }).Should(Equal(1))
+	w.Expect(read(w, c)).To(Succeed())
+	w.Expect(c.Annotations).To(HaveKey("clusterctl.cluster.x-k8s.io/block-move"))
 	w.tearDown(c)
 }
 

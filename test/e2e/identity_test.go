@@ -153,6 +153,14 @@ func TestARejectedIdentity(t *testing.T) {
 	w.expectRemoved(c)
 }
 
+func TestAClusterWhoseIdentityMayDoNothingCanBeDeleted(t *testing.T) {
+	w := parallelWorld(t)
+	theLab.Front.DefineRole(roleIn(w.account), front.Role{Policy: &iampolicy.Document{}})
+	c := w.launch(w.draftCluster("powerless"))
+	await(w, c, "Stalled=True UnauthorizedOperation")
+	w.tearDown(c)
+}
+
 func TestAClusterStaysInItsAccount(t *testing.T) {
 	w := parallelWorld(t)
 	elsewhere := newWorld(t)

@@ -136,6 +136,7 @@ func TestALoadBalancerOfTheSameNameIsNotTakenOver(t *testing.T) {
 	edit(w, c, func() { c.Spec.ControlPlaneLoadBalancer.Name = new("twin-apiserver") })
 	settle(w, c)
 	w.Expect(c.Spec.ControlPlaneEndpoint.Host).To(Equal(*theirs.DNSName))
+	w.Expect(w.rules(groupID(c, infrav1.SecurityGroupControlPlane))).To(ContainElement("tcp 6443 " + theirs.SecurityGroups[0]))
 	w.tearDown(c)
 	w.Expect(w.classic("twin-apiserver")).To(Equal(theirs))
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/drover/drover/pkg/cloud/tags"
 	"github.com/drover/drover/test/lab/census"
 	"github.com/drover/drover/test/lab/front"
-	"github.com/drover/drover/test/lab/workload"
 )
 
 // launchedWith matches an instance by the parameters of its RunInstances call.
@@ -153,14 +152,21 @@ func TestSeveralMatchesAreAnError(t *testing.T) {
 	w := parallelWorld(t)
 	c := w.build(w.draftCluster("copies"))
 	copied := tags.Set{tags.OwnerKey: w.namespace + "/copies", tags.ResourceKey: "instance/worker"}
-	twins := must(w.ec2.RunInstances(w.ctx, &ec2.RunInstancesInput{
-		ImageId: new(front.ImageID(front.KubernetesVersion, "x86_64")), InstanceType: ec2types.InstanceTypeT3Large, MinCount: new(int32(2)), MaxCount: new(int32(2)),
-		SubnetId: new(subnetIn(c, zoneA, false).ResourceID), TagSpecifications: copied.OnCreate(ec2types.ResourceTypeInstance),
-	})).Instances
+	twins := w.runOwnInstances(2, subnetIn(c, zoneA, false).ResourceID, copied)
 	m := w.start(w.draftMachine(c, "worker"))
 	await(w, m.AWSMachine, "InstanceReady=False AmbiguousMatch", *twins[0].InstanceId, *twins[1].InstanceId)
 	w.Expect(m.Spec.ProviderID).To(BeNil())
 	w.Expect(w.launched()).To(HaveLen(2))
+
+	// A copy is reported later in a machine's life too, and goes with it.
+	must(w.ec2.TerminateInstances(w.ctx, &ec2.TerminateInstancesInput{InstanceIds: []string{*twins[0].InstanceId}}))
+	settle(w, m.AWSMachine)
+	late := w.runOwnInstances(1, subnetIn(c, zoneA, false).ResourceID, copied)[0]
+	w.poke(m.AWSMachine)
+	await(w, m.AWSMachine, "InstanceReady=False AmbiguousMatch", *twins[1].InstanceId, *late.InstanceId)
+	w.delete(m.owner)
+	w.awaitGone(m.AWSMachine)
+	w.Expect(w.launched()).To(HaveEach(HaveField("Terminated", true)))
 }
 
 func TestAnInstanceThatIsNotOursIsLeftAlone(t *testing.T) {
@@ -234,7 +240,7 @@ func TestBootstrapDataCanGoInUserData(t *testing.T) {
 	w := parallelWorld(t)
 	m := w.draftMachine(w.build(w.draftCluster("insecure")), "worker")
 	m.Spec.CloudInit.InsecureSkipSecretsManager = true
-	w.Expect(workload.Unpack(w.launchOf(w.run(m)).UserData)).To(Equal(m.data.Data["value"]))
+	w.Expect(w.launchOf(w.run(m)).UserData).To(Equal(m.data.Data["value"]))
 	w.Expect(w.callsTo("CreateSecret")).To(BeZero())
 }
 

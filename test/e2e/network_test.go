@@ -95,6 +95,7 @@ func TestDeclaredSubnetsCanBeAddedAndRemoved(t *testing.T) {
 	w.Expect(c.Status.Network.APIServerELB.AvailabilityZones).To(ConsistOf(zoneA, zoneB))
 	w.Expect(c.Status.FailureDomains).To(ContainElement(clusterv1.FailureDomain{Name: zoneC, ControlPlane: new(false)}))
 
+	w.Expect(tryEdit(w, c, func() { c.Spec.NetworkSpec.Subnets[2].CidrBlock = "10.8.9.0/24" })).To(MatchError(ContainSubstring("holds the NAT gateway")))
 	edit(w, c, func() {
 		c.Spec.NetworkSpec.Subnets = c.Spec.NetworkSpec.Subnets[:2]
 		c.Spec.NetworkSpec.Subnets[1].ID, c.Spec.NetworkSpec.Subnets[1].Tags = "renamed", nil

@@ -34,9 +34,9 @@ func TestCrashesMakeNoDuplicates(t *testing.T) {
 
 	// The instance stays hidden, so each new manager has only the client token to go by.
 	w.fault(front.Fault{Action: "RunInstances", Mode: front.KillManager, Times: 5})
-	w.fault(front.Fault{Action: "RunInstances", Mode: front.Hide, Seconds: 25, Times: 1})
+	w.fault(front.Fault{Action: "RunInstances", Mode: front.Hide, Seconds: 45, Times: 1})
 	m := w.run(w.draftMachine(c, "worker"))
-	w.Expect(w.count(func(r front.Record) bool { return r.Status == 0 })).To(BeNumerically(">", len(crashes)+1))
+	w.Expect(w.count(func(r front.Record) bool { return r.Status == 0 })).To(Equal(len(crashes) + 5))
 	w.Expect(w.launched()).To(ConsistOf(HaveField("ID", *m.Spec.InstanceID)))
 
 	writes, calls := w.writes(), len(w.calls())

@@ -109,6 +109,7 @@ func printTemplateCommand(name, summary string, tenant *bootstrap.Tenant) *cobra
 // stackCommand returns a command that works on the stack in the user's account.
 func stackCommand(name, summary string, run func(*cobra.Command, stack, bootstrap.Spec) error) *cobra.Command {
 	var flags awsFlags
+	var force bool
 	command := configured(name, summary, func(command *cobra.Command, config bootstrap.Config) error {
 		cfg, err := flags.load(command.Context(), config.Spec.Region)
 		if err != nil {
@@ -118,19 +119,16 @@ func stackCommand(name, summary string, run func(*cobra.Command, stack, bootstra
 			return errNoRegion
 		}
 		spec := config.Defaulted().Spec
-		return run(command, stack{api: cloudformation.NewFromConfig(cfg), name: spec.StackName, out: command.OutOrStdout()}, spec)
+		return run(command, stack{api: cloudformation.NewFromConfig(cfg), name: spec.StackName, out: command.OutOrStdout(), force: force}, spec)
 	})
 	flags.define(command.Flags())
+	command.Flags().BoolVar(&force, "force", false, "go ahead even if the stack was made by another tool, or for another kind of account")
 	return command
 }
 
 func applyCommand(name, summary string, tenant *bootstrap.Tenant, aliases ...string) *cobra.Command {
 	command := stackCommand(name, summary, func(command *cobra.Command, s stack, spec bootstrap.Spec) error {
-		body, err := bootstrap.YAML(spec.Template(tenant))
-		if err != nil {
-			return err
-		}
-		return s.apply(command.Context(), string(body), spec.StackTags)
+		return s.apply(command.Context(), spec.Template(tenant), spec.StackTags)
 	})
 	command.Aliases = aliases
 	return withTenant(command, tenant)

@@ -71,7 +71,7 @@ func TestPoliciesAreNarrowAndWithinIAMsLimit(t *testing.T) {
 	for _, statement := range lab.Policies()[bootstrap.ControllersPolicy].Statement {
 		g.Expect(statement.Action).NotTo(ContainElement(ContainSubstring("*")))
 		if statement.Resource[0] == "*" && statement.Condition == nil {
-			g.Expect(statement.Action).To(HaveEach(MatchRegexp(":(Describe|List)")), "only reads are unlimited")
+			g.Expect(statement.Action).To(HaveEach(MatchRegexp(":(Describe|Get|List)")), "only reads are unlimited")
 		}
 	}
 }
@@ -124,6 +124,7 @@ func TestStacks(t *testing.T) {
 	g.Expect(policiesOf(api, "control-plane"+suffix)).To(ConsistOf("controllers"+suffix, "control-plane"+suffix, "nodes"+suffix))
 	g.Expect(api.GetInstanceProfile(t.Context(), &awsiam.GetInstanceProfileInput{InstanceProfileName: new("nodes" + suffix)})).To(HaveField("InstanceProfile.Roles", HaveLen(1)))
 	g.Expect(iam(t, "update-cloudformation-stack")).To(ContainSubstring("is up to date"))
+	g.Expect(iam(t, "create-tenant-stack", trusted)).Error().To(MatchError(ContainSubstring("made for something else")))
 	g.Expect(iam(t, "delete-cloudformation-stack")).To(ContainSubstring("Deleting"))
 	g.Expect(iam(t, "delete-cloudformation-stack")).To(ContainSubstring("does not exist"))
 

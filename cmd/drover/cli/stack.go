@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	cfntypes "github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
+	"github.com/drover/drover/pkg/bootstrap"
 	"github.com/drover/drover/pkg/cloud/awserr"
 	"github.com/drover/drover/pkg/cloud/tags"
 )
@@ -23,6 +25,17 @@ type stack struct {
 	api  *cloudformation.Client
 	name string
 	out  io.Writer
+	// force allows changes to a stack that was made for something else.
+	force bool
+}
+
+// checkKind refuses a stack whose description does not start as expected.
+func (s stack) checkKind(current *cfntypes.Stack, description string) error {
+	if current == nil || s.force || strings.HasPrefix(aws.ToString(current.Description), description) {
+		return nil
+	}
+	return fmt.Errorf("stack %s was made for something else (its description is %q), and whatever uses it would lose its permissions. "+
+		"Choose another spec.stackName and spec.namePrefix, or pass --force", s.name, aws.ToString(current.Description))
 }
 
 // settled waits until CloudFormation has finished with a stack, and returns it, or nil if there is none.
@@ -55,11 +68,13 @@ func saysSo(err error, text string) bool {
 	return awserr.Is(err, "ValidationError") && strings.Contains(err.Error(), text)
 }
 
-func (s stack) apply(ctx context.Context, body string, stackTags tags.Set) error {
+func (s stack) apply(ctx context.Context, template bootstrap.Template, stackTags tags.Set) error {
+	text, renderErr := bootstrap.YAML(template)
 	current, err := s.settled(ctx, &s.name)
-	if err != nil {
+	if err := errors.Join(renderErr, err, s.checkKind(current, template.Description)); err != nil {
 		return err
 	}
+	body := string(text)
 	capabilities := []cfntypes.Capability{cfntypes.CapabilityCapabilityNamedIam}
 	tagList := tags.To(stackTags, func(key, value *string) cfntypes.Tag { return cfntypes.Tag{Key: key, Value: value} })
 	id, wanted := &s.name, cfntypes.StackStatusUpdateComplete
@@ -94,7 +109,7 @@ func (s stack) apply(ctx context.Context, body string, stackTags tags.Set) error
 
 func (s stack) delete(ctx context.Context) error {
 	current, err := s.settled(ctx, &s.name)
-	if err != nil {
+	if err := errors.Join(err, s.checkKind(current, bootstrap.DescriptionStem)); err != nil {
 		return err
 	}
 	if current == nil {

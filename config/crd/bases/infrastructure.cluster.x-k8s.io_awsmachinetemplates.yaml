@@ -352,8 +352,9 @@ spec:
                             type: string
                           instanceMetadataTags:
                             default: disabled
-                            description: InstanceMetadataTags shows the instance's
-                              tags in its metadata.
+                            description: |-
+                              InstanceMetadataTags shows the instance's tags in its metadata.
+                              EC2 allows this only if no tag's key has a slash, and those that Kubernetes needs do.
                             enum:
                             - enabled
                             - disabled
@@ -562,8 +563,9 @@ spec:
                         - host
                         type: string
                       uncompressedUserData:
-                        description: UncompressedUserData, when true, sends user data
-                          without gzip.
+                        description: |-
+                          UncompressedUserData set to false gzips the user data, and true forbids that. Unset, it is
+                          compressed only if it would not fit.
                         type: boolean
                     required:
                     - instanceType

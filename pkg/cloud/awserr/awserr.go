@@ -38,11 +38,14 @@ const (
 // Passing reports whether a failure of this class is expected to end without anybody's help.
 func (c Class) Passing() bool { return c == Transient || c == Throttled }
 
+// JudgesRequest reports whether AWS has looked at the request itself, and so at its client token.
+func (c Class) JudgesRequest() bool { return c == Rejected || c == Quota || c == Capacity }
+
 var classByCode = index(map[Class][]string{
 	Throttled: {
 		"RequestLimitExceeded", "Throttling", "ThrottlingException", "ThrottledException", "RequestThrottled",
 		"RequestThrottledException", "TooManyRequestsException", "EC2ThrottledException", "SlowDown",
-		"PriorRequestNotComplete", "TooManyUpdates",
+		"PriorRequestNotComplete", "TooManyUpdates", "DependencyThrottle",
 	},
 	Denied: {"UnauthorizedOperation", "AccessDenied", "AccessDeniedException", "OptInRequired"},
 	Unauthenticated: {
@@ -59,9 +62,9 @@ var classByCode = index(map[Class][]string{
 	Transient: {
 		"InvalidVpcID.NotFound", "InvalidSubnetID.NotFound", "InvalidRouteTableID.NotFound",
 		"InvalidInternetGatewayID.NotFound", "InvalidGatewayID.NotFound", "InvalidAllocationID.NotFound",
-		"InvalidNatGatewayID.NotFound", "NatGatewayNotFound", "InvalidInstanceID.NotFound", "InvalidGroup.NotFound",
+		"InvalidNatGatewayID.NotFound", "NatGatewayNotFound", "InvalidInstanceID.NotFound",
 		"InvalidPermission.Duplicate", "InvalidPermission.NotFound", "RouteAlreadyExists", "Resource.AlreadyAssociated",
-		"InvalidGroup.Duplicate", "IncorrectInstanceState", "IncorrectState", "InvalidTarget", "InvalidInstance",
+		"IncorrectInstanceState", "IncorrectState", "InvalidTarget", "InvalidInstance",
 		"LoadBalancerNotFound", "TargetGroupNotFound", "RequestTimeout", "RequestTimeoutException",
 	},
 })

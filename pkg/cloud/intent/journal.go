@@ -128,7 +128,7 @@ func (j *Journal) Create(ctx context.Context, key converge.Key, params Params, c
 		entry.Phase, entry.ID = Created, id
 		j.made[key] = true
 	case !awserr.NoEffect(err):
-	case replay && j.now().Sub(before.At) < settleWindow:
+	case replay && (j.now().Sub(before.At) < settleWindow || !awserr.Classify(err).JudgesRequest()):
 		// That this call did nothing says nothing about the one before.
 		entry = before
 	default:
@@ -153,6 +153,15 @@ func (j *Journal) Found(key converge.Key, id string) {
 	}
 	entry := j.Entry(key)
 	entry.Phase, entry.ID = Seen, id
+	j.record.Entries[key] = entry
+}
+
+// FoundLingering is Found for a resource that AWS goes on listing after its end. While it is new, its
+// absence from a listing can only be lag.
+func (j *Journal) FoundLingering(key converge.Key, id string) {
+	j.Found(key, id)
+	entry := j.Entry(key)
+	entry.Lingers = true
 	j.record.Entries[key] = entry
 }
 
@@ -181,6 +190,9 @@ func (j *Journal) Doubts() []converge.Key {
 func (j *Journal) inDoubt(key converge.Key) bool {
 	entry := j.Entry(key)
 	window := map[Phase]time.Duration{Open: settleWindow, Created: unseenWindow, Seen: seenWindow}[entry.Phase]
+	if entry.Lingers {
+		window = unseenWindow
+	}
 	return window > 0 && j.now().Sub(entry.At) < window
 }
 

@@ -77,6 +77,14 @@ func TestAfterACrashTheCallIsRepeatedExactly(t *testing.T) {
 
 	store.now = store.now.Add(settleWindow)
 	g.Expect(j.MustWait("vpc", Unrepeatable)).To(BeFalse())
+	attempt(t, j, &smithy.GenericAPIError{Code: "RequestLimitExceeded"})
+	g.Expect(attempt(t, j, nil)).To(Equal(token), "however late, throttling says nothing either")
+
+	g.Expect(j.Save(t.Context())).To(Succeed())
+	j = store.open(t)
+	j.FoundLingering("vpc", "vpc-1")
+	store.now = store.now.Add(2 * seenWindow)
+	g.Expect(j.MustWait("vpc", Repeatable)).To(BeTrue())
 }
 
 func TestOnlyARefusalOrARemovalBringsANewToken(t *testing.T) {

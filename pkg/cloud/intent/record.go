@@ -64,6 +64,8 @@ type Entry struct {
 	At      time.Time `json:"at,omitzero"`
 	ID      string    `json:"id,omitempty"`
 	Params  Params    `json:"params,omitempty"`
+	// Lingers is set by FoundLingering.
+	Lingers bool `json:"lingers,omitempty"`
 }
 
 // Decode reads the record of an object. No text, or another object's, gives an empty record.

@@ -12,7 +12,13 @@ type answer[T any] struct {
 	value T
 	// asked is when the call started: the reply says nothing of writes made after that.
 	asked time.Time
+	// failure is the error of the last call, which ended at failed.
+	failure error
+	failed  time.Time
 }
+
+// failureMemory keeps the callers of a failing question from each trying in turn.
+const failureMemory = 3 * time.Second
 
 // since returns a reply that was asked for after oldest. A failure leaves the last reply in place.
 func (a *answer[T]) since(ctx context.Context, oldest time.Time, ask func(context.Context) (T, error)) (T, time.Time, error) {
@@ -21,8 +27,13 @@ func (a *answer[T]) since(ctx context.Context, oldest time.Time, ask func(contex
 	if a.asked.After(oldest) {
 		return a.value, a.asked, nil
 	}
+	if a.failure != nil && a.failed.After(oldest) && time.Since(a.failed) < failureMemory {
+		var none T
+		return none, a.failed, a.failure
+	}
 	asked := time.Now()
 	value, err := ask(ctx)
+	a.failure, a.failed = err, time.Now()
 	if err == nil {
 		a.value, a.asked = value, asked
 	}

@@ -34,6 +34,9 @@ type ec2API interface {
 	ec2.DescribeInstanceTypesAPIClient
 	ec2.DescribeImagesAPIClient
 	ec2.DescribeNetworkInterfacesAPIClient
+	ec2.DescribeVpcEndpointsAPIClient
+	ec2.DescribeNetworkAclsAPIClient
+	DescribeVpnGateways(context.Context, *ec2.DescribeVpnGatewaysInput, ...func(*ec2.Options)) (*ec2.DescribeVpnGatewaysOutput, error)
 	DescribeAddresses(context.Context, *ec2.DescribeAddressesInput, ...func(*ec2.Options)) (*ec2.DescribeAddressesOutput, error)
 	DescribeVpcAttribute(context.Context, *ec2.DescribeVpcAttributeInput, ...func(*ec2.Options)) (*ec2.DescribeVpcAttributeOutput, error)
 	DescribeAvailabilityZones(context.Context, *ec2.DescribeAvailabilityZonesInput, ...func(*ec2.Options)) (*ec2.DescribeAvailabilityZonesOutput, error)

@@ -106,10 +106,12 @@ func TestAPartialListingIsDiscarded(t *testing.T) {
 	view := New(time.Hour).Begin(nil, s, Pass{Settled: true})
 
 	fake.refusal = "RequestLimitExceeded"
-	g.Expect(view.Instances.ByID(t.Context(), "i-99")).Error().To(MatchError(ContainSubstring(fake.refusal)))
+	for range 10 {
+		g.Expect(view.Instances.ByID(t.Context(), "i-99")).Error().To(MatchError(ContainSubstring(fake.refusal)))
+	}
 	g.Expect(fake.calls).To(Equal(2), "throttling brings no further call")
 
-	fake.refusal = "Unavailable"
+	fake.refusal, view = "Unavailable", New(time.Hour).Begin(nil, s, Pass{Settled: true})
 	g.Expect(view.Instances.ByID(t.Context(), "i-99")).To(inState("running"), "in an outage, a narrow call may still work")
 }
 

@@ -174,14 +174,15 @@ func (p *Poller[Subject]) poll(ctx context.Context, shared *region, next poll) {
 	for _, instance := range instances {
 		digests[aws.ToString(instance.InstanceId)] = digest(instance)
 	}
+	throttled := err != nil && awserr.Classify(err) == awserr.Throttled
 	var changed []Subject
 	p.mu.Lock()
 	p.rounds[shared].running = false
 	for subject, w := range p.watches {
-		// After a failed listing everybody looks: the snapshot serves them while it lasts, and then each
+		// After a failure other than throttling everybody looks: the snapshot serves them while it lasts, and then each
 		// reports the failure or finds another way. A check by ID speaks only for what it has found.
 		seen, found := digests[w.instanceID]
-		if w.region == shared && seen != w.digest && (found || len(next.ids) == 0) {
+		if w.region == shared && seen != w.digest && (found || len(next.ids) == 0) && !throttled {
 			changed = append(changed, subject)
 		}
 	}

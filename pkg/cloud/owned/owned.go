@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/awserr"
@@ -141,25 +139,13 @@ func (k Kind[T]) Delete(item T, call func(ctx context.Context, id *string) error
 
 func (k Kind[T]) blocked(ctx context.Context, item T, cause error) error {
 	if k.Blockers == nil {
-		return awserr.AsLag(cause, "DependencyViolation")
+		return Blocked(cause, nil)
 	}
 	blockers, err := k.Blockers(ctx, k.List.ID(item))
 	if err != nil {
 		return fmt.Errorf("it is in use, and finding out by what failed: %w", err)
 	}
-	if len(blockers) == 0 {
-		return awserr.AsLag(cause, "DependencyViolation")
-	}
-	return converge.Problemf(infrav1.DeletionBlockedReason, "DependencyViolation: it is still used by %s. Remove what is yours; Drover keeps trying", Abridge(blockers))
-}
-
-// Abridge lists the first few items, for a message.
-func Abridge(items []string) string {
-	const most = 5
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
-	}
-	return strings.Join(items, ", ")
+	return Blocked(cause, blockers)
 }
 
 // Sweep returns the step that removes resources of the kind. For each of the cluster's resources,
@@ -200,22 +186,4 @@ func (k Kind[T]) checkJournal(ctx context.Context, listed []T) error {
 		k.Journal.Removed(key, id)
 	}
 	return nil
-}
-
-// InterfaceBlockers describes the network interfaces that pass a filter.
-func InterfaceBlockers(ctx context.Context, view *inventory.View, filter ec2types.Filter) ([]string, error) {
-	interfaces, err := view.Interfaces(ctx, filter)
-	var blockers []string
-	for _, eni := range interfaces {
-		user := aws.ToString(eni.Description)
-		if eni.Attachment != nil && aws.ToString(eni.Attachment.InstanceId) != "" {
-			user = "instance " + aws.ToString(eni.Attachment.InstanceId)
-		}
-		blocker := "network interface " + aws.ToString(eni.NetworkInterfaceId)
-		if user != "" {
-			blocker += " (" + user + ")"
-		}
-		blockers = append(blockers, blocker)
-	}
-	return blockers, err
 }

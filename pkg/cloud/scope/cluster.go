@@ -11,6 +11,7 @@ import (
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/names"
 	"github.com/drover/drover/pkg/cloud/tags"
+	"github.com/drover/drover/pkg/converge"
 )
 
 // Network is the input of the network service.
@@ -51,6 +52,8 @@ type Bastion struct {
 type Cleanup struct {
 	Base
 	Tasks []infrav1.GCTask
+	// Skipped is filled in if the leftovers cannot be told from another cluster's.
+	Skipped *converge.Problem
 	// Keep lists the security groups that the user supplied.
 	Keep []string
 	// VPCID is the spec's. It may be empty.
@@ -73,6 +76,9 @@ type ClusterOptions struct {
 	GarbageCollect bool
 }
 
+// provisionedNote outlasts the status, which a move drops.
+const provisionedNote = "provisioned"
+
 // ForCluster builds the scopes of an AWSCluster.
 func ForCluster(base Base, cluster *infrav1.AWSCluster, options ClusterOptions) Cluster {
 	spec := cluster.Spec.DeepCopy()
@@ -83,11 +89,15 @@ func ForCluster(base Base, cluster *infrav1.AWSCluster, options ClusterOptions) 
 	balancer := *spec.ControlPlaneLoadBalancer
 	port := cmp.Or(spec.ControlPlaneEndpoint.Port, options.APIServerPort, infrav1.DefaultAPIServerPort)
 
-	cleanup := Cleanup{Base: base, VPCID: spec.NetworkSpec.VPC.ID, Keep: slices.Clone(balancer.AdditionalSecurityGroups)}
+	cleanup := Cleanup{Base: base, Skipped: &converge.Problem{}, VPCID: spec.NetworkSpec.VPC.ID, Keep: slices.Clone(balancer.AdditionalSecurityGroups)}
 	for _, id := range spec.NetworkSpec.SecurityGroupOverrides {
 		cleanup.Keep = append(cleanup.Keep, id)
 	}
-	if options.GarbageCollect {
+	// A cluster that was never ready has run no controller.
+	if ptr.Deref(cluster.Status.Initialization.Provisioned, false) {
+		base.Journal.SetNote(provisionedNote, "true")
+	}
+	if options.GarbageCollect && base.Journal.Note(provisionedNote) != "" {
 		cleanup.Tasks = cleanupTasks(cluster.Annotations)
 	}
 	return Cluster{

@@ -7,6 +7,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/converge"
 )
 
 // SecurityGroup is one group that a cluster needs.
@@ -17,13 +18,17 @@ type SecurityGroup struct {
 	// CloudProviderOwned means that the rules are the cloud provider's to manage.
 	CloudProviderOwned bool
 	Rules              []Rule
+	// After lists the resources, besides groups and addresses, that are the source of a rule.
+	After []converge.Key
 }
 
 // Rule is an ingress rule.
 type Rule struct {
 	infrav1.IngressRule
-	// VPCSource admits the VPC's own range.
+	// VPCSource admits the VPC's own ranges.
 	VPCSource bool
+	// BalancerSource admits a load balancer that is not in the group which Drover has for it.
+	BalancerSource bool
 }
 
 func tcp(description string, from, to int64, roles ...infrav1.SecurityGroupRole) Rule {
@@ -86,10 +91,18 @@ func kubeadmGroups(spec *infrav1.AWSClusterSpec, apiPort int32) []SecurityGroup 
 		}
 	}
 
+	// A load balancer that the spec names may be the user's.
+	var after []converge.Key
+	if spec.ControlPlaneLoadBalancer.Name != nil {
+		after = []converge.Key{LoadBalancerKey}
+		for i, rule := range controlPlaneRules {
+			controlPlaneRules[i].BalancerSource = slices.Contains(rule.SourceSecurityGroupRoles, balancer)
+		}
+	}
 	groups := []SecurityGroup{
 		{Role: balancer, Rules: loadBalancerRules(spec.ControlPlaneLoadBalancer, int64(apiPort))},
 		{Role: infrav1.SecurityGroupLB, CloudProviderOwned: true},
-		{Role: controlPlane, Rules: slices.Concat(controlPlaneRules, common, userRules(network.AdditionalControlPlaneIngressRules))},
+		{Role: controlPlane, After: after, Rules: slices.Concat(controlPlaneRules, common, userRules(network.AdditionalControlPlaneIngressRules))},
 		{Role: node, Rules: slices.Concat([]Rule{
 			tcp("Node Port Services", 30000, 32767).from(nodePortSources...),
 			tcp("Kubelet API", 10250, 10250, controlPlane, node),

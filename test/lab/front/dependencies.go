@@ -39,7 +39,8 @@ func (r *region) groupInUse(id string) bool {
 }
 
 func (r *region) vpcInUse(id string) bool {
-	return len(r.describe("DescribeSubnets", "subnetSet", "vpc-id", id)) > 0 ||
+	return len(r.describe("DescribeNetworkAcls", "networkAclSet", "vpc-id", id)) > 1 ||
+		len(r.describe("DescribeSubnets", "subnetSet", "vpc-id", id)) > 0 ||
 		len(r.describe("DescribeInternetGateways", "internetGatewaySet", "attachment.vpc-id", id)) > 0 ||
 		len(r.describe("DescribeSecurityGroups", "securityGroupInfo", "vpc-id", id)) > 1 ||
 		len(r.describe("DescribeRouteTables", "routeTableSet", "vpc-id", id)) > 1

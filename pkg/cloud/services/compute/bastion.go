@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -45,8 +47,18 @@ func (b *Bastion) wantedTags() tags.Wanted {
 }
 
 func (b *Bastion) outdated(instance ec2types.Instance) bool {
-	return !b.Spec.Enabled || string(instance.InstanceType) != b.Spec.InstanceType || aws.ToString(instance.KeyName) != b.SSHKeyName ||
+	placed := slices.ContainsFunc(b.Found.Subnets, func(subnet infrav1.SubnetStatus) bool { return subnet.ResourceID == aws.ToString(instance.SubnetId) })
+	return !b.Spec.Enabled || !placed || string(instance.InstanceType) != b.Spec.InstanceType || aws.ToString(instance.KeyName) != b.SSHKeyName ||
 		b.Spec.AMI != "" && aws.ToString(instance.ImageId) != b.Spec.AMI
+}
+
+const relaunchPause = 10 * time.Minute
+
+// failedAtLaunch reports whether AWS has just ended our newest instance, as it would the next one.
+func (b *Bastion) failedAtLaunch(instance ec2types.Instance) bool {
+	entry := b.Journal.Entry(scope.BastionKey)
+	return b.Spec.Enabled && dying(instance) && aws.ToString(instance.InstanceId) == entry.ID && time.Since(entry.At) < relaunchPause &&
+		instance.StateReason != nil && !strings.HasSuffix(aws.ToString(instance.StateReason.Code), "InitiatedShutdown")
 }
 
 func (b *Bastion) look(ctx context.Context) (converge.Finding, error) {
@@ -61,6 +73,10 @@ func (b *Bastion) look(ctx context.Context) (converge.Finding, error) {
 	i := slices.IndexFunc(instances, func(instance ec2types.Instance) bool { return !dying(instance) && !b.outdated(instance) })
 	if i >= 0 {
 		return b.existing(instances[i]), nil
+	}
+	if i := slices.IndexFunc(instances, b.failedAtLaunch); i >= 0 {
+		return converge.Failure(infrav1.InstanceTerminatedReason, "%s ended as soon as it was launched%s. Remove the cause; Drover tries again every %.0f minutes",
+			subjectOf(instances[i]), causeOf(instances[i]), relaunchPause.Minutes()), nil
 	}
 	finding := b.launcher.termination(instances)
 	switch {
@@ -79,7 +95,7 @@ func (b *Bastion) look(ctx context.Context) (converge.Finding, error) {
 
 func (b *Bastion) existing(instance ec2types.Instance) converge.Finding {
 	b.Instance = describe(instance)
-	b.Journal.Found(scope.BastionKey, b.Instance.ID)
+	b.Journal.FoundLingering(scope.BastionKey, b.Instance.ID)
 	switch b.Instance.State {
 	case infrav1.InstanceStateRunning:
 		return converge.Finding{State: converge.Usable, Owned: true, Converge: b.launcher.tagChanges(instance, b.wantedTags())}

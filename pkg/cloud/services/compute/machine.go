@@ -47,14 +47,19 @@ func (m *Machine) find(ctx context.Context) ([]ec2types.Instance, error) {
 		return nil, err
 	}
 	known := m.KnownInstanceID()
-	for _, instance := range instances {
-		if aws.ToString(instance.InstanceId) == known || m.Journal.Issued(m.Key(), aws.ToString(instance.ClientToken)) {
-			return []ec2types.Instance{instance}, nil
+	isKnown := func(instance ec2types.Instance) bool { return aws.ToString(instance.InstanceId) == known }
+	// AWS lists terminated instances for an hour, among them those of an earlier machine of this name.
+	instances = slices.DeleteFunc(instances, func(instance ec2types.Instance) bool {
+		return dying(instance) && !isKnown(instance) && !m.Journal.Issued(m.Key(), aws.ToString(instance.ClientToken))
+	})
+	switch i := slices.IndexFunc(instances, isKnown); {
+	case i >= 0 && dying(instances[i]) && !converge.Deleting(ctx):
+		return instances[i : i+1], nil
+	case i >= 0 || known == "":
+		if living := slices.DeleteFunc(slices.Clone(instances), dying); len(living) > 0 && !converge.Deleting(ctx) {
+			return living, nil
 		}
-	}
-	if known == "" {
-		// AWS lists terminated instances for an hour, among them those of an earlier machine of this name.
-		return slices.DeleteFunc(instances, dying), nil
+		return instances, nil
 	}
 	if !converge.Fresh(ctx) {
 		return nil, nil
@@ -83,7 +88,7 @@ func (m *Machine) look(ctx context.Context) (converge.Finding, error) {
 	}
 	if len(instances) == 1 {
 		m.Seen, m.Found.Instance = &instances[0], describe(instances[0])
-		m.Journal.Found(m.Key(), m.Found.Instance.ID)
+		m.Journal.FoundLingering(m.Key(), m.Found.Instance.ID)
 	}
 	switch {
 	case converge.Deleting(ctx):

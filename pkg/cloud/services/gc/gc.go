@@ -4,6 +4,7 @@ package gc
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -13,7 +14,6 @@ import (
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/awserr"
-	"github.com/drover/drover/pkg/cloud/inventory"
 	"github.com/drover/drover/pkg/cloud/owned"
 	"github.com/drover/drover/pkg/cloud/permission"
 	"github.com/drover/drover/pkg/cloud/scope"
@@ -29,6 +29,8 @@ const (
 	controllerClusterKey = "elbv2.k8s.aws/cluster"
 	serviceNameKey       = "kubernetes.io/service-name"
 	groupNamePrefix      = "k8s-"
+	// eksClusterKey is on the security group that EKS makes for each cluster.
+	eksClusterKey = "aws:eks:cluster-name"
 )
 
 // EC2API is the part of EC2 with which the service writes.
@@ -98,25 +100,38 @@ func (c *collector) territory(ctx context.Context) (string, error) {
 		return "", err
 	}
 	c.ownVPC = slices.ContainsFunc(vpcs, func(vpc ec2types.Vpc) bool { return aws.ToString(vpc.VpcId) == vpcID })
+	if c.ownVPC {
+		return vpcID, nil
+	}
+	sign, err := c.namesake(ctx, vpcID)
+	if err != nil || sign == "" {
+		return vpcID, err
+	}
+	*c.Skipped = converge.Problem{Reason: infrav1.OwnershipConflictReason, Why: fmt.Sprintf("%s shows that another cluster named %s lives in VPC %s, "+
+		"so Drover keeps the load balancers and security groups that carry that name. Delete this cluster's by hand", sign, c.Owner.Cluster, vpcID)}
+	return "", nil
+}
+
+// namesake returns a resource of another cluster that has the same name, or "". Our own instances have gone by now.
+func (c *collector) namesake(ctx context.Context, vpcID string) (string, error) {
 	groups, err := c.View.SecurityGroups.InVPC(ctx, vpcID)
 	if err != nil {
 		return "", err
 	}
-	present := c.ownVPC || len(c.Keep) > 0
 	for _, group := range groups {
 		set := tags.FromEC2(group.Tags)
-		if c.Owner.Owns(set) {
-			present = true
-		} else if set[tags.ClusterKey(c.Owner.Cluster)] == tags.Owned {
-			// Another cluster of the same name lives here, and the leftovers' tags could mean either.
-			return "", nil
+		if !c.Owner.Owns(set) && (set[tags.ClusterKey(c.Owner.Cluster)] == tags.Owned || set[eksClusterKey] == c.Owner.Cluster) {
+			return "security group " + aws.ToString(group.GroupId), nil
 		}
 	}
-	// A cluster that never got as far as its security groups has run no controller.
-	if !present {
-		return "", nil
+	instances, err := c.View.Instances.InVPC(ctx, vpcID)
+	for _, instance := range instances {
+		ended := instance.State != nil && instance.State.Name == ec2types.InstanceStateNameTerminated
+		if _, member := tags.FromEC2(instance.Tags)[tags.CloudProviderKey(c.Owner.Cluster)]; member && !ended {
+			return "instance " + aws.ToString(instance.InstanceId), nil
+		}
 	}
-	return vpcID, nil
+	return "", err
 }
 
 func (c *collector) isLeftover(set tags.Set, name string) bool {
@@ -138,9 +153,7 @@ func (c *collector) securityGroups(ctx context.Context, vpcID string) ([]converg
 	}
 	kind := owned.Kind[ec2types.SecurityGroup]{
 		Base: c.Base, List: &c.View.SecurityGroups, Noun: "security group",
-		Blockers: func(ctx context.Context, id string) ([]string, error) {
-			return owned.InterfaceBlockers(ctx, c.View, inventory.Filter("group-id", id))
-		},
+		Blockers: owned.GroupBlockers(c.Base),
 	}
 	var doomed []string
 	var deletions, revocations []converge.Change

@@ -7,7 +7,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
-	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/awserr"
 	"github.com/drover/drover/pkg/cloud/inventory"
 	"github.com/drover/drover/pkg/cloud/owned"
@@ -89,9 +88,8 @@ func (s *Service) removeGateway(gateway ec2types.InternetGateway) []converge.Cha
 
 func (s *Service) publicAddressesRemain(ctx context.Context, vpcID string, cause error) error {
 	blockers, err := owned.InterfaceBlockers(ctx, s.View, inventory.Filter("vpc-id", vpcID))
-	if err != nil || len(blockers) == 0 {
-		return awserr.AsLag(cause, "DependencyViolation")
+	if err != nil {
+		return err
 	}
-	return converge.Problemf(infrav1.DeletionBlockedReason,
-		"VPC %s still has public addresses. It holds %s. Remove what is yours; Drover keeps trying", vpcID, owned.Abridge(blockers))
+	return owned.Blocked(cause, blockers)
 }

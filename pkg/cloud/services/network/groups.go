@@ -151,22 +151,3 @@ func (s *Service) removeGroup(group ec2types.SecurityGroup) []converge.Change {
 		return err
 	})}
 }
-
-func (s *Service) groupBlockers(ctx context.Context, id string) ([]string, error) {
-	blockers, err := s.interfacesBy("group-id")(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	group, err := s.View.SecurityGroups.ByID(ctx, id)
-	if err != nil || group == nil {
-		return blockers, err
-	}
-	others, err := s.View.SecurityGroups.InVPC(ctx, aws.ToString(group.VpcId))
-	for _, other := range others {
-		rules := rulesOf(slices.Concat(other.IpPermissions, other.IpPermissionsEgress)).sorted()
-		if !s.Owner.Owns(tags.FromEC2(other.Tags)) && slices.ContainsFunc(rules, func(r rule) bool { return r.source == id }) {
-			blockers = append(blockers, "a rule of "+s.groups.Subject(other))
-		}
-	}
-	return blockers, err
-}

@@ -7,6 +7,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/awserr"
 	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/converge"
@@ -17,7 +18,7 @@ const rulesPerGroup = 60
 
 // ingress keeps a group's inbound rules exactly as the spec has them.
 func (s *Service) ingress(spec scope.SecurityGroup, entries layout) converge.Step {
-	after := []converge.Key{scope.SecurityGroupsKey}
+	after := append([]converge.Key{scope.SecurityGroupsKey}, spec.After...)
 	if slices.ContainsFunc(spec.Rules, func(r scope.Rule) bool { return r.NatGatewaysIPsSource }) {
 		// With only some of the addresses known, the others' rules would look like drift.
 		after = append(after, scope.SubnetsKey)
@@ -63,8 +64,12 @@ func (s *Service) resolve(specs []scope.Rule) ruleSet {
 				add(groupSource, group.ID)
 			}
 		}
-		if spec.VPCSource {
-			add(ipv4Source, s.Found.VPC.CidrBlock)
+		balancer := s.Found.APIServerELB.SecurityGroupIDs
+		if spec.BalancerSource && !slices.Contains(balancer, s.Found.SecurityGroups[infrav1.SecurityGroupAPIServerLB].ID) {
+			add(groupSource, balancer...)
+		}
+		if spec.VPCSource || spec.BalancerSource && len(balancer) == 0 {
+			add(ipv4Source, s.ranges...)
 		}
 		if spec.NatGatewaysIPsSource {
 			for _, ip := range s.Found.NatGatewaysIPs {

@@ -43,6 +43,8 @@ type Service struct {
 
 	// ids holds the resource that serves each key. Sweeps leave these alone.
 	ids map[converge.Key]string
+	// ranges are the VPC's.
+	ranges []string
 }
 
 // New returns the service for one pass.
@@ -59,7 +61,7 @@ func New(network scope.Network, api API) *Service {
 	s.addresses = owned.Kind[ec2types.Address]{Base: base, List: &view.Addresses, Name: AddressKind, Noun: "Elastic IP", Class: intent.Unrepeatable}
 	s.nats = owned.Kind[ec2types.NatGateway]{Base: base, List: &view.NATGateways, Name: NATGatewayKind, Noun: "NAT gateway", Gone: natGone}
 	s.tables = owned.Kind[ec2types.RouteTable]{Base: base, List: &view.RouteTables, Name: RouteTableKind, Noun: "route table", Blockers: s.tableBlockers}
-	s.groups = owned.Kind[ec2types.SecurityGroup]{Base: base, List: &view.SecurityGroups, Name: SecurityGroupKind, Noun: "security group", Blockers: s.groupBlockers}
+	s.groups = owned.Kind[ec2types.SecurityGroup]{Base: base, List: &view.SecurityGroups, Name: SecurityGroupKind, Noun: "security group", Blockers: owned.GroupBlockers(base)}
 	return s
 }
 

@@ -56,6 +56,16 @@ func (s *Service) madeHere(set tags.Set, key converge.Key) bool {
 	return s.Journal.Issued(key, set[tags.IntentKey])
 }
 
+func (s *Service) reportVPC(vpc ec2types.Vpc, managed bool) {
+	s.Found.VPC = infrav1.VPCStatus{ID: aws.ToString(vpc.VpcId), CidrBlock: aws.ToString(vpc.CidrBlock), Managed: managed}
+	s.ranges = []string{s.Found.VPC.CidrBlock}
+	for _, block := range vpc.CidrBlockAssociationSet {
+		if block.CidrBlockState != nil && block.CidrBlockState.State == ec2types.VpcCidrBlockStateCodeAssociated {
+			s.ranges = append(s.ranges, aws.ToString(block.CidrBlock))
+		}
+	}
+}
+
 func (s *Service) managedVPC() converge.Step {
 	own := tags.Set(s.VPC.Tags)
 	wanted := s.Tags(scope.VPCKey, s.name("vpc"), commonRole, own)
@@ -68,7 +78,7 @@ func (s *Service) managedVPC() converge.Step {
 		if vpc == nil {
 			return s.absentVPC(ctx, wanted)
 		}
-		s.Found.VPC = infrav1.VPCStatus{ID: aws.ToString(vpc.VpcId), CidrBlock: aws.ToString(vpc.CidrBlock), Managed: true}
+		s.reportVPC(*vpc, true)
 		if vpc.State != ec2types.VpcStateAvailable {
 			return converge.Waiting("%s is %s", s.vpcs.Subject(*vpc), vpc.State), nil
 		}
@@ -156,7 +166,7 @@ func (s *Service) suppliedVPC() converge.Step {
 		if err != nil {
 			return converge.Finding{}, err
 		}
-		s.Found.VPC = infrav1.VPCStatus{ID: s.VPC.ID, CidrBlock: aws.ToString(vpc.CidrBlock)}
+		s.reportVPC(*vpc, false)
 		if len(gateways) > 0 {
 			s.Found.VPC.InternetGatewayID = aws.ToString(gateways[0].InternetGatewayId)
 		}
@@ -175,7 +185,10 @@ func (s *Service) checkGatewayID(finding converge.Finding) converge.Finding {
 
 // vpcBlockers lists what AWS does not remove together with a VPC.
 func (s *Service) vpcBlockers(ctx context.Context, id string) ([]string, error) {
-	var blockers []string
+	blockers, err := s.View.Attachments(ctx, id)
+	if err != nil {
+		return nil, err
+	}
 	subnets, err := s.View.Subnets.InVPC(ctx, id)
 	if err != nil {
 		return nil, err

@@ -14,6 +14,7 @@ import (
 	secretstypes "github.com/aws/aws-sdk-go-v2/service/secretsmanager/types"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 	ssmtypes "github.com/aws/aws-sdk-go-v2/service/ssm/types"
+	"k8s.io/utils/ptr"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/awserr"
@@ -115,7 +116,8 @@ func (s *Service) lookStore(ctx context.Context) (converge.Finding, error) {
 }
 
 func (s *Service) setUserData(data []byte) (err error) {
-	if !aws.ToBool(s.Spec.UncompressedUserData) {
+	// Not every image can unpack it, so it is compressed only on request, or if it would not fit.
+	if !ptr.Deref(s.Spec.UncompressedUserData, len(data) <= maxUserData) {
 		if data, err = boothook.Gzip(data); err != nil {
 			return err
 		}
