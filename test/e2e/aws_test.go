@@ -146,6 +146,6 @@ func (w *world) draftClusterIn(n ownNetwork, name string) *infrav1.AWSCluster {
 func (w *world) runOwnInstances(count int32, subnet string, set tags.Set) []ec2types.Instance {
 	return must(w.ec2.RunInstances(w.ctx, &ec2.RunInstancesInput{
 		ImageId: new(front.ImageID(front.KubernetesVersion, "x86_64")), InstanceType: ec2types.InstanceTypeT3Large, MinCount: &count, MaxCount: &count,
-		SubnetId: &subnet, TagSpecifications: set.OnCreate(ec2types.ResourceTypeInstance),
+		SubnetId: &subnet, TagSpecifications: set.OnCreate(ec2types.ResourceTypeInstance, ec2types.ResourceTypeVolume, ec2types.ResourceTypeNetworkInterface),
 	})).Instances
 }

@@ -76,7 +76,7 @@ func New(options Options) *Front {
 	f.addBuiltInKeys()
 	f.serve = chain(f.forward, append([]rule{
 		f.identify, f.record, f.injectFaults, f.serialise, f.authenticate, throttle, f.authorize, f.serveSTS, f.trackAccessKeys,
-		validate, servePublicParameters, page, replayTokens, refuseIdleUpdates, enforceQuotas, lag, enforceDependencies,
+		validate, servePublicParameters, page, replayTokens, keepNamesUnique, refuseIdleUpdates, enforceQuotas, lag, enforceDependencies,
 		takeTime, trackInstances, trackBalancers, manageInterfaces,
 	}, mendMoto...)...)
 	return f
