@@ -29,10 +29,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
+	bootstrapv1 "github.com/drover/drover/api/bootstrap/v1beta2"
+	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/controllers"
 	"github.com/drover/drover/controllers/pass"
 	"github.com/drover/drover/controllers/webhooks"
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
+	expcontrollers "github.com/drover/drover/exp/controllers"
 	"github.com/drover/drover/pkg/cloud/inventory"
 	"github.com/drover/drover/pkg/cloud/session"
 	"github.com/drover/drover/pkg/identity"
@@ -66,17 +70,16 @@ func run(ctx context.Context, s *settings) error {
 	if err != nil {
 		return err
 	}
-	if !slices.Contains(s.disabled, unmanagedControllers) {
-		environment, err := newEnvironment(ctx, manager, s)
-		if err != nil {
-			return err
-		}
-		if err := controllers.Setup(ctx, manager, environment, s.controllers); err != nil {
-			return err
-		}
+	environment, err := newEnvironment(ctx, manager, s)
+	if err != nil {
+		return err
+	}
+	s.controllers.ManagedOnly = slices.Contains(s.disabled, unmanagedControllers)
+	if err := errors.Join(controllers.Setup(ctx, manager, environment, s.controllers), expcontrollers.Setup(manager, environment, s.controllers)); err != nil {
+		return err
 	}
 	serving := manager.GetWebhookServer().StartedChecker()
-	if err := errors.Join(webhooks.Setup(manager), manager.AddReadyzCheck("webhook", serving), manager.AddHealthzCheck("webhook", serving)); err != nil {
+	if err := errors.Join(webhooks.Setup(manager, s.controllers.Gates), manager.AddReadyzCheck("webhook", serving), manager.AddHealthzCheck("webhook", serving)); err != nil {
 		return err
 	}
 	return manager.Start(ctx)
@@ -90,7 +93,8 @@ func ownNamespace() string {
 
 func newManager(s *settings) (ctrl.Manager, error) {
 	scheme := runtime.NewScheme()
-	if err := errors.Join(corev1.AddToScheme(scheme), clusterv1.AddToScheme(scheme), infrav1.AddToScheme(scheme)); err != nil {
+	kinds := runtime.NewSchemeBuilder(corev1.AddToScheme, clusterv1.AddToScheme, infrav1.AddToScheme, eksv1.AddToScheme, bootstrapv1.AddToScheme, expv1.AddToScheme)
+	if err := kinds.AddToScheme(scheme); err != nil {
 		return nil, err
 	}
 	tlsOptions, metrics, err := flags.GetManagerOptions(s.diagnostics)

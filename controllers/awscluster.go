@@ -1,32 +1,27 @@
 package controllers
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
-	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/annotations"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/controllers/parents"
 	"github.com/drover/drover/controllers/pass"
+	"github.com/drover/drover/controllers/watch"
 	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/cloud/services/compute"
 	"github.com/drover/drover/pkg/cloud/services/elb"
 	"github.com/drover/drover/pkg/cloud/services/gc"
 	"github.com/drover/drover/pkg/cloud/services/network"
 	"github.com/drover/drover/pkg/converge"
-	"github.com/drover/drover/pkg/feature"
 )
 
 // clusterPeriod is how often a settled cluster is compared with the shared listings, at the least.
@@ -39,16 +34,11 @@ type clusterReconciler struct {
 
 func setupClusters(_ context.Context, manager ctrl.Manager, environment pass.Environment, options Options) error {
 	r := &clusterReconciler{pass.NewRunner(environment, infrav1.ClusterFinalizer, min(options.SyncPeriod, clusterPeriod), options.ClusterConcurrency), options}
-	neighbours := enqueueListed(r.Client, &infrav1.AWSClusterList{}, sameNamespace)
-	ofMachine := enqueueListed(r.Client, &infrav1.AWSClusterList{}, func(machine client.Object) []client.ListOption {
-		return inCluster(machine.GetNamespace(), machine.GetLabels()[clusterv1.ClusterNameLabel])
-	})
-	never := func(event.CreateEvent) bool { return false }
-	deletions := predicate.Funcs{CreateFunc: never, UpdateFunc: func(event.UpdateEvent) bool { return false }}
-	return watchIdentities(ctrl.NewControllerManagedBy(manager), r.Client, &infrav1.AWSClusterList{}).
-		For(&infrav1.AWSCluster{}, changed(inputOf)).
-		Watches(&clusterv1.Cluster{}, neighbours, changed(clusterInputOf)).
-		Watches(&infrav1.AWSMachine{}, ofMachine, builder.WithPredicates(deletions)).
+	neighbours := watch.Listed(r.Client, &infrav1.AWSClusterList{}, watch.SameNamespace)
+	return watch.Identities(ctrl.NewControllerManagedBy(manager), r.Client, &infrav1.AWSClusterList{}).
+		For(&infrav1.AWSCluster{}, watch.Changed(watch.InputOf)).
+		Watches(&clusterv1.Cluster{}, neighbours, watch.Changed(watch.ClusterInputOf)).
+		Watches(&infrav1.AWSMachine{}, watch.Listed(r.Client, &infrav1.AWSClusterList{}, watch.SameCluster), watch.Deletions()).
 		WithOptions(controller.Options{MaxConcurrentReconciles: pass.WorkersPerSlot * options.ClusterConcurrency}).
 		Complete(r)
 }
@@ -56,7 +46,7 @@ func setupClusters(_ context.Context, manager ctrl.Manager, environment pass.Env
 func (r *clusterReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	awsCluster := &infrav1.AWSCluster{}
 	p, err := r.Begin(ctx, request.NamespacedName, awsCluster)
-	if p == nil || r.options.filteredOut(awsCluster) {
+	if p == nil || r.options.FilteredOut(awsCluster) {
 		return ctrl.Result{}, err
 	}
 	if annotations.IsExternallyManaged(awsCluster) {
@@ -96,19 +86,14 @@ func (r *clusterReconciler) reconcile(ctx context.Context, p *pass.Pass, awsClus
 	}
 }
 
-// targetOf returns where the resources of a cluster, and of its machines, belong.
 func targetOf(awsCluster *infrav1.AWSCluster, clusterName string) pass.Target {
-	target := pass.Target{Cluster: clusterName, Identity: cmp.Or(awsCluster.Spec.IdentityRef, infrav1.DefaultIdentityRef()), Region: awsCluster.Spec.Region}
-	if awsCluster.Status.Network.VPC.ID != "" {
-		target.Account = awsCluster.Status.AccountID
-	}
+	target := parents.Parents{Infrastructure: awsCluster}.Target()
+	target.Cluster = clusterName
 	return target
 }
 
 func (r *clusterReconciler) scopes(base scope.Base, awsCluster *infrav1.AWSCluster, cluster *clusterv1.Cluster) scope.Cluster {
-	options := scope.ClusterOptions{
-		TagUserSubnets: r.options.Gates[feature.TagUnmanagedNetworkResources], GarbageCollect: r.options.Gates[feature.ExternalResourceGC],
-	}
+	options := r.options.clusterOptions()
 	if cluster != nil {
 		options.APIServerPort = cluster.Spec.ClusterNetwork.APIServerPort
 	}
@@ -143,31 +128,15 @@ func (r *clusterReconciler) build(ctx context.Context, p *pass.Pass, awsCluster 
 
 func (r *clusterReconciler) delete(ctx context.Context, p *pass.Pass, awsCluster *infrav1.AWSCluster, cluster *clusterv1.Cluster) error {
 	awsCluster.Status.Ready = false
-	name := p.Journal.Record().Home.Cluster
-	if cluster != nil {
-		name = cmp.Or(name, cluster.Name)
-	}
-	used := p.MayHoldResources() || ptr.Deref(awsCluster.Status.Initialization.Provisioned, false) || awsCluster.Status.Network.VPC.Managed
-	if used {
-		name = cmp.Or(name, awsCluster.Labels[clusterv1.ClusterNameLabel])
-	}
+	name, used := deletionFacts(p, awsCluster, cluster)
 	if !p.Held() || name == "" {
 		return p.Release(ctx)
 	}
-	var machines infrav1.AWSMachineList
-	if err := r.Client.List(ctx, &machines, append(inCluster(awsCluster.Namespace, name), client.UnsafeDisableDeepCopy)...); err != nil {
+	if waiting, err := awaitMembers(ctx, p, r.Client, awsCluster.Namespace, name, &infrav1.AWSMachineList{}); waiting || err != nil {
 		return err
 	}
-	if count := len(machines.Items); count > 0 {
-		first := slices.MinFunc(machines.Items, func(a, b infrav1.AWSMachine) int { return cmp.Compare(a.Name, b.Name) })
-		p.Wait("", infrav1.WaitingForMachinesReason, fmt.Sprintf("Cluster %s still has %d AWSMachines, such as %s. Delete the Cluster to have them removed", name, count, first.Name))
-		return nil
-	}
-	base, ok, err := p.Connect(ctx, targetOf(awsCluster, name))
+	base, ok, err := p.ConnectOrRelease(ctx, targetOf(awsCluster, name), used)
 	if !ok {
-		if err == nil && !used && !p.Crowded() {
-			return p.Release(ctx)
-		}
 		return err
 	}
 	scopes, api := r.scopes(base, awsCluster, cluster), p.Session

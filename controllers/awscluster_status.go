@@ -2,9 +2,12 @@ package controllers
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/controllers/pass"
@@ -14,10 +17,14 @@ import (
 	"github.com/drover/drover/pkg/cloud/services/network"
 	"github.com/drover/drover/pkg/converge"
 	"github.com/drover/drover/pkg/status"
-	"k8s.io/apimachinery/pkg/api/meta"
 )
 
 func clusterTopics(awsCluster *infrav1.AWSCluster) []status.Topic {
+	return append(networkTopics(awsCluster.Spec.Bastion),
+		status.Topic{Type: infrav1.LoadBalancerReadyCondition, Kinds: []string{string(scope.LoadBalancerKey), elb.TargetGroupKind}, Essential: true})
+}
+
+func networkTopics(bastion infrav1.Bastion) []status.Topic {
 	return []status.Topic{
 		{Type: infrav1.VpcReadyCondition, Kinds: []string{string(scope.VPCKey)}, Essential: true},
 		{Type: infrav1.SubnetsReadyCondition, Kinds: []string{network.SubnetKind}},
@@ -25,9 +32,8 @@ func clusterTopics(awsCluster *infrav1.AWSCluster) []status.Topic {
 		{Type: infrav1.NatGatewaysReadyCondition, Kinds: []string{network.AddressKind, network.NATGatewayKind}},
 		{Type: infrav1.RouteTablesReadyCondition, Kinds: []string{network.RouteTableKind}},
 		{Type: infrav1.ClusterSecurityGroupsReadyCondition, Kinds: []string{network.SecurityGroupKind, network.RulesKind}},
-		{Type: infrav1.LoadBalancerReadyCondition, Kinds: []string{string(scope.LoadBalancerKey), elb.TargetGroupKind}, Essential: true},
-		{Type: infrav1.BastionHostReadyCondition, Kinds: []string{string(scope.BastionKey)}, Optional: !awsCluster.Spec.Bastion.Enabled},
-		{Type: infrav1.LeftoversRemovedCondition, Kinds: []string{gc.Kind}, Optional: true},
+		{Type: infrav1.BastionHostReadyCondition, Kinds: []string{string(scope.BastionKey)}, Optional: !bastion.Enabled},
+		{Type: infrav1.LeftoversRemovedCondition, Kinds: []string{gc.Kind, string(scope.LaunchTemplateKey)}, Optional: true},
 	}
 }
 
@@ -77,8 +83,11 @@ func mergeNetwork(previous, found infrav1.NetworkStatus, report converge.Report)
 			found.Subnets[i].NatGatewayID = cmp.Or(subnet.NatGatewayID, previous.Subnets[j].NatGatewayID)
 		}
 	}
-	if !seen(scope.SecurityGroupsKey) && len(previous.SecurityGroups) > 0 {
-		found.SecurityGroups = previous.SecurityGroups
+	groups := map[infrav1.SecurityGroupRole]infrav1.SecurityGroup{}
+	maps.Copy(groups, previous.SecurityGroups)
+	maps.Copy(groups, found.SecurityGroups)
+	if found.SecurityGroups = nil; len(groups) > 0 {
+		found.SecurityGroups = groups
 	}
 	if !seen(scope.LoadBalancerKey) && previous.APIServerELB.Name != "" {
 		found.APIServerELB = previous.APIServerELB

@@ -18,7 +18,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/controllers/parents"
 	"github.com/drover/drover/controllers/pass"
+	"github.com/drover/drover/controllers/watch"
 	"github.com/drover/drover/pkg/cloud/inventory"
 	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/cloud/services/compute"
@@ -60,18 +62,11 @@ func setupMachines(ctx context.Context, manager ctrl.Manager, environment pass.E
 		return []ctrl.Request{{NamespacedName: key}}
 	})
 	list := &infrav1.AWSMachineList{}
-	ofCluster := enqueueListed(r.Client, list, func(cluster client.Object) []client.ListOption {
-		return inCluster(cluster.GetNamespace(), cluster.GetName())
-	})
-	ofAWSCluster := enqueueListed(r.Client, list, func(awsCluster client.Object) []client.ListOption {
-		return inCluster(awsCluster.GetNamespace(), awsCluster.GetLabels()[clusterv1.ClusterNameLabel])
-	})
 	ofMachine := handler.EnqueueRequestsFromMapFunc(util.MachineToInfrastructureMapFunc(infrav1.GroupVersion.WithKind("AWSMachine")))
-	return watchIdentities(ctrl.NewControllerManagedBy(manager), r.Client, list).
-		For(&infrav1.AWSMachine{}, changed(inputOf)).
-		Watches(&clusterv1.Machine{}, ofMachine, changed(machineInputOf)).
-		Watches(&clusterv1.Cluster{}, ofCluster, changed(clusterInputOf)).
-		Watches(&infrav1.AWSCluster{}, ofAWSCluster, changed(awsClusterInputOf)).
+	return watch.EKSParents(watch.Identities(ctrl.NewControllerManagedBy(manager), r.Client, list), r.Client, list).
+		For(&infrav1.AWSMachine{}, watch.Changed(watch.InputOf)).
+		Watches(&clusterv1.Machine{}, ofMachine, watch.Changed(machineInputOf)).
+		Watches(&infrav1.AWSCluster{}, watch.Listed(r.Client, list, watch.SameCluster), watch.Changed(watch.AWSClusterInputOf)).
 		WatchesRawSource(source.Channel(woken, byKey)).
 		WithOptions(controller.Options{MaxConcurrentReconciles: pass.WorkersPerSlot * options.MachineConcurrency}).
 		Complete(r)
@@ -80,7 +75,7 @@ func setupMachines(ctx context.Context, manager ctrl.Manager, environment pass.E
 func (r *machineReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	awsMachine := &infrav1.AWSMachine{}
 	p, err := r.Begin(ctx, request.NamespacedName, awsMachine)
-	if p == nil || r.options.filteredOut(awsMachine) {
+	if p == nil || r.options.FilteredOut(awsMachine) {
 		r.poller.Forget(request.NamespacedName)
 		return ctrl.Result{}, err
 	}
@@ -101,27 +96,24 @@ func (r *machineReconciler) reconcile(ctx context.Context, p *pass.Pass, awsMach
 	if err != nil {
 		return false, err
 	}
-	if paused, err := p.Paused(ctx, family.cluster); paused || err != nil {
+	if paused, err := p.Paused(ctx, family.Cluster); paused || err != nil {
 		return false, err
 	}
 	used := p.MayHoldResources() || awsMachine.Spec.ProviderID != nil
-	if p.Deleting() && (!p.Held() || family.awsCluster == nil && !p.MayHoldResources()) {
+	if p.Deleting() && (!p.Held() || family.Infrastructure == nil && !p.MayHoldResources()) {
 		return false, p.Release(ctx)
 	}
 	if reason, message := family.missing(used); reason != "" && !p.Deleting() {
 		p.Wait(infrav1.InstanceReadyCondition, reason, message)
 		return false, nil
 	}
-	base, ok, err := p.Connect(ctx, family.target())
+	base, ok, err := p.ConnectOrRelease(ctx, family.Target(), used)
 	if !ok {
-		if err == nil && p.Deleting() && !used && !p.Crowded() {
-			return false, p.Release(ctx)
-		}
 		return false, err
 	}
-	machine := scope.ForMachine(base, awsMachine, family.awsCluster, family.facts())
+	machine := scope.ForMachine(base, awsMachine, family.Infrastructure, family.facts())
 	if machine.KnownInstanceID() == "" && !p.Deleting() {
-		if machine.BootstrapData, err = readBootstrapData(ctx, r.Live, family.machine); err != nil {
+		if machine.BootstrapData, err = parents.BootstrapData(ctx, r.Live, awsMachine.Namespace, family.machine.Spec.Bootstrap); err != nil {
 			p.Fail(infrav1.BootstrapDataReadyCondition, err)
 			return false, nil
 		}

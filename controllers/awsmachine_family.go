@@ -1,12 +1,9 @@
 package controllers
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
@@ -14,17 +11,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
-	"github.com/drover/drover/controllers/pass"
+	"github.com/drover/drover/controllers/parents"
 	"github.com/drover/drover/pkg/cloud/scope"
-	"github.com/drover/drover/pkg/cloud/tags"
-	"github.com/drover/drover/pkg/converge"
 )
 
 // family holds the objects above an AWSMachine. Any of them may be nil.
 type family struct {
-	machine    *clusterv1.Machine
-	cluster    *clusterv1.Cluster
-	awsCluster *infrav1.AWSCluster
+	machine *clusterv1.Machine
+	parents.Parents
 	// controlPlane is known even when the Machine has gone.
 	controlPlane bool
 }
@@ -40,27 +34,8 @@ func readFamily(ctx context.Context, c client.Client, awsMachine *infrav1.AWSMac
 		name, controlPlane = machine.Spec.ClusterName, util.IsControlPlaneMachine(machine)
 	}
 	f := family{machine: machine, controlPlane: controlPlane}
-	f.cluster, f.awsCluster, err = readClusters(ctx, c, awsMachine.Namespace, name)
+	f.Parents, err = parents.Read(ctx, c, awsMachine.Namespace, name)
 	return f, err
-}
-
-// readClusters returns a Cluster and its AWSCluster, or nil for those that do not exist.
-func readClusters(ctx context.Context, reader client.Reader, namespace, name string) (*clusterv1.Cluster, *infrav1.AWSCluster, error) {
-	if name == "" {
-		return nil, nil, nil
-	}
-	cluster := &clusterv1.Cluster{}
-	if err := reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, cluster); err != nil {
-		return nil, nil, client.IgnoreNotFound(err)
-	}
-	if cluster.Spec.InfrastructureRef.Kind != "AWSCluster" {
-		return cluster, nil, nil
-	}
-	awsCluster := &infrav1.AWSCluster{}
-	if err := reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: cluster.Spec.InfrastructureRef.Name}, awsCluster); err != nil {
-		return cluster, nil, client.IgnoreNotFound(err)
-	}
-	return cluster, awsCluster, nil
 }
 
 // missing says what the machine has to wait for, if anything.
@@ -68,14 +43,14 @@ func (f family) missing(launched bool) (reason, message string) {
 	switch {
 	case f.machine == nil:
 		return infrav1.WaitingForClusterReason, "No Machine owns this AWSMachine yet"
-	case f.cluster == nil:
+	case f.Cluster == nil:
 		return infrav1.WaitingForClusterReason, fmt.Sprintf("Cluster %s does not exist", f.machine.Spec.ClusterName)
-	case f.awsCluster == nil:
-		return infrav1.WaitingForClusterInfrastructureReason, fmt.Sprintf("Cluster %s has no AWSCluster", f.cluster.Name)
+	case f.Infrastructure == nil:
+		return infrav1.WaitingForClusterInfrastructureReason, fmt.Sprintf("Cluster %s has no AWSCluster or AWSManagedControlPlane", f.Cluster.Name)
 	case !f.provisioned():
-		return infrav1.WaitingForClusterInfrastructureReason, fmt.Sprintf("AWSCluster %s is not ready yet", f.awsCluster.Name)
-	case !launched && !f.awsCluster.DeletionTimestamp.IsZero():
-		return infrav1.WaitingForClusterInfrastructureReason, fmt.Sprintf("AWSCluster %s is being deleted", f.awsCluster.Name)
+		return infrav1.WaitingForClusterInfrastructureReason, fmt.Sprintf("%s %s is not ready yet", f.Infrastructure.Kind, f.Infrastructure.Name)
+	case !launched && !f.Infrastructure.DeletionTimestamp.IsZero():
+		return infrav1.WaitingForClusterInfrastructureReason, fmt.Sprintf("%s %s is being deleted", f.Infrastructure.Kind, f.Infrastructure.Name)
 	case !launched && f.machine.Spec.Bootstrap.DataSecretName == nil:
 		return infrav1.WaitingForBootstrapDataReason, fmt.Sprintf("Machine %s has no bootstrap data yet", f.machine.Name)
 	}
@@ -83,20 +58,11 @@ func (f family) missing(launched bool) (reason, message string) {
 }
 
 func (f family) provisioned() bool {
-	if annotations.IsExternallyManaged(f.awsCluster) {
-		return f.awsCluster.Status.Ready || ptr.Deref(f.cluster.Status.Initialization.InfrastructureProvisioned, false)
+	if annotations.IsExternallyManaged(f.Infrastructure) {
+		return f.Infrastructure.Status.Ready || ptr.Deref(f.Cluster.Status.Initialization.InfrastructureProvisioned, false)
 	}
 	// After a move or a restore the Cluster may say so before the AWSCluster has its status back.
-	return ptr.Deref(f.awsCluster.Status.Initialization.Provisioned, false)
-}
-
-func (f family) target() pass.Target {
-	if f.awsCluster == nil {
-		return pass.Target{}
-	}
-	target := targetOf(f.awsCluster, f.cluster.Name)
-	target.Inputs = tags.Set(f.awsCluster.Spec.AdditionalTags).String()
-	return target
+	return ptr.Deref(f.Infrastructure.Status.Initialization.Provisioned, false)
 }
 
 func (f family) facts() scope.MachineFacts {
@@ -117,36 +83,4 @@ type machineInput struct {
 
 func machineInputOf(machine *clusterv1.Machine) machineInput {
 	return machineInput{family{machine: machine}.facts(), machine.Spec.Bootstrap.DataSecretName}
-}
-
-// awsClusterInput is what an AWSMachine reads of its AWSCluster.
-type awsClusterInput struct {
-	Generation     int64
-	Ready          bool
-	Initialization infrav1.Initialization
-	Network        infrav1.NetworkStatus
-}
-
-func awsClusterInputOf(c *infrav1.AWSCluster) awsClusterInput {
-	return awsClusterInput{c.Generation, c.Status.Ready, c.Status.Initialization, c.Status.Network}
-}
-
-func readBootstrapData(ctx context.Context, reader client.Reader, machine *clusterv1.Machine) (scope.Secret, error) {
-	key := client.ObjectKey{Namespace: machine.Namespace, Name: ptr.Deref(machine.Spec.Bootstrap.DataSecretName, "")}
-	if key.Name == "" {
-		return nil, nil
-	}
-	var secret corev1.Secret
-	if err := reader.Get(ctx, key, &secret); apierrors.IsNotFound(err) {
-		return nil, converge.Problemf(infrav1.WaitingForBootstrapDataReason, "Secret %s does not exist. Create it, or correct the Machine's spec.bootstrap", key)
-	} else if err != nil {
-		return nil, err
-	}
-	if format := cmp.Or(string(secret.Data["format"]), "cloud-config"); format == "ignition" {
-		return nil, converge.Problemf(infrav1.InvalidConfigurationReason, "Secret %s is in Ignition format, which Drover does not support. Use cloud-config", key)
-	}
-	if len(secret.Data["value"]) == 0 {
-		return nil, converge.Problemf(infrav1.WaitingForBootstrapDataReason, "Secret %s has nothing under the key \"value\". Put the bootstrap data there", key)
-	}
-	return secret.Data["value"], nil
 }

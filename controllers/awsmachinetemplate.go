@@ -8,14 +8,14 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util/conditions"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 
+	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
 	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/controllers/parents"
 	"github.com/drover/drover/controllers/pass"
+	"github.com/drover/drover/controllers/watch"
 	"github.com/drover/drover/pkg/cloud/services/compute"
 )
 
@@ -28,9 +28,11 @@ type templateReconciler struct {
 
 func setupMachineTemplates(_ context.Context, manager ctrl.Manager, environment pass.Environment, options Options) error {
 	r := &templateReconciler{pass.NewRunner(environment, "", options.SyncPeriod, 1), options}
+	neighbours := watch.Listed(r.Client, &infrav1.AWSMachineTemplateList{}, watch.SameNamespace)
 	return ctrl.NewControllerManagedBy(manager).
-		For(&infrav1.AWSMachineTemplate{}, changed(inputOf)).
-		Watches(&infrav1.AWSCluster{}, enqueueListed(r.Client, &infrav1.AWSMachineTemplateList{}, sameNamespace), changed(awsClusterInputOf)).
+		For(&infrav1.AWSMachineTemplate{}, watch.Changed(watch.InputOf)).
+		Watches(&infrav1.AWSCluster{}, neighbours, watch.Changed(watch.AWSClusterInputOf)).
+		Watches(&eksv1.AWSManagedControlPlane{}, neighbours, watch.Changed(watch.ControlPlaneInputOf)).
 		WithOptions(controller.Options{MaxConcurrentReconciles: pass.WorkersPerSlot}).
 		Complete(r)
 }
@@ -39,24 +41,18 @@ func (r *templateReconciler) Reconcile(ctx context.Context, request ctrl.Request
 	template := &infrav1.AWSMachineTemplate{}
 	p, err := r.Begin(ctx, request.NamespacedName, template)
 	// A template's spec never changes, so it is described once.
-	if p == nil || r.options.filteredOut(template) || p.Deleting() || len(template.Status.Capacity) > 0 && template.Status.NodeInfo != nil {
+	if p == nil || r.options.FilteredOut(template) || p.Deleting() || len(template.Status.Capacity) > 0 && template.Status.NodeInfo != nil {
 		return ctrl.Result{}, err
 	}
-	name := template.Labels[clusterv1.ClusterNameLabel]
-	for _, owner := range template.OwnerReferences {
-		if owner.Kind == "Cluster" {
-			name = owner.Name
-		}
-	}
-	cluster, awsCluster, err := readClusters(ctx, r.Client, template.Namespace, name)
-	if awsCluster == nil {
+	above, err := parents.Read(ctx, r.Client, template.Namespace, parents.ClusterName(template))
+	if above.Infrastructure == nil {
 		// A ClusterClass's templates have no cluster, and so no region.
 		return ctrl.Result{}, err
 	}
-	if paused, err := p.Paused(ctx, cluster); paused || err != nil {
+	if paused, err := p.Paused(ctx, above.Cluster); paused || err != nil {
 		return p.End(ctx, err)
 	}
-	base, ok, err := p.Connect(ctx, targetOf(awsCluster, name))
+	base, ok, err := p.Connect(ctx, above.Target())
 	if !ok {
 		return p.End(ctx, err)
 	}
@@ -66,6 +62,7 @@ func (r *templateReconciler) Reconcile(ctx context.Context, request ctrl.Request
 		return p.End(ctx, nil)
 	}
 	describeTemplate(template, info)
+	p.Succeed()
 	return p.End(ctx, nil)
 }
 
@@ -78,9 +75,6 @@ func describeTemplate(template *infrav1.AWSMachineTemplate, info ec2types.Instan
 		system = infrav1.OperatingSystemWindows
 	}
 	template.Status.NodeInfo = &infrav1.NodeInfo{Architecture: infrav1.Architecture(compute.GoArchitecture(compute.Architecture(info))), OperatingSystem: system}
-	conditions.Delete(template, infrav1.StalledCondition)
-	conditions.Delete(template, infrav1.ReconcilingCondition)
-	conditions.Set(template, metav1.Condition{Type: infrav1.ReadyCondition, Status: metav1.ConditionTrue, Reason: infrav1.ReadyReason})
 }
 
 func capacityOf(info ec2types.InstanceTypeInfo) corev1.ResourceList {

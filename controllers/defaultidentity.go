@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/controllers/pass"
 )
@@ -22,13 +23,15 @@ import (
 func setupDefaultIdentity(_ context.Context, manager ctrl.Manager, environment pass.Environment, _ Options) error {
 	type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
 	only := ctrl.Request{NamespacedName: client.ObjectKey{Name: infrav1.AWSClusterControllerIdentityName}}
+	onCreate := handler.Funcs{CreateFunc: func(_ context.Context, _ event.CreateEvent, q queue) { q.Add(only) }}
 	return ctrl.NewControllerManagedBy(manager).
 		Named("defaultidentity").
 		WatchesRawSource(source.Func(func(_ context.Context, q queue) error {
 			q.Add(only)
 			return nil
 		})).
-		Watches(&infrav1.AWSCluster{}, handler.Funcs{CreateFunc: func(_ context.Context, _ event.CreateEvent, q queue) { q.Add(only) }}).
+		Watches(&infrav1.AWSCluster{}, onCreate).
+		Watches(&eksv1.AWSManagedControlPlane{}, onCreate).
 		Complete(reconcile.Func(func(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 			identity := &infrav1.AWSClusterControllerIdentity{ObjectMeta: metav1.ObjectMeta{Name: request.Name}}
 			if err := environment.Client.Get(ctx, request.NamespacedName, identity); !apierrors.IsNotFound(err) {

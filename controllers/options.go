@@ -1,13 +1,16 @@
-// Package controllers reconciles the kinds of a kubeadm cluster.
+// Package controllers reconciles clusters, EKS control planes, machines and their bootstrap data.
 package controllers
 
 import (
 	"context"
 	"time"
 
+	"sigs.k8s.io/cluster-api/util/labels"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drover/drover/controllers/pass"
+	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/feature"
 )
 
@@ -29,11 +32,28 @@ type Options struct {
 	SyncPeriod  time.Duration
 	// ClusterConcurrency and MachineConcurrency count for each identity and region.
 	ClusterConcurrency, MachineConcurrency int
+	// ManagedOnly leaves AWSClusters and AWSMachines to another manager.
+	ManagedOnly bool
+}
+
+// FilteredOut reports whether an object is another manager's to reconcile.
+func (o Options) FilteredOut(object client.Object) bool {
+	return o.WatchFilter != "" && !labels.HasWatchLabel(object, o.WatchFilter)
+}
+
+func (o Options) clusterOptions() scope.ClusterOptions {
+	return scope.ClusterOptions{TagUserSubnets: o.Gates[feature.TagUnmanagedNetworkResources], GarbageCollect: o.Gates[feature.ExternalResourceGC]}
 }
 
 // Setup adds the controllers to a manager.
 func Setup(ctx context.Context, manager ctrl.Manager, environment pass.Environment, options Options) error {
-	setups := []func(context.Context, ctrl.Manager, pass.Environment, Options) error{setupClusters, setupMachines, setupMachineTemplates}
+	var setups []func(context.Context, ctrl.Manager, pass.Environment, Options) error
+	if !options.ManagedOnly {
+		setups = append(setups, setupClusters, setupMachines, setupMachineTemplates)
+	}
+	if options.Gates[feature.EKS] {
+		setups = append(setups, setupControlPlanes, setupTokenRenewal, setupManagedClusters, setupBootstrapConfigs)
+	}
 	if options.Gates[feature.AutoControllerIdentityCreator] {
 		setups = append(setups, setupDefaultIdentity)
 	}

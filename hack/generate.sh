@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Regenerates deep copies, CRDs, RBAC and webhook configurations.
+# Regenerates deep copies, CRDs, RBAC, webhook configurations and the page of conditions.
 # With --check it changes nothing, and fails if any of them is out of date.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -7,9 +7,14 @@ PATH="${XDG_CACHE_HOME:-$HOME/.cache}/drover/bin:$PATH"
 
 generate() {
   local root=$1
-  controller-gen object paths=./api/... "output:object:dir=$root/api/v1beta2"
-  controller-gen crd paths=./api/... "output:crd:dir=$root/config/crd/bases"
-  controller-gen rbac:roleName=manager-role webhook paths=. paths=./controllers/... \
+  local package
+  for package in api/v1beta2 api/bootstrap/v1beta2 api/controlplane/v1beta2 exp/api/v1beta2; do
+    controller-gen object "paths=./$package" "output:object:dir=$root/$package"
+  done
+  mkdir -p "$root/docs"
+  go run ./hack/conditions >"$root/docs/conditions.md"
+  controller-gen crd paths=./api/... paths=./exp/api/... "output:crd:dir=$root/config/crd/bases"
+  controller-gen rbac:roleName=manager-role webhook paths=. paths=./controllers/... paths=./exp/... \
     "output:rbac:dir=$root/config/rbac" "output:webhook:dir=$root/config/webhook"
 }
 

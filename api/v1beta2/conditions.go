@@ -1,81 +1,136 @@
 package v1beta2
 
-// Condition types on every reconciled kind.
+// The comments in this file, and in those of the same name, are the text of docs/conditions.md.
+
+// Conditions of every kind.
 const (
-	// ReadyCondition is true while the object is usable. Drift and throttling do not clear it.
+	// ReadyCondition is true while the object is usable. Upgrades, drift and throttling do not clear it.
 	ReadyCondition = "Ready"
-	// ReconcilingCondition is true while Drover is working towards the spec.
+	// ReconcilingCondition is present, and true, while Drover works towards the spec.
 	ReconcilingCondition = "Reconciling"
-	// StalledCondition is true while progress needs a person.
+	// StalledCondition is present, and true, while progress needs a person.
 	StalledCondition = "Stalled"
+	// PausedCondition is true while the object or its Cluster is paused.
+	PausedCondition = "Paused"
+)
+
+// Conditions of every kind that calls AWS.
+const (
 	// PrincipalUsageAllowedCondition says whether the namespace may use the identity.
 	PrincipalUsageAllowedCondition = "PrincipalUsageAllowed"
-	// PrincipalCredentialRetrievedCondition says whether the identity gave working credentials for
-	// the right account.
+	// PrincipalCredentialRetrievedCondition says whether the identity gave working credentials for the right
+	// account.
 	PrincipalCredentialRetrievedCondition = "PrincipalCredentialRetrieved"
 )
 
-// Condition types on AWSCluster.
+// Conditions of AWSCluster and AWSManagedControlPlane.
 const (
-	VpcReadyCondition                   = "VpcReady"
-	SubnetsReadyCondition               = "SubnetsReady"
-	InternetGatewayReadyCondition       = "InternetGatewayReady"
-	NatGatewaysReadyCondition           = "NatGatewaysReady"
-	RouteTablesReadyCondition           = "RouteTablesReady"
+	// VpcReadyCondition covers the VPC.
+	VpcReadyCondition = "VpcReady"
+	// SubnetsReadyCondition covers the subnets.
+	SubnetsReadyCondition = "SubnetsReady"
+	// InternetGatewayReadyCondition covers the internet gateway of a VPC that Drover made.
+	InternetGatewayReadyCondition = "InternetGatewayReady"
+	// NatGatewaysReadyCondition covers that VPC's NAT gateways and their addresses.
+	NatGatewaysReadyCondition = "NatGatewaysReady"
+	// RouteTablesReadyCondition covers its route tables.
+	RouteTablesReadyCondition = "RouteTablesReady"
+	// ClusterSecurityGroupsReadyCondition covers the security groups and their rules.
 	ClusterSecurityGroupsReadyCondition = "ClusterSecurityGroupsReady"
-	BastionHostReadyCondition           = "BastionHostReady"
-	LoadBalancerReadyCondition          = "LoadBalancerReady"
-	// LeftoversRemovedCondition appears during deletion. It covers stray instances and what
-	// in-cluster controllers made.
+	// BastionHostReadyCondition covers the bastion, if there is one.
+	BastionHostReadyCondition = "BastionHostReady"
+	// LoadBalancerReadyCondition covers the load balancer of an AWSCluster.
+	LoadBalancerReadyCondition = "LoadBalancerReady"
+	// LeftoversRemovedCondition appears during deletion, for what in-cluster controllers made.
 	LeftoversRemovedCondition = "LeftoversRemoved"
 )
 
-// Condition types on AWSMachine.
+// Conditions of AWSMachine.
 const (
-	InstanceReadyCondition       = "InstanceReady"
+	// InstanceReadyCondition is true while the instance runs.
+	InstanceReadyCondition = "InstanceReady"
+	// SecurityGroupsReadyCondition covers its membership of security groups.
 	SecurityGroupsReadyCondition = "SecurityGroupsReady"
-	ELBAttachedCondition         = "ELBAttached"
-	// BootstrapDataReadyCondition covers the copy of the bootstrap data that is kept in AWS: true
-	// once it is stored, and again once it is removed after use.
+	// ELBAttachedCondition covers a control plane machine's place behind the load balancer.
+	ELBAttachedCondition = "ELBAttached"
+	// BootstrapDataReadyCondition covers the copy of the bootstrap data in AWS: its storing, and its removal after
+	// use.
 	BootstrapDataReadyCondition = "BootstrapDataReady"
 )
 
-// Reasons that Drover chooses. When an AWS call fails, the reason is AWS's error code without its
-// dots, such as AddressLimitExceeded.
+// Conditions of AWSManagedControlPlane and AWSManagedMachinePool.
 const (
-	ReadyReason        = "Ready"
+	// UpgradingCondition is true from the first reconcile after the version is raised until EKS has finished. Its
+	// message gives from, to and the progress.
+	UpgradingCondition = "Upgrading"
+)
+
+// Reasons of progress.
+const (
+	// ReadyReason means that there is nothing to do.
+	ReadyReason = "Ready"
+	// ProvisioningReason means that AWS is working on a resource.
 	ProvisioningReason = "Provisioning"
-	UpdatingReason     = "Updating"
-	WaitingReason      = "Waiting"
-	DeletingReason     = "Deleting"
-	DeletedReason      = "Deleted"
-	// FailedReason is for a failure that has no better name.
-	FailedReason = "Failed"
+	// UpdatingReason means that EKS is carrying out an update.
+	UpdatingReason = "Updating"
+	// UpgradingReason means that the Kubernetes version is changing.
+	UpgradingReason = "Upgrading"
+	// IdleReason is for a condition such as Upgrading while it is false.
+	IdleReason = "Idle"
+	// WaitingReason means that a resource waits for another, or for AWS to catch up.
+	WaitingReason = "Waiting"
+	// WaitingForClusterReason means that the object's owner or Cluster is not there yet.
+	WaitingForClusterReason = "WaitingForCluster"
+	// WaitingForClusterInfrastructureReason means that the cluster's network or EKS control plane is not ready.
+	WaitingForClusterInfrastructureReason = "WaitingForClusterInfrastructure"
+	// WaitingForBootstrapDataReason means that the bootstrap data, or a Secret that goes into it, is missing.
+	WaitingForBootstrapDataReason = "WaitingForBootstrapData"
+	// WaitingForMachinesReason means that a deletion waits for machines or pools to go.
+	WaitingForMachinesReason = "WaitingForMachines"
+	// InstanceNotReadyReason means that the instance is starting.
+	InstanceNotReadyReason = "InstanceNotReady"
+	// DeletingReason means that the object is being deleted.
+	DeletingReason = "Deleting"
+	// DeletedReason means that the condition's resources have gone.
+	DeletedReason = "Deleted"
+	// DeletionBlockedReason means that a resource is still in use. The message says by what.
+	DeletionBlockedReason = "DeletionBlocked"
+	// NotPausedReason is the reason of Paused while it is false.
+	NotPausedReason = "NotPaused"
+)
+
+// Reasons that need a person.
+const (
 	// InvalidConfigurationReason means that the spec does not fit what is in AWS.
 	InvalidConfigurationReason = "InvalidConfiguration"
-	// OwnershipConflictReason means that a resource with the needed name is somebody else's.
+	// OwnershipConflictReason means that a resource which the spec calls for is not provably the cluster's.
 	OwnershipConflictReason = "OwnershipConflict"
 	// AmbiguousMatchReason means that several resources match where one is needed.
 	AmbiguousMatchReason = "AmbiguousMatch"
-	// NotFoundReason means that a resource that is named in the spec, or that cannot be made again,
-	// does not exist.
+	// NotFoundReason means that a resource which the spec names, or which cannot be made again, does not exist.
 	NotFoundReason = "NotFound"
-	// DeletionBlockedReason means that something Drover does not own is in the way.
-	DeletionBlockedReason = "DeletionBlocked"
-
-	WaitingForClusterReason               = "WaitingForCluster"
-	WaitingForClusterInfrastructureReason = "WaitingForClusterInfrastructure"
-	WaitingForBootstrapDataReason         = "WaitingForBootstrapData"
-	WaitingForMachinesReason              = "WaitingForMachines"
-
-	InstanceNotReadyReason   = "InstanceNotReady"
-	InstanceStoppedReason    = "InstanceStopped"
+	// UpdateFailedReason means that EKS accepted an update and then failed it.
+	UpdateFailedReason = "UpdateFailed"
+	// UnhealthyReason means that EKS reports health issues.
+	UnhealthyReason = "Unhealthy"
+	// NatGatewayFailedReason means that AWS failed a new NAT gateway. Drover makes another.
+	NatGatewayFailedReason = "NatGatewayFailed"
+	// InstanceStoppedReason means that the instance has been stopped.
+	InstanceStoppedReason = "InstanceStopped"
+	// InstanceTerminatedReason means that the instance has ended.
 	InstanceTerminatedReason = "InstanceTerminated"
-
-	PrincipalUsageUnauthorizedReason         = "PrincipalUsageUnauthorized"
-	SourcePrincipalUsageUnauthorizedReason   = "SourcePrincipalUsageUnauthorized"
+	// PrincipalUsageUnauthorizedReason means that the namespace may not use the identity.
+	PrincipalUsageUnauthorizedReason = "PrincipalUsageUnauthorized"
+	// SourcePrincipalUsageUnauthorizedReason means that it may not use a source of the identity.
+	SourcePrincipalUsageUnauthorizedReason = "SourcePrincipalUsageUnauthorized"
+	// PrincipalCredentialRetrievalFailedReason means that the identity gives no working credentials.
 	PrincipalCredentialRetrievalFailedReason = "PrincipalCredentialRetrievalFailed"
-	IdentityNotFoundReason                   = "IdentityNotFound"
-	InvalidIdentityReason                    = "InvalidIdentity"
-	AccountChangedReason                     = "AccountChanged"
+	// IdentityNotFoundReason means that the identity does not exist.
+	IdentityNotFoundReason = "IdentityNotFound"
+	// InvalidIdentityReason means that the identity, or its chain, makes no sense.
+	InvalidIdentityReason = "InvalidIdentity"
+	// AccountChangedReason means that the identity no longer leads to the cluster's account.
+	AccountChangedReason = "AccountChanged"
+	// FailedReason is for a failure that has no better name.
+	FailedReason = "Failed"
 )

@@ -28,6 +28,8 @@ func addKnownTypes(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion,
 		&AWSCluster{}, &AWSClusterList{},
 		&AWSClusterTemplate{}, &AWSClusterTemplateList{},
+		&AWSManagedCluster{}, &AWSManagedClusterList{},
+		&AWSManagedClusterTemplate{}, &AWSManagedClusterTemplateList{},
 		&AWSMachine{}, &AWSMachineList{},
 		&AWSMachineTemplate{}, &AWSMachineTemplateList{},
 		&AWSClusterControllerIdentity{}, &AWSClusterControllerIdentityList{},

@@ -75,13 +75,22 @@ type Filter struct {
 // +kubebuilder:validation:Enum=AmazonLinux;AmazonLinuxGPU;AmazonLinux2023;AmazonLinux2023GPU
 type EKSAMILookupType string
 
+// The families of images.
+const (
+	AmazonLinux        EKSAMILookupType = "AmazonLinux"
+	AmazonLinuxGPU     EKSAMILookupType = "AmazonLinuxGPU"
+	AmazonLinux2023    EKSAMILookupType = "AmazonLinux2023"
+	AmazonLinux2023GPU EKSAMILookupType = "AmazonLinux2023GPU"
+)
+
 // AMIReference names an image.
 type AMIReference struct {
 	// ID is the AMI ID.
 	// +optional
 	ID *string `json:"id,omitempty"`
 
-	// EKSOptimizedLookupType is not supported, and is refused.
+	// EKSOptimizedLookupType chooses a family of AWS's images for a node of an EKS cluster. Unset, it is
+	// AmazonLinux for bootstrap data that runs bootstrap.sh, and otherwise AmazonLinux2023.
 	// +optional
 	EKSOptimizedLookupType *EKSAMILookupType `json:"eksLookupType,omitempty"`
 }

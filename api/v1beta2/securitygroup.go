@@ -18,6 +18,9 @@ const (
 	SecurityGroupLB SecurityGroupRole = "lb"
 	// SecurityGroupEKSNodeAdditional is on the machines of an EKS cluster.
 	SecurityGroupEKSNodeAdditional SecurityGroupRole = "node-eks-additional"
+	// SecurityGroupEKSCluster is the group that EKS makes. It appears only in a status, where it also
+	// stands for the roles node and controlplane.
+	SecurityGroupEKSCluster SecurityGroupRole = "cluster"
 )
 
 // SecurityGroupProtocol is an IP protocol, by name or number.

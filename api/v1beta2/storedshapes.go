@@ -3,39 +3,47 @@ package v1beta2
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
 
-// UnmarshalJSON also reads failure domains stored as a map, as contract v1beta1 had them. One such
-// object would otherwise make every list of AWSClusters fail.
-func (s *AWSClusterStatus) UnmarshalJSON(data []byte) error {
-	type plain AWSClusterStatus
-	stored := struct {
-		*plain
-		FailureDomains json.RawMessage `json:"failureDomains"`
-	}{plain: (*plain)(s)}
-	if err := json.Unmarshal(data, &stored); err != nil {
-		return err
-	}
-	s.FailureDomains = nil
-	if len(stored.FailureDomains) == 0 {
-		return nil
-	}
-	if !bytes.HasPrefix(stored.FailureDomains, []byte("{")) {
-		return json.Unmarshal(stored.FailureDomains, &s.FailureDomains)
+// StoredFailureDomains reads failure domains as a list, or as the map of contract v1beta1. One object with
+// a map would otherwise make every listing of its kind fail.
+// +kubebuilder:object:generate=false
+type StoredFailureDomains []clusterv1.FailureDomain
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (d *StoredFailureDomains) UnmarshalJSON(data []byte) error {
+	*d = nil
+	if !bytes.HasPrefix(data, []byte("{")) {
+		return json.Unmarshal(data, (*[]clusterv1.FailureDomain)(d))
 	}
 	var byName map[string]clusterv1.FailureDomain
-	if err := json.Unmarshal(stored.FailureDomains, &byName); err != nil {
-		return fmt.Errorf("reading status.failureDomains: %w", err)
-	}
+	err := json.Unmarshal(data, &byName)
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		domain := byName[name]
 		domain.Name = name
-		s.FailureDomains = append(s.FailureDomains, domain)
+		*d = append(*d, domain)
 	}
-	return nil
+	return err
+}
+
+// UnmarshalJSON also reads failure domains that are stored as a map.
+func (s *AWSClusterStatus) UnmarshalJSON(data []byte) error {
+	type plain AWSClusterStatus
+	return json.Unmarshal(data, &struct {
+		*plain
+		FailureDomains *StoredFailureDomains `json:"failureDomains"`
+	}{(*plain)(s), (*StoredFailureDomains)(&s.FailureDomains)})
+}
+
+// UnmarshalJSON also reads failure domains that are stored as a map.
+func (s *AWSManagedClusterStatus) UnmarshalJSON(data []byte) error {
+	type plain AWSManagedClusterStatus
+	return json.Unmarshal(data, &struct {
+		*plain
+		FailureDomains *StoredFailureDomains `json:"failureDomains"`
+	}{(*plain)(s), (*StoredFailureDomains)(&s.FailureDomains)})
 }

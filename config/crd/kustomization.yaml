@@ -1,13 +1,23 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
+  - bases/bootstrap.cluster.x-k8s.io_eksconfigs.yaml
+  - bases/bootstrap.cluster.x-k8s.io_eksconfigtemplates.yaml
+  - bases/bootstrap.cluster.x-k8s.io_nodeadmconfigs.yaml
+  - bases/bootstrap.cluster.x-k8s.io_nodeadmconfigtemplates.yaml
+  - bases/controlplane.cluster.x-k8s.io_awsmanagedcontrolplanes.yaml
+  - bases/controlplane.cluster.x-k8s.io_awsmanagedcontrolplanetemplates.yaml
   - bases/infrastructure.cluster.x-k8s.io_awsclustercontrolleridentities.yaml
   - bases/infrastructure.cluster.x-k8s.io_awsclusterroleidentities.yaml
   - bases/infrastructure.cluster.x-k8s.io_awsclusters.yaml
   - bases/infrastructure.cluster.x-k8s.io_awsclusterstaticidentities.yaml
   - bases/infrastructure.cluster.x-k8s.io_awsclustertemplates.yaml
+  - bases/infrastructure.cluster.x-k8s.io_awsfargateprofiles.yaml
   - bases/infrastructure.cluster.x-k8s.io_awsmachines.yaml
   - bases/infrastructure.cluster.x-k8s.io_awsmachinetemplates.yaml
+  - bases/infrastructure.cluster.x-k8s.io_awsmanagedclusters.yaml
+  - bases/infrastructure.cluster.x-k8s.io_awsmanagedclustertemplates.yaml
+  - bases/infrastructure.cluster.x-k8s.io_awsmanagedmachinepools.yaml
 labels:
   # The key names Cluster API's contract, and the value our version that meets it.
   - pairs:

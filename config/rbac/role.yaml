@@ -24,7 +24,9 @@ rules:
   resources:
   - secrets
   verbs:
+  - create
   - get
+  - patch
 - apiGroups:
   - authentication.k8s.io
   resources:
@@ -38,6 +40,22 @@ rules:
   verbs:
   - create
 - apiGroups:
+  - bootstrap.cluster.x-k8s.io
+  resources:
+  - eksconfigs
+  - nodeadmconfigs
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - bootstrap.cluster.x-k8s.io
+  resources:
+  - eksconfigs/status
+  - nodeadmconfigs/status
+  verbs:
+  - patch
+- apiGroups:
   - cluster.x-k8s.io
   resources:
   - clusters
@@ -46,6 +64,30 @@ rules:
   - get
   - list
   - watch
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - machinepools
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - controlplane.cluster.x-k8s.io
+  resources:
+  - awsmanagedcontrolplanes
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - controlplane.cluster.x-k8s.io
+  resources:
+  - awsmanagedcontrolplanes/status
+  verbs:
+  - patch
 - apiGroups:
   - infrastructure.cluster.x-k8s.io
   resources:
@@ -69,7 +111,10 @@ rules:
   - infrastructure.cluster.x-k8s.io
   resources:
   - awsclusters
+  - awsfargateprofiles
   - awsmachines
+  - awsmanagedclusters
+  - awsmanagedmachinepools
   verbs:
   - get
   - list
@@ -79,7 +124,10 @@ rules:
   - infrastructure.cluster.x-k8s.io
   resources:
   - awsclusters/status
+  - awsfargateprofiles/status
   - awsmachines/status
   - awsmachinetemplates/status
+  - awsmanagedclusters/status
+  - awsmanagedmachinepools/status
   verbs:
   - patch

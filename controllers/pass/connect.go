@@ -22,7 +22,9 @@ import (
 
 // Target says where an object's resources belong. What it leaves empty comes from the journal.
 type Target struct {
-	Cluster  string
+	Cluster string
+	// EKSName is set for an EKS cluster.
+	EKSName  string
 	Identity *infrav1.AWSIdentityReference
 	Region   string
 	// Account, if set, is the only account that will do.
@@ -55,14 +57,28 @@ func (p *Pass) Connect(ctx context.Context, target Target) (scope.Base, bool, er
 	}
 	p.set(metav1.Condition{Type: infrav1.PrincipalCredentialRetrievedCondition, Status: metav1.ConditionTrue, Reason: infrav1.ReadyReason})
 
-	cluster := cmp.Or(home.Cluster, target.Cluster)
-	p.Journal.SetHome(intent.Home{Cluster: cluster, Account: p.Session.Account, Region: p.Session.Region, IdentityKind: string(ref.Kind), IdentityName: ref.Name})
+	cluster, eksName := cmp.Or(home.Cluster, target.Cluster), cmp.Or(target.EKSName, home.EKSCluster)
+	p.Journal.SetHome(intent.Home{
+		Cluster: cluster, EKSCluster: eksName, Account: p.Session.Account, Region: p.Session.Region, IdentityKind: string(ref.Kind), IdentityName: ref.Name,
+	})
 	if err := p.hold(ctx); err != nil {
 		return scope.Base{}, false, err
 	}
+	view, edited := p.view(target.Inputs)
 	return scope.Base{
-		Owner: tags.Owner{Namespace: p.object.GetNamespace(), Cluster: cluster}, Region: p.Session.Region, Journal: p.Journal, View: p.view(target.Inputs),
+		Owner: tags.Owner{Namespace: p.object.GetNamespace(), Cluster: cluster}, EKSName: eksName,
+		Account: p.Session.Account, Region: p.Session.Region, Journal: p.Journal, View: view, Edited: edited,
 	}, true, nil
+}
+
+// ConnectOrRelease is Connect, except that it lets an object go which is being deleted, has never used
+// AWS, and has no identity that works.
+func (p *Pass) ConnectOrRelease(ctx context.Context, target Target, used bool) (scope.Base, bool, error) {
+	base, ok, err := p.Connect(ctx, target)
+	if !ok && err == nil && p.Deleting() && !used && !p.crowded {
+		err = p.Release(ctx)
+	}
+	return base, ok, err
 }
 
 // open returns nil, having ended the pass, if there is no session to be had.
@@ -108,18 +124,18 @@ func credentialProblem(ref infrav1.AWSIdentityReference, err error) error {
 	return converge.Problemf(infrav1.PrincipalCredentialRetrievalFailedReason, "cannot get credentials for %s: %s. %s", ref, awserr.Message(err), advice)
 }
 
-func (p *Pass) view(inputs string) *inventory.View {
+func (p *Pass) view(inputs string) (_ *inventory.View, edited bool) {
 	// Changing any annotation is how a user asks for a fresh look at AWS.
 	inputs += fmt.Sprint(OthersAnnotations(p.object))
 	m := p.memory
-	edited := m.generation != p.object.GetGeneration() || m.view != nil && m.inputs != inputs
+	edited = m.generation != p.object.GetGeneration() || m.view != nil && m.inputs != inputs
 	if edited {
 		m.progressed, m.failures = time.Now(), 0
 	}
 	m.generation, m.inputs = p.object.GetGeneration(), inputs
 	m.view = p.runner.Inventory.Begin(m.view, p.Session, inventory.Pass{Settled: m.settled, Edited: edited || m.pruned})
 	m.pruned = false
-	return m.view
+	return m.view, edited
 }
 
 // Crowded reports whether Connect failed only because the identity was busy.

@@ -153,11 +153,16 @@ func (p *Pass) Warn(problem converge.Problem) {
 // Sleep puts off the next pass of an object that something else will wake.
 func (p *Pass) Sleep(atLeast time.Duration) { p.next = max(p.next, jitter(atLeast)) }
 
-// End stores the status and returns the reconcile's result. Every pass must end.
-func (p *Pass) End(ctx context.Context, err error) (ctrl.Result, error) {
+// Abandon ends a pass without storing anything.
+func (p *Pass) Abandon() {
 	if p.slot != "" {
 		p.runner.leave(p.slot)
 	}
+}
+
+// End stores the status and returns the reconcile's result. Every pass must end.
+func (p *Pass) End(ctx context.Context, err error) (ctrl.Result, error) {
+	p.Abandon()
 	if !p.released && !p.crowded {
 		err = errors.Join(err, p.writeStatus(ctx))
 	}

@@ -9,9 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -65,10 +68,11 @@ func isFailedTest(err error) bool {
 }
 
 type metadataPatch struct {
-	UID             types.UID          `json:"uid,omitempty"`
-	ResourceVersion string             `json:"resourceVersion,omitempty"`
-	Annotations     map[string]*string `json:"annotations,omitempty"`
-	Finalizers      *[]string          `json:"finalizers,omitempty"`
+	UID             types.UID               `json:"uid,omitempty"`
+	ResourceVersion string                  `json:"resourceVersion,omitempty"`
+	Annotations     map[string]*string      `json:"annotations,omitempty"`
+	Finalizers      *[]string               `json:"finalizers,omitempty"`
+	Owners          []metav1.OwnerReference `json:"ownerReferences,omitempty"`
 }
 
 func (p *Pass) patchMetadata(ctx context.Context, metadata metadataPatch) error {
@@ -87,6 +91,20 @@ func (p *Pass) hold(ctx context.Context) error {
 	}
 	finalizers := append(slices.Clone(p.object.GetFinalizers()), p.runner.finalizer)
 	return p.patchMetadata(ctx, metadataPatch{ResourceVersion: p.object.GetResourceVersion(), Finalizers: &finalizers})
+}
+
+// BelongTo makes a Cluster the object's owner, unless it is nil.
+func (p *Pass) BelongTo(ctx context.Context, cluster *clusterv1.Cluster) error {
+	if cluster == nil {
+		return nil
+	}
+	owners := util.EnsureOwnerRef(slices.Clone(p.object.GetOwnerReferences()), metav1.OwnerReference{
+		APIVersion: clusterv1.GroupVersion.String(), Kind: clusterv1.ClusterKind, Name: cluster.Name, UID: cluster.UID,
+	})
+	if equality.Semantic.DeepEqual(owners, p.object.GetOwnerReferences()) {
+		return nil
+	}
+	return p.patchMetadata(ctx, metadataPatch{ResourceVersion: p.object.GetResourceVersion(), Owners: owners})
 }
 
 // Held reports whether the object has our finalizer.
@@ -184,6 +202,7 @@ type SpecFields struct {
 	ControlPlaneEndpoint *infrav1.APIEndpoint `json:"controlPlaneEndpoint,omitempty"`
 	ProviderID           string               `json:"providerID,omitempty"`
 	InstanceID           string               `json:"instanceID,omitempty"`
+	ProviderIDList       *[]string            `json:"providerIDList,omitempty"`
 	Network              struct {
 		VPC struct {
 			ID string `json:"id,omitempty"`

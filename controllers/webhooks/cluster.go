@@ -26,23 +26,26 @@ var clusterHook = hook[*infrav1.AWSCluster, clusterInput]{
 	spec: func(c *infrav1.AWSCluster) clusterInput {
 		return clusterInput{c.Spec, annotations.IsExternallyManaged(c)}
 	},
-	fill: func(c *infrav1.AWSCluster) { c.Spec.Default() },
-	restore: func(old, next *infrav1.AWSCluster) {
-		if next.Spec.ControlPlaneEndpoint.Host == "" && old.Spec.ControlPlaneEndpoint.Host != "" {
-			next.Spec.ControlPlaneEndpoint = old.Spec.ControlPlaneEndpoint
-		}
-		if managedVPC(old) {
-			next.Spec.NetworkSpec.VPC.ID = cmp.Or(next.Spec.NetworkSpec.VPC.ID, old.Spec.NetworkSpec.VPC.ID)
-		}
-	},
+	fill:    func(c *infrav1.AWSCluster) { c.Spec.Default() },
+	restore: restoreCluster,
 	check: func(_ context.Context, old **infrav1.AWSCluster, next *infrav1.AWSCluster) field.ErrorList {
 		var c checker
 		c.clusterSpec(specPath, next.Spec, old != nil && managedVPC(*old), annotations.IsExternallyManaged(next))
+		c.forbid(next.Spec.NetworkSpec.SecurityGroupOverrides[infrav1.SecurityGroupEKSNodeAdditional] != "", specPath.Child("network", "securityGroupOverrides"), "node-eks-additional is for EKS")
 		if old != nil {
 			c.clusterUpdate(*old, next)
 		}
 		return c.problems
 	},
+}
+
+func restoreCluster(old, next *infrav1.AWSCluster) {
+	if next.Spec.ControlPlaneEndpoint.Host == "" && old.Spec.ControlPlaneEndpoint.Host != "" {
+		next.Spec.ControlPlaneEndpoint = old.Spec.ControlPlaneEndpoint
+	}
+	if managedVPC(old) {
+		next.Spec.NetworkSpec.VPC.ID = cmp.Or(next.Spec.NetworkSpec.VPC.ID, old.Spec.NetworkSpec.VPC.ID)
+	}
 }
 
 func journalOf(object client.Object) intent.Record {

@@ -38,7 +38,7 @@ func (c *checker) machineSpec(path *field.Path, spec infrav1.AWSMachineSpec) {
 		"hostID": spec.HostID != nil, "dynamicHostAllocation": spec.DynamicHostAllocation != nil, "elasticIpPool": spec.ElasticIPPool != nil,
 		"capacityReservationPreference": spec.CapacityReservationPreference != "", "cpuOptions": spec.CPUOptions != infrav1.CPUOptions{}, "ignition": spec.Ignition != nil,
 	})
-	c.unsupported(path.Child("ami"), map[string]bool{"eksLookupType": spec.AMI.EKSOptimizedLookupType != nil})
+	c.forbid(spec.AMI.ID != nil && spec.AMI.EKSOptimizedLookupType != nil, path.Child("ami"), "set id or eksLookupType, not both")
 	c.unsupported(path.Child("cloudInit"), map[string]bool{"secretPrefix": spec.CloudInit.SecretPrefix != "", "secretCount": spec.CloudInit.SecretCount != 0})
 	c.forbid(spec.Tenancy == infrav1.TenancyHost, path.Child("tenancy"), "Drover does not support dedicated hosts. Use default or dedicated")
 	only(c, path.Child("hostAffinity"), spec.HostAffinity, "default")
@@ -50,23 +50,27 @@ func (c *checker) machineSpec(path *field.Path, spec infrav1.AWSMachineSpec) {
 	c.sshKeyName(path.Child("sshKeyName"), spec.SSHKeyName)
 	c.imageLookup(path, spec.ImageLookup)
 	c.overrides(path.Child("securityGroupOverrides"), spec.SecurityGroupOverrides, groupRoles)
-	for i, reference := range spec.AdditionalSecurityGroups {
-		c.require(ptr.Deref(reference.ID, "") == "" && len(reference.Filters) == 0, path.Child("additionalSecurityGroups").Index(i), "an id or filters")
-	}
+	c.groupReferences(path.Child("additionalSecurityGroups"), spec.AdditionalSecurityGroups)
 	if len(spec.NetworkInterfaces) > 0 {
 		contradicted := spec.Subnet != nil || ptr.Deref(spec.PublicIP, false) || spec.NetworkInterfaceType != "" || len(spec.AdditionalSecurityGroups)+len(spec.SecurityGroupOverrides) > 0
 		c.forbid(contradicted, path.Child("networkInterfaces"), "existing interfaces bring their own subnet, address, type and security groups. Remove those fields")
 	}
-	c.volumes(path, spec)
+	c.volumes(path, spec.RootVolume, spec.NonRootVolumes)
 }
 
-func (c *checker) volumes(path *field.Path, spec infrav1.AWSMachineSpec) {
-	if root := spec.RootVolume; root != nil {
+func (c *checker) groupReferences(path *field.Path, references []infrav1.AWSResourceReference) {
+	for i, reference := range references {
+		c.require(ptr.Deref(reference.ID, "") == "" && len(reference.Filters) == 0, path.Index(i), "an id or filters")
+	}
+}
+
+func (c *checker) volumes(path *field.Path, root *infrav1.Volume, others []infrav1.Volume) {
+	if root != nil {
 		c.forbid(root.DeviceName != "", path.Child("rootVolume", "deviceName"), "the image decides the root device")
 		c.volume(path.Child("rootVolume"), *root)
 	}
 	var devices []string
-	for i, volume := range spec.NonRootVolumes {
+	for i, volume := range others {
 		at := path.Child("nonRootVolumes").Index(i)
 		c.require(volume.DeviceName == "", at.Child("deviceName"), "such as /dev/sdb")
 		c.invalid(volume.DeviceName != "" && slices.Contains(devices, volume.DeviceName), at.Child("deviceName"), volume.DeviceName, "is listed twice")

@@ -79,6 +79,7 @@ func (c *checker) subnets(path *field.Path, spec infrav1.NetworkSpec, whole neti
 
 var groupRoles = []infrav1.SecurityGroupRole{
 	infrav1.SecurityGroupAPIServerLB, infrav1.SecurityGroupBastion, infrav1.SecurityGroupControlPlane, infrav1.SecurityGroupLB, infrav1.SecurityGroupNode,
+	infrav1.SecurityGroupEKSNodeAdditional,
 }
 
 func (c *checker) overrides(path *field.Path, overrides map[infrav1.SecurityGroupRole]string, roles []infrav1.SecurityGroupRole) {

@@ -2,12 +2,16 @@
 package webhooks
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -15,11 +19,14 @@ import (
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/intent"
+	"github.com/drover/drover/pkg/feature"
 )
 
 // Setup adds every webhook to a manager.
-func Setup(manager ctrl.Manager) error {
+func Setup(manager ctrl.Manager, gates feature.Gates) error {
+	controlPlane, controlPlaneTemplate := controlPlaneHooks(gates)
 	return errors.Join(
+		controlPlane.register(manager), controlPlaneTemplate.register(manager), managedPoolHook(gates).register(manager), fargateHook(gates).register(manager),
 		clusterHook.register(manager), clusterTemplateHook.register(manager),
 		machineHook.register(manager), machineTemplateHook.register(manager),
 		controllerIdentityHook.register(manager), roleIdentityHook.register(manager), staticIdentityHook.register(manager),
@@ -31,6 +38,10 @@ var specPath = field.NewPath("spec")
 // hook holds the rules of one kind, whose spec is of type S.
 type hook[T client.Object, S any] struct {
 	kind string
+	// group is empty for the infrastructure group.
+	group string
+	// off lists the gates that the kind needs, and that are off.
+	off  []feature.Gate
 	new  func() T
 	spec func(T) S
 	// fill sets defaults, and restore brings back what an update has dropped. Either may be nil.
@@ -38,6 +49,10 @@ type hook[T client.Object, S any] struct {
 	restore func(old, next T)
 	// check is given nil for old on creation.
 	check func(ctx context.Context, old *T, next T) field.ErrorList
+}
+
+func gatesOff(gates feature.Gates, needed ...feature.Gate) []feature.Gate {
+	return slices.DeleteFunc(needed, func(gate feature.Gate) bool { return gates[gate] })
 }
 
 func (h hook[T, S]) register(manager ctrl.Manager) error {
@@ -64,6 +79,9 @@ func (h hook[T, S]) Default(ctx context.Context, object T) error {
 
 // ValidateCreate implements admission.Validator.
 func (h hook[T, S]) ValidateCreate(ctx context.Context, object T) (admission.Warnings, error) {
+	if len(h.off) > 0 {
+		return nil, h.refuse(object, field.ErrorList{field.Forbidden(specPath, fmt.Sprintf("nothing would act on it. Turn on the feature gates %v", h.off))})
+	}
 	return nil, h.refuse(object, h.check(ctx, nil, object))
 }
 
@@ -86,7 +104,7 @@ func (h hook[T, S]) refuse(object T, problems field.ErrorList) error {
 	if len(problems) == 0 {
 		return nil
 	}
-	return apierrors.NewInvalid(infrav1.GroupVersion.WithKind(h.kind).GroupKind(), object.GetName(), problems)
+	return apierrors.NewInvalid(schema.GroupKind{Group: cmp.Or(h.group, infrav1.GroupVersion.Group), Kind: h.kind}, object.GetName(), problems)
 }
 
 // restoreJournal keeps the journal through `kubectl replace`. One that cannot be read may be removed.

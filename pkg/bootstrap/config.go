@@ -13,7 +13,7 @@ const (
 	configGroup = "bootstrap.aws.infrastructure.cluster.x-k8s.io"
 	configKind  = "AWSIAMConfiguration"
 
-	defaultSuffix    = ".cluster-api-provider-aws.sigs.k8s.io"
+	defaultSuffix    = names.StackSuffix
 	defaultStackName = "cluster-api-provider-aws-sigs-k8s-io"
 	defaultUserName  = "bootstrapper" + defaultSuffix
 )
@@ -122,6 +122,7 @@ func (c Config) Defaulted() Config {
 	s.Partition = cmp.Or(s.Partition, names.Partition(s.Region))
 	s.BootstrapUser.UserName = cmp.Or(s.BootstrapUser.UserName, defaultUserName)
 	s.BootstrapUser.GroupName = cmp.Or(s.BootstrapUser.GroupName, defaultUserName)
+	s.EKS.KMSAliasPrefix = cmp.Or(s.EKS.KMSAliasPrefix, "cluster-api-provider-aws-*")
 	if len(s.SecureSecretBackends) == 0 {
 		s.SecureSecretBackends = []infrav1.SecretBackend{infrav1.SecretBackendSecretsManager}
 	}
@@ -138,7 +139,6 @@ func (s Spec) Idle() []string {
 		name string
 		on   bool
 	}{
-		{"eks.iamRoleCreation", s.EKS.IAMRoleCreation}, {"eks.kmsAliasPrefix", s.EKS.KMSAliasPrefix != ""},
 		{"eventBridge.enable", s.EventBridge.Enable}, {"s3Buckets.enable", s.S3Buckets.Enable},
 	} {
 		if setting.on {

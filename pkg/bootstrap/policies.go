@@ -6,10 +6,14 @@ import (
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/inventory"
+	"github.com/drover/drover/pkg/cloud/names"
 	"github.com/drover/drover/pkg/cloud/permission"
+	"github.com/drover/drover/pkg/cloud/services/asg"
 	"github.com/drover/drover/pkg/cloud/services/compute"
+	"github.com/drover/drover/pkg/cloud/services/eks"
 	"github.com/drover/drover/pkg/cloud/services/elb"
 	"github.com/drover/drover/pkg/cloud/services/gc"
+	"github.com/drover/drover/pkg/cloud/services/iam"
 	"github.com/drover/drover/pkg/cloud/services/network"
 	"github.com/drover/drover/pkg/cloud/services/userdata"
 	"github.com/drover/drover/pkg/iampolicy"
@@ -17,21 +21,23 @@ import (
 
 // The names of the policies, which are also their logical IDs in the template.
 const (
-	ControllersPolicy  = "AWSIAMManagedPolicyControllers"
-	ControlPlanePolicy = "AWSIAMManagedPolicyCloudProviderControlPlane"
-	NodesPolicy        = "AWSIAMManagedPolicyCloudProviderNodes"
-	CSIPolicy          = "AWSEBSCSIPolicyController"
-	EKSConsolePolicy   = "AWSIAMManagedPolicyEKSConsole"
+	ControllersPolicy    = "AWSIAMManagedPolicyControllers"
+	EKSControllersPolicy = "AWSIAMManagedPolicyControllersEKS"
+	ControlPlanePolicy   = "AWSIAMManagedPolicyCloudProviderControlPlane"
+	NodesPolicy          = "AWSIAMManagedPolicyCloudProviderNodes"
+	CSIPolicy            = "AWSEBSCSIPolicyController"
+	EKSConsolePolicy     = "AWSIAMManagedPolicyEKSConsole"
 )
 
 // Policies returns every policy of a defaulted configuration, by name.
 func (s Spec) Policies() map[string]iampolicy.Document {
 	return map[string]iampolicy.Document{
-		ControllersPolicy:  s.document(s.controllerGrants()),
-		ControlPlanePolicy: s.document(controlPlaneGrants()),
-		NodesPolicy:        s.document(s.nodeGrants()),
-		CSIPolicy:          s.document(csiGrants()),
-		EKSConsolePolicy:   s.document(consoleGrants()),
+		ControllersPolicy:    s.document(s.controllerGrants()),
+		EKSControllersPolicy: s.document(s.eksGrants()),
+		ControlPlanePolicy:   s.document(controlPlaneGrants()),
+		NodesPolicy:          s.document(s.nodeGrants()),
+		CSIPolicy:            s.document(csiGrants()),
+		EKSConsolePolicy:     s.document(consoleGrants()),
 	}
 }
 
@@ -68,7 +74,7 @@ func (s Spec) controllerGrants() []permission.Grant {
 	}
 	passRole := permission.Grant{
 		Name: "PassNodeRoles", Actions: []string{"iam:PassRole"},
-		Condition: permission.Condition{"StringEquals": {"iam:PassedToService": {s.ec2Principal()}}},
+		Condition: permission.Condition{"StringEquals": {"iam:PassedToService": {names.EC2Principal(s.Partition)}}},
 	}
 	for _, pattern := range s.Controllers.AllowedEC2InstanceProfiles {
 		passRole.Resources = append(passRole.Resources, "iam::*:role/"+pattern)
@@ -85,11 +91,14 @@ func (s Spec) controllerGrants() []permission.Grant {
 	return grants
 }
 
-func (s Spec) ec2Principal() string {
-	if s.Partition == "aws-cn" {
-		return "ec2.amazonaws.com.cn"
-	}
-	return "ec2.amazonaws.com"
+// eksGrants is what the manager needs besides for EKS. IAM has no room for both in one policy.
+func (s Spec) eksGrants() []permission.Grant {
+	return slices.Concat(inventory.EKSPermissions(), eks.Permissions(s.EKS.KMSAliasPrefix), iam.Permissions(s.EKS.IAMRoleCreation), compute.TemplatePermissions(), asg.Permissions())
+}
+
+// managerPolicies returns the names of the policies that the manager needs.
+func (s Spec) managerPolicies() []string {
+	return append([]string{ControllersPolicy}, when(!s.EKS.Disable, EKSControllersPolicy)...)
 }
 
 func actions(service, list string) []string {

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"k8s.io/utils/ptr"
+
+	"github.com/drover/drover/pkg/cloud/names"
 )
 
 // role is a role that a configuration asks for.
@@ -17,26 +19,26 @@ type role struct {
 	profile               bool
 }
 
-const controllersID = "Controllers"
+const controllersID, eksPrincipal = "Controllers", "eks.amazonaws.com"
 
-func when(condition bool, names ...string) []string {
+func when(condition bool, items ...string) []string {
 	if !condition {
 		return nil
 	}
-	return names
+	return items
 }
 
 // roles returns the roles that are not disabled.
 func (s Spec) roles() []role {
-	ec2 := s.ec2Principal()
+	ec2 := names.EC2Principal(s.Partition)
 	worker := []string{"AmazonEKSWorkerNodePolicy", "AmazonEKS_CNI_Policy"}
 	const registry = "AmazonEC2ContainerRegistryReadOnly"
 	roles := []role{
-		{Role: s.Controllers.Role, field: "clusterAPIControllers", id: controllersID, stem: "controllers", service: ec2, profile: true, policies: []string{ControllersPolicy}},
+		{Role: s.Controllers.Role, field: "clusterAPIControllers", id: controllersID, stem: "controllers", service: ec2, profile: true, policies: s.managerPolicies()},
 		{
 			Role: s.ControlPlane.Role, field: "controlPlane", id: "ControlPlane", stem: "control-plane", service: ec2, profile: true,
 			policies: slices.Concat([]string{NodesPolicy}, when(!s.ControlPlane.DisableCloudProviderPolicy, ControlPlanePolicy),
-				when(!s.ControlPlane.DisableControllerPolicyAttachment, ControllersPolicy), when(s.ControlPlane.EnableCSIPolicy, CSIPolicy)),
+				when(!s.ControlPlane.DisableControllerPolicyAttachment, s.managerPolicies()...), when(s.ControlPlane.EnableCSIPolicy, CSIPolicy)),
 		},
 		{
 			Role: s.Nodes.Role, field: "nodes", id: "Nodes", stem: "nodes", service: ec2, profile: true, policies: []string{NodesPolicy},
@@ -47,7 +49,7 @@ func (s Spec) roles() []role {
 		off := Role{Disable: true}
 		roles = append(roles,
 			role{Role: s.EKS.DefaultControlPlaneRole, field: "eks.defaultControlPlaneRole", id: "EKSControlPlane", stem: "eks-controlplane",
-				service: "eks.amazonaws.com", awsPolicies: []string{"AmazonEKSClusterPolicy"}},
+				service: eksPrincipal, awsPolicies: []string{"AmazonEKSClusterPolicy"}},
 			role{Role: ptr.Deref(s.EKS.ManagedMachinePool, off), field: "eks.managedMachinePool", id: "EKSNodegroup", stem: "eks-nodegroup",
 				service: ec2, awsPolicies: append(slices.Clone(worker), registry)},
 			role{Role: ptr.Deref(s.EKS.Fargate, off), field: "eks.fargate", id: "EKSFargate", stem: "eks-fargate",

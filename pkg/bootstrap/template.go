@@ -125,12 +125,16 @@ func (s Spec) Template(tenant *Tenant) Template {
 		s.Controllers.Disable, s.ControlPlane.DisableControllerPolicyAttachment = false, true
 		template.Outputs = map[string]output{"RoleARN": {"The roleARN of this account's AWSClusterRoleIdentity", map[string][]string{"Fn::GetAtt": {"AWSIAMRole" + controllersID, "Arn"}}}}
 	}
-	holders := map[string]properties{ControllersPolicy: {}}
+	holders := map[string]properties{}
 	if s.EKS.EnableUserEKSConsolePolicy && !s.EKS.Disable {
 		holders[EKSConsolePolicy] = properties{}
 	}
 	for _, r := range s.roles() {
 		trust := assumableBy("Service", r.service)
+		if r.service == eksPrincipal {
+			// Auto Mode tags its sessions.
+			trust.Action = append(trust.Action, "sts:TagSession")
+		}
 		if tenant != nil && r.id == controllersID {
 			trust, r.profile = tenant.trust(), false
 		}
@@ -143,10 +147,17 @@ func (s Spec) Template(tenant *Tenant) Template {
 			holders[policy] = properties{Roles: append(holders[policy].Roles, self)}
 		}
 	}
+	var groups []reference
 	if s.BootstrapUser.Enable {
-		holders[ControllersPolicy] = properties{Roles: holders[ControllersPolicy].Roles, Groups: []reference{s.addUser(template)}}
+		groups = []reference{s.addUser(template)}
 	}
-	stems := map[string]string{ControllersPolicy: "controllers", ControlPlanePolicy: "control-plane", NodesPolicy: "nodes", CSIPolicy: "csi", EKSConsolePolicy: "eks-console"}
+	for _, policy := range s.managerPolicies() {
+		holders[policy] = properties{Roles: holders[policy].Roles, Groups: groups}
+	}
+	stems := map[string]string{
+		ControllersPolicy: "controllers", EKSControllersPolicy: "controllers-eks",
+		ControlPlanePolicy: "control-plane", NodesPolicy: "nodes", CSIPolicy: "csi", EKSConsolePolicy: "eks-console",
+	}
 	documents := s.Policies()
 	for id, policy := range holders {
 		policy.ManagedPolicyName, policy.PolicyDocument = s.name(stems[id]), new(documents[id])

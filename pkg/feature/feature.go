@@ -16,6 +16,16 @@ type Gate string
 const (
 	// AutoControllerIdentityCreator creates an identity that lets every namespace use the manager's credentials.
 	AutoControllerIdentityCreator Gate = "AutoControllerIdentityCreator"
+	// EKS runs the controllers for EKS control planes and their bootstrap data.
+	EKS Gate = "EKS"
+	// EKSEnableIAM lets the manager make the IAM roles that EKS uses.
+	EKSEnableIAM Gate = "EKSEnableIAM"
+	// EKSAllowAddRoles lets a spec attach policies of its choice to those roles.
+	EKSAllowAddRoles Gate = "EKSAllowAddRoles"
+	// EKSFargate runs the controller for Fargate profiles.
+	EKSFargate Gate = "EKSFargate"
+	// MachinePool runs the controller for managed node groups.
+	MachinePool Gate = "MachinePool"
 	// ExternalResourceGC deletes what in-cluster controllers made, along with the cluster.
 	ExternalResourceGC Gate = "ExternalResourceGC"
 	// TagUnmanagedNetworkResources puts the tags of in-cluster controllers on the user's own subnets.
@@ -23,17 +33,17 @@ const (
 )
 
 // idle lists gates that existing installations pass, and that have nothing to switch here.
-var idle = []Gate{
-	"AlternativeGCStrategy", "BootstrapFormatIgnition", "EKS", "EKSAllowAddRoles", "EKSEnableIAM", "EKSFargate",
-	"EventBridgeInstanceState", "MachinePool", "MachinePoolMachines", "ROSA",
-}
+var idle = []Gate{"AlternativeGCStrategy", "BootstrapFormatIgnition", "EventBridgeInstanceState", "MachinePoolMachines", "ROSA"}
 
 // Gates says which gates are on. It is a flag's value.
 type Gates map[Gate]bool
 
 // Defaults returns the gates as they are without the flag.
 func Defaults() Gates {
-	gates := Gates{AutoControllerIdentityCreator: true, ExternalResourceGC: true, TagUnmanagedNetworkResources: true}
+	gates := Gates{
+		AutoControllerIdentityCreator: true, ExternalResourceGC: true, TagUnmanagedNetworkResources: true,
+		EKS: true, EKSEnableIAM: false, EKSAllowAddRoles: false, EKSFargate: false, MachinePool: true,
+	}
 	for _, gate := range idle {
 		gates[gate] = false
 	}

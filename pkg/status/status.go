@@ -21,6 +21,8 @@ type Topic struct {
 	Kinds []string
 	// Essential means that the object is of no use once one of these has failed.
 	Essential bool
+	// Secondary means that the object is usable without these.
+	Secondary bool
 	// Optional means that the condition is left out while nothing is wrong.
 	Optional bool
 }
@@ -153,7 +155,7 @@ func Of(report converge.Report, topics []Topic, previous []metav1.Condition) Sum
 			summary.Conditions = append(summary.Conditions, condition(topic.Type, holds, worst.reason, worst.message))
 		}
 	}
-	usable := !report.Mode.Delete && (Usable(report) || !broken && meta.IsStatusConditionTrue(previous, infrav1.ReadyCondition))
+	usable := !report.Mode.Delete && (allUsable(report, topics) || !broken && meta.IsStatusConditionTrue(previous, infrav1.ReadyCondition))
 	return summary.concluded(all, usable, report.Mode.Delete)
 }
 
@@ -166,10 +168,11 @@ func onlySweepsWait(report converge.Report, topic Topic) bool {
 	})
 }
 
-// Usable reports whether everything that a run wanted is there to be used.
-func Usable(report converge.Report) bool {
+// allUsable reports whether everything that the object needs is there to be used.
+func allUsable(report converge.Report, topics []Topic) bool {
 	return !slices.ContainsFunc(report.Outcomes, func(outcome converge.Outcome) bool {
-		return outcome.State != converge.Usable && !isSweep(outcome.Key)
+		secondary := slices.ContainsFunc(topics, func(topic Topic) bool { return topic.Secondary && slices.Contains(topic.Kinds, outcome.Key.Kind()) })
+		return outcome.State != converge.Usable && !isSweep(outcome.Key) && !secondary
 	})
 }
 

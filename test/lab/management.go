@@ -16,7 +16,10 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	bootstrapv1 "github.com/drover/drover/api/bootstrap/v1beta2"
+	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
 	infrav1 "github.com/drover/drover/api/v1beta2"
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
 	"github.com/drover/drover/test/lab/kube"
 	"github.com/drover/drover/test/lab/tools"
 )
@@ -24,7 +27,10 @@ import (
 // NewClient returns a client that knows every kind in the lab.
 func NewClient(config *rest.Config) (client.Client, error) {
 	scheme := runtime.NewScheme()
-	kinds := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme, clusterv1.AddToScheme, controlplanev1.AddToScheme, infrav1.AddToScheme)
+	kinds := runtime.NewSchemeBuilder(
+		clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme, clusterv1.AddToScheme, controlplanev1.AddToScheme,
+		infrav1.AddToScheme, eksv1.AddToScheme, bootstrapv1.AddToScheme, expv1.AddToScheme,
+	)
 	if err := kinds.AddToScheme(scheme); err != nil {
 		return nil, err
 	}

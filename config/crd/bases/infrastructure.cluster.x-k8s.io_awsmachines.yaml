@@ -123,7 +123,9 @@ spec:
                   up.
                 properties:
                   eksLookupType:
-                    description: EKSOptimizedLookupType is not supported, and is refused.
+                    description: |-
+                      EKSOptimizedLookupType chooses a family of AWS's images for a node of an EKS cluster. Unset, it is
+                      AmazonLinux for bootstrap data that runs bootstrap.sh, and otherwise AmazonLinux2023.
                     enum:
                     - AmazonLinux
                     - AmazonLinuxGPU

@@ -66,6 +66,7 @@ var classByCode = index(map[Class][]string{
 		"InvalidPermission.Duplicate", "InvalidPermission.NotFound", "RouteAlreadyExists", "Resource.AlreadyAssociated",
 		"IncorrectInstanceState", "IncorrectState", "InvalidTarget", "InvalidInstance",
 		"LoadBalancerNotFound", "TargetGroupNotFound", "RequestTimeout", "RequestTimeoutException",
+		"ResourcePropagationDelayException", "ConcurrentModification", "ResourceContention",
 	},
 })
 
@@ -162,7 +163,7 @@ func Ignore(err error, codes ...string) error {
 
 // IgnoreNotFound returns nil if AWS says that the resource does not exist.
 func IgnoreNotFound(err error) error {
-	if strings.Contains(Code(err), "NotFound") {
+	if code := Code(err); strings.Contains(code, "NotFound") || code == "NoSuchEntity" {
 		return nil
 	}
 	return err

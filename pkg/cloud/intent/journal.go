@@ -59,6 +59,7 @@ func New(record Record, store Store, now func() time.Time) *Journal {
 		record.Nonce = strings.ToLower(rand.Text()[:16])
 	}
 	record.Entries, record.Claims, record.Notes = cloned(record.Entries), cloned(record.Claims), cloned(record.Notes)
+	record.Updates = cloned(record.Updates)
 	return &Journal{record: record, store: store, now: now, made: map[converge.Key]bool{}, current: map[string][]string{}}
 }
 
@@ -82,6 +83,9 @@ func (j *Journal) Note(name string) string { return j.record.Notes[name] }
 
 // SetNote records a choice. It is stored no later than the next intent.
 func (j *Journal) SetNote(name, value string) { j.record.Notes[name] = value }
+
+// DropNote forgets a choice.
+func (j *Journal) DropNote(name string) { delete(j.record.Notes, name) }
 
 // Save stores the record.
 func (j *Journal) Save(ctx context.Context) error {

@@ -25,6 +25,8 @@ type Record struct {
 	Entries map[converge.Key]Entry `json:"entries,omitempty"`
 	// Claims lists, by topic, what we have applied and so may remove: tag keys, security groups.
 	Claims map[string][]string `json:"claims,omitempty"`
+	// Updates is by resource and field.
+	Updates map[string]Update `json:"updates,omitempty"`
 	// Notes keeps choices that must not be made twice.
 	Notes map[string]string `json:"notes,omitempty"`
 }
@@ -33,6 +35,7 @@ type Record struct {
 // to them are gone.
 type Home struct {
 	Cluster      string `json:"cluster,omitempty"`
+	EKSCluster   string `json:"eksCluster,omitempty"`
 	Account      string `json:"account,omitempty"`
 	Region       string `json:"region,omitempty"`
 	IdentityKind string `json:"identityKind,omitempty"`

@@ -3,9 +3,12 @@ package inventory
 import (
 	"context"
 
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 
 	"github.com/drover/drover/pkg/cloud/permission"
@@ -13,14 +16,17 @@ import (
 )
 
 type clients struct {
-	ec2   ec2API
-	elb   elbAPI
-	elbv2 elbv2API
-	ssm   ssmAPI
+	ec2         ec2API
+	elb         elbAPI
+	elbv2       elbv2API
+	ssm         ssmAPI
+	eks         eksAPI
+	iam         iamAPI
+	autoScaling autoScalingAPI
 }
 
 func clientsOf(s *session.Session) clients {
-	return clients{ec2: s.EC2, elb: s.ELB, elbv2: s.ELBv2, ssm: s.SSM}
+	return clients{ec2: s.EC2, elb: s.ELB, elbv2: s.ELBv2, ssm: s.SSM, eks: s.EKS, iam: s.IAM, autoScaling: s.AutoScaling}
 }
 
 type ec2API interface {
@@ -34,6 +40,8 @@ type ec2API interface {
 	ec2.DescribeInstanceTypesAPIClient
 	ec2.DescribeImagesAPIClient
 	ec2.DescribeNetworkInterfacesAPIClient
+	ec2.DescribeLaunchTemplatesAPIClient
+	ec2.DescribeLaunchTemplateVersionsAPIClient
 	ec2.DescribeVpcEndpointsAPIClient
 	ec2.DescribeNetworkAclsAPIClient
 	DescribeVpnGateways(context.Context, *ec2.DescribeVpnGatewaysInput, ...func(*ec2.Options)) (*ec2.DescribeVpnGatewaysOutput, error)
@@ -60,6 +68,40 @@ type elbv2API interface {
 
 type ssmAPI interface {
 	GetParameter(context.Context, *ssm.GetParameterInput, ...func(*ssm.Options)) (*ssm.GetParameterOutput, error)
+}
+
+type eksAPI interface {
+	eks.DescribeAddonAPIClient
+	eks.DescribeClusterAPIClient
+	eks.DescribeFargateProfileAPIClient
+	eks.DescribeNodegroupAPIClient
+	eks.ListAssociatedAccessPoliciesAPIClient
+	eks.ListFargateProfilesAPIClient
+	eks.ListNodegroupsAPIClient
+	eks.ListPodIdentityAssociationsAPIClient
+	DescribeAccessEntry(context.Context, *eks.DescribeAccessEntryInput, ...func(*eks.Options)) (*eks.DescribeAccessEntryOutput, error)
+	DescribeIdentityProviderConfig(context.Context, *eks.DescribeIdentityProviderConfigInput, ...func(*eks.Options)) (*eks.DescribeIdentityProviderConfigOutput, error)
+	DescribePodIdentityAssociation(context.Context, *eks.DescribePodIdentityAssociationInput, ...func(*eks.Options)) (*eks.DescribePodIdentityAssociationOutput, error)
+	DescribeUpdate(context.Context, *eks.DescribeUpdateInput, ...func(*eks.Options)) (*eks.DescribeUpdateOutput, error)
+}
+
+type iamAPI interface {
+	iam.GetInstanceProfileAPIClient
+	iam.GetRoleAPIClient
+	iam.ListAttachedRolePoliciesAPIClient
+	GetOpenIDConnectProvider(context.Context, *iam.GetOpenIDConnectProviderInput, ...func(*iam.Options)) (*iam.GetOpenIDConnectProviderOutput, error)
+}
+
+type autoScalingAPI interface {
+	autoscaling.DescribeAutoScalingGroupsAPIClient
+	DescribeLifecycleHooks(context.Context, *autoscaling.DescribeLifecycleHooksInput, ...func(*autoscaling.Options)) (*autoscaling.DescribeLifecycleHooksOutput, error)
+}
+
+// EKSPermissions returns what reading needs besides, for EKS clusters. It must see a namesake that is not ours.
+func EKSPermissions() []permission.Grant {
+	return []permission.Grant{{Name: "Read", Actions: permission.Join(
+		permission.Methods[eksAPI]("eks"), permission.Methods[iamAPI]("iam"), permission.Methods[autoScalingAPI]("autoscaling"),
+	)}}
 }
 
 // Permissions returns the IAM permissions that reading needs. AWS cannot limit listings by tag.

@@ -22,7 +22,9 @@ import (
 const (
 	// InstancePeriod leaves room to report a lost instance within a minute.
 	InstancePeriod = 40 * time.Second
-	listingAge     = 150 * time.Second
+	// PoolPeriod is for the members of Auto Scaling groups.
+	PoolPeriod = 25 * time.Second
+	listingAge = 150 * time.Second
 	// detailAge is for what takes one call per cluster.
 	detailAge    = 10 * time.Minute
 	attributeAge = 30 * time.Minute
@@ -62,6 +64,10 @@ type region struct {
 	attributes table[map[string]string]
 	listeners  table[[]elbv2types.Listener]
 	targets    table[[]string]
+
+	eks   eksAnswers
+	iam   iamAnswers
+	pools poolAnswers
 
 	zones         table[[]string]
 	instanceTypes table[ec2types.InstanceTypeInfo]

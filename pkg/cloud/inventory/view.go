@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	asgtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
 	elbv2types "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
@@ -15,17 +16,19 @@ import (
 // View is how one object reads AWS. Keep it between reconciles; it is not safe for concurrent use.
 // What it returns is shared, and must not be modified.
 type View struct {
-	VPCs           EC2List[ec2types.Vpc]
-	Subnets        EC2List[ec2types.Subnet]
-	Gateways       EC2List[ec2types.InternetGateway]
-	NATGateways    EC2List[ec2types.NatGateway]
-	Addresses      EC2List[ec2types.Address]
-	RouteTables    EC2List[ec2types.RouteTable]
-	SecurityGroups EC2List[ec2types.SecurityGroup]
-	Instances      EC2List[ec2types.Instance]
-	Classic        NamedList[elbtypes.LoadBalancerDescription]
-	LoadBalancers  NamedList[elbv2types.LoadBalancer]
-	TargetGroups   NamedList[elbv2types.TargetGroup]
+	VPCs            EC2List[ec2types.Vpc]
+	Subnets         EC2List[ec2types.Subnet]
+	Gateways        EC2List[ec2types.InternetGateway]
+	NATGateways     EC2List[ec2types.NatGateway]
+	Addresses       EC2List[ec2types.Address]
+	RouteTables     EC2List[ec2types.RouteTable]
+	SecurityGroups  EC2List[ec2types.SecurityGroup]
+	Instances       EC2List[ec2types.Instance]
+	Classic         NamedList[elbtypes.LoadBalancerDescription]
+	LoadBalancers   NamedList[elbv2types.LoadBalancer]
+	TargetGroups    NamedList[elbv2types.TargetGroup]
+	LaunchTemplates EC2List[ec2types.LaunchTemplate]
+	ScalingGroups   NamedList[asgtypes.AutoScalingGroup]
 
 	api    clients
 	region *region
@@ -53,6 +56,7 @@ func (i *Inventory) Begin(view *View, s *session.Session, pass Pass) *View {
 		view = &View{region: shared, maxAge: i.maxAge}
 		view.bindEC2()
 		view.bindELB()
+		view.bindPools()
 	}
 	view.api = clientsOf(s)
 	view.passStart, view.mayShare = time.Now(), pass.Settled && !pass.Edited
@@ -60,6 +64,12 @@ func (i *Inventory) Begin(view *View, s *session.Session, pass Pass) *View {
 		view.fence = view.passStart
 	}
 	return view
+}
+
+// Expire voids every answer so far, once it is known that AWS has changed something during the pass.
+func (v *View) Expire() {
+	v.passStart = time.Now()
+	v.fence = v.passStart
 }
 
 func (v *View) expiry(age time.Duration) time.Time { return v.passStart.Add(-min(age, v.maxAge)) }

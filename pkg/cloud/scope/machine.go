@@ -1,6 +1,7 @@
 package scope
 
 import (
+	"bytes"
 	"cmp"
 	"strings"
 
@@ -48,6 +49,12 @@ type Secret []byte
 // String hides the data.
 func (Secret) String() string { return "(secret)" }
 
+// ForNodeadm reports whether bootstrap data is for nodeadm, which reads it straight from the user data.
+func (s Secret) ForNodeadm() bool { return bytes.Contains(s, []byte("node.eks.aws/")) }
+
+// ForBootstrapScript reports whether bootstrap data runs the script that Amazon Linux 2023 no longer has.
+func (s Secret) ForBootstrapScript() bool { return bytes.Contains(s, []byte("/etc/eks/bootstrap.sh")) }
+
 // FoundMachine is what the services of a machine tell each other.
 type FoundMachine struct {
 	// Instance is nil until one has been observed.
@@ -63,9 +70,7 @@ func ForMachine(base Base, machine *infrav1.AWSMachine, cluster *infrav1.AWSClus
 	}
 	spec := machine.Spec.DeepCopy()
 	spec.Default()
-	spec.ImageLookupFormat = cmp.Or(spec.ImageLookupFormat, cluster.Spec.ImageLookupFormat, infrav1.DefaultImageLookupFormat)
-	spec.ImageLookupOrg = cmp.Or(spec.ImageLookupOrg, cluster.Spec.ImageLookupOrg, infrav1.DefaultImageLookupOrg)
-	spec.ImageLookupBaseOS = cmp.Or(spec.ImageLookupBaseOS, cluster.Spec.ImageLookupBaseOS, infrav1.DefaultImageLookupBaseOS)
+	spec.ImageLookup = inheritLookup(spec.ImageLookup, cluster.Spec.ImageLookup)
 	if spec.SSHKeyName == nil {
 		fallback := infrav1.DefaultSSHKeyName
 		if _, external := cluster.Annotations[managedByAnnotation]; external {
@@ -75,13 +80,21 @@ func ForMachine(base Base, machine *infrav1.AWSMachine, cluster *infrav1.AWSClus
 	}
 	providerID := ptr.Deref(spec.ProviderID, "")
 	return Machine{
-		Base:         base.WithUserTags(tags.Set(cluster.Spec.AdditionalTags), tags.Set(spec.AdditionalTags)),
+		Base:         base.WithUserTags(tags.Set(cluster.Spec.AdditionalTags), tags.Set(spec.AdditionalTags)).InKubernetes(),
 		Name:         machine.Name,
 		Spec:         *spec,
 		InstanceID:   cmp.Or(providerID[strings.LastIndex(providerID, "/")+1:], ptr.Deref(spec.InstanceID, "")),
 		MachineFacts: facts,
 		Network:      networkOf(cluster),
 		Found:        &FoundMachine{},
+	}
+}
+
+func inheritLookup(own, cluster infrav1.ImageLookup) infrav1.ImageLookup {
+	return infrav1.ImageLookup{
+		ImageLookupFormat: cmp.Or(own.ImageLookupFormat, cluster.ImageLookupFormat),
+		ImageLookupOrg:    cmp.Or(own.ImageLookupOrg, cluster.ImageLookupOrg),
+		ImageLookupBaseOS: cmp.Or(own.ImageLookupBaseOS, cluster.ImageLookupBaseOS),
 	}
 }
 

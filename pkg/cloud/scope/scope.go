@@ -20,11 +20,15 @@ const (
 	SubnetsKey        converge.Key = "subnets"
 	SecurityGroupsKey converge.Key = "security-groups"
 	// PublicRoutesKey stands for the route tables of all public subnets.
-	PublicRoutesKey  converge.Key = "route-tables"
-	LoadBalancerKey  converge.Key = "load-balancer"
-	BastionKey       converge.Key = "bastion"
-	InstanceKey      converge.Key = "instance"
-	BootstrapDataKey converge.Key = "bootstrap-data"
+	PublicRoutesKey   converge.Key = "route-tables"
+	LoadBalancerKey   converge.Key = "load-balancer"
+	BastionKey        converge.Key = "bastion"
+	InstanceKey       converge.Key = "instance"
+	BootstrapDataKey  converge.Key = "bootstrap-data"
+	RoleKey           converge.Key = "role"
+	EKSClusterKey     converge.Key = "eks-cluster"
+	NodeGroupKey      converge.Key = "node-group"
+	LaunchTemplateKey converge.Key = "launch-template"
 	// LeftoversKey is, in a deletion, what the instances must go before.
 	LeftoversKey converge.Key = "leftovers"
 	// NetworkKey is, in a deletion, what everything inside the network must go before.
@@ -33,12 +37,28 @@ const (
 
 // Base is what every service needs.
 type Base struct {
-	Owner   tags.Owner
-	Region  string
+	Owner tags.Owner
+	// EKSName is the name of an EKS cluster, and otherwise empty.
+	EKSName         string
+	Account, Region string
+	// Edited is true in the first pass after someone has changed the object.
+	Edited  bool
 	Journal *intent.Journal
 	View    *inventory.View
 	// UserTags go on every resource.
 	UserTags tags.Wanted
+
+	// taggedAs replaces the Cluster's name in the tag that Drover shares with CAPA.
+	taggedAs string
+}
+
+// KubernetesName is the name by which the controllers inside the cluster know it.
+func (b Base) KubernetesName() string { return cmp.Or(b.EKSName, b.Owner.Cluster) }
+
+// InKubernetes returns the base for resources whose cluster tag has that name, as CAPA's instances do.
+func (b Base) InKubernetes() Base {
+	b.taggedAs = b.KubernetesName()
+	return b
 }
 
 // WithUserTags returns the base with the user's tags, which it claims in the journal.
@@ -51,10 +71,10 @@ func (b Base) WithUserTags(sets ...tags.Set) Base {
 // Tags returns the tags of a resource that we own. The user may replace its Name, and nothing else.
 func (b Base) Tags(key converge.Key, name, role string, more ...tags.Set) tags.Wanted {
 	fixed := tags.Set{
-		tags.OwnerKey:                    b.Owner.String(),
-		tags.ResourceKey:                 string(key),
-		tags.RoleKey:                     role,
-		tags.ClusterKey(b.Owner.Cluster): tags.Owned,
+		tags.OwnerKey:    b.Owner.String(),
+		tags.ResourceKey: string(key),
+		tags.RoleKey:     role,
+		tags.ClusterKey(cmp.Or(b.taggedAs, b.Owner.Cluster)): tags.Owned,
 	}
 	set := tags.Merge(tags.Set{tags.NameKey: name}, b.UserTags.Set, tags.Merge(more...), fixed)
 	return tags.Wanted{Set: set, Dropped: b.UserTags.Dropped}
@@ -62,7 +82,7 @@ func (b Base) Tags(key converge.Key, name, role string, more ...tags.Set) tags.W
 
 // CloudProviderTag marks a resource as the cluster's, for the controllers inside it.
 func (b Base) CloudProviderTag() tags.Set {
-	return tags.Set{tags.CloudProviderKey(b.Owner.Cluster): tags.Owned}
+	return tags.Set{tags.CloudProviderKey(b.KubernetesName()): tags.Owned}
 }
 
 // ClusterVPC returns the ID of the cluster's VPC without building anything, or "" if there is none.

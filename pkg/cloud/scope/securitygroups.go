@@ -42,6 +42,12 @@ func (r Rule) from(cidrs ...string) Rule {
 	return r
 }
 
+var sshFromBastion = tcp("SSH", 22, 22, infrav1.SecurityGroupBastion)
+
+func nodePorts(sources []string) Rule {
+	return tcp("Node Port Services", 30000, 32767).from(sources...)
+}
+
 // userRules gives the control plane as the source of rules that name none.
 func userRules(rules []infrav1.IngressRule) []Rule {
 	converted := make([]Rule, 0, len(rules))
@@ -70,7 +76,7 @@ func kubeadmGroups(spec *infrav1.AWSClusterSpec, apiPort int32) []SecurityGroup 
 		common = append(common, between)
 	}
 	if spec.Bastion.Enabled {
-		common = append(common, tcp("SSH", 22, 22, infrav1.SecurityGroupBastion))
+		common = append(common, sshFromBastion)
 	}
 	nodePortSources := network.NodePortIngressRuleCidrBlocks
 	if len(nodePortSources) == 0 {
@@ -104,12 +110,17 @@ func kubeadmGroups(spec *infrav1.AWSClusterSpec, apiPort int32) []SecurityGroup 
 		{Role: infrav1.SecurityGroupLB, CloudProviderOwned: true},
 		{Role: controlPlane, After: after, Rules: slices.Concat(controlPlaneRules, common, userRules(network.AdditionalControlPlaneIngressRules))},
 		{Role: node, Rules: slices.Concat([]Rule{
-			tcp("Node Port Services", 30000, 32767).from(nodePortSources...),
+			nodePorts(nodePortSources),
 			tcp("Kubelet API", 10250, 10250, controlPlane, node),
 		}, common, userRules(network.AdditionalNodeIngressRules))},
 	}
-	if spec.Bastion.Enabled {
-		groups = append(groups, SecurityGroup{Role: infrav1.SecurityGroupBastion, Rules: []Rule{tcp("SSH", 22, 22).from(spec.Bastion.AllowedCIDRBlocks...)}})
+	return completeGroups(groups, network, spec.Bastion)
+}
+
+// completeGroups adds the bastion's group, and the overrides.
+func completeGroups(groups []SecurityGroup, network infrav1.NetworkSpec, bastion infrav1.Bastion) []SecurityGroup {
+	if bastion.Enabled {
+		groups = append(groups, SecurityGroup{Role: infrav1.SecurityGroupBastion, Rules: []Rule{tcp("SSH", 22, 22).from(bastion.AllowedCIDRBlocks...)}})
 	}
 	for i := range groups {
 		groups[i].OverrideID = network.SecurityGroupOverrides[groups[i].Role]

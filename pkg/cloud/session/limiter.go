@@ -54,6 +54,9 @@ func allowances(serviceID, operation string) []allowance {
 			return []allowance{all, {"registration", 20, 4}}
 		}
 		return []allowance{all, {"mutating", 20, 3}}
+	case "autoscaling", "eks", "iam":
+		// AWS publishes no rates for these.
+		return own(20, 10)
 	case "ssm":
 		if isRead(operation) {
 			return own(40, 40)

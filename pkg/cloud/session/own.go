@@ -52,5 +52,5 @@ func load(ctx context.Context, endpoints Endpoints, options []func(*config.LoadO
 	}
 	first.Credentials = aws.AnonymousCredentials{}
 	withClient := config.WithWebIdentityRoleCredentialOptions(func(o *stscreds.WebIdentityRoleOptions) { o.Client = endpoints.sts(first) })
-	return config.LoadDefaultConfig(ctx, append(slices.Clone(options), withClient)...)
+	return config.LoadDefaultConfig(ctx, append(slices.Clone(options), withClient, config.WithCredentialsCacheOptions(renewEarly))...)
 }

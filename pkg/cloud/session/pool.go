@@ -14,9 +14,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
@@ -44,6 +47,12 @@ type Session struct {
 	ELBv2          *elbv2.Client
 	SecretsManager *secretsmanager.Client
 	SSM            *ssm.Client
+	EKS            *eks.Client
+	IAM            *iam.Client
+	AutoScaling    *autoscaling.Client
+
+	// sts only signs tokens.
+	sts *sts.Client
 }
 
 // Pool shares sessions. It is safe for concurrent use.
@@ -132,11 +141,17 @@ func (p *Pool) refresh(ctx context.Context, state *login, key string, identity I
 	if err != nil {
 		return err
 	}
+	signer := p.endpoints.sts(cfg)
 	guarded := guard{limiter: p.limiter(account, cfg.Region), rejected: func() { state.stale.Store(true) }}
 	cfg.APIOptions = append(slices.Clone(cfg.APIOptions), guarded.install)
 	point := func(target **string, serviceID string) { p.endpoints.override(target, cfg.Region, serviceID) }
 	state.session = &Session{
-		Key: key, Account: account, Region: cfg.Region,
+		Key: key, Account: account, Region: cfg.Region, sts: signer,
+		EKS: eks.NewFromConfig(cfg, func(o *eks.Options) { point(&o.BaseEndpoint, eks.ServiceID) }),
+		IAM: iam.NewFromConfig(cfg, func(o *iam.Options) { point(&o.BaseEndpoint, iam.ServiceID) }),
+		AutoScaling: autoscaling.NewFromConfig(cfg, func(o *autoscaling.Options) {
+			point(&o.BaseEndpoint, autoscaling.ServiceID)
+		}),
 		EC2:   ec2.NewFromConfig(cfg, func(o *ec2.Options) { point(&o.BaseEndpoint, ec2.ServiceID) }),
 		ELB:   elb.NewFromConfig(cfg, func(o *elb.Options) { point(&o.BaseEndpoint, elb.ServiceID) }),
 		ELBv2: elbv2.NewFromConfig(cfg, func(o *elbv2.Options) { point(&o.BaseEndpoint, elbv2.ServiceID) }),
@@ -155,10 +170,12 @@ func (p *Pool) chain(identity Identity, cfg aws.Config) aws.CredentialsProvider 
 	}
 	for _, role := range identity.Roles {
 		assume := stscreds.NewAssumeRoleProvider(p.endpoints.sts(cfg), role.ARN, role.configure)
-		cfg.Credentials = aws.NewCredentialsCache(bounded{assume}, func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = refreshAhead })
+		cfg.Credentials = aws.NewCredentialsCache(bounded{assume}, renewEarly)
 	}
 	return cfg.Credentials
 }
+
+func renewEarly(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = refreshAhead }
 
 // bounded gives a refresh a deadline. The SDK's cache strips the caller's, and a refresh that hung
 // would block every later one.

@@ -1,4 +1,4 @@
-// Package compute runs EC2 instances: one for each machine, and the bastion.
+// Package compute runs EC2 instances, one for each machine and the bastion, and keeps launch templates.
 package compute
 
 import (
@@ -21,6 +21,23 @@ type changeAPI interface {
 	ModifyInstanceMetadataOptions(context.Context, *ec2.ModifyInstanceMetadataOptionsInput, ...func(*ec2.Options)) (*ec2.ModifyInstanceMetadataOptionsOutput, error)
 	ModifyNetworkInterfaceAttribute(context.Context, *ec2.ModifyNetworkInterfaceAttributeInput, ...func(*ec2.Options)) (*ec2.ModifyNetworkInterfaceAttributeOutput, error)
 	TerminateInstances(context.Context, *ec2.TerminateInstancesInput, ...func(*ec2.Options)) (*ec2.TerminateInstancesOutput, error)
+}
+
+// TemplateAPI is the part of EC2 with which launch templates are written.
+type TemplateAPI interface {
+	tags.EC2API
+	CreateLaunchTemplate(context.Context, *ec2.CreateLaunchTemplateInput, ...func(*ec2.Options)) (*ec2.CreateLaunchTemplateOutput, error)
+	CreateLaunchTemplateVersion(context.Context, *ec2.CreateLaunchTemplateVersionInput, ...func(*ec2.Options)) (*ec2.CreateLaunchTemplateVersionOutput, error)
+	DeleteLaunchTemplate(context.Context, *ec2.DeleteLaunchTemplateInput, ...func(*ec2.Options)) (*ec2.DeleteLaunchTemplateOutput, error)
+}
+
+// TemplatePermissions returns what launch templates need from IAM.
+func TemplatePermissions() []permission.Grant {
+	return []permission.Grant{
+		permission.CreateOwned("ec2:CreateLaunchTemplate"),
+		// EKS tries a launch in the caller's name before it takes a template.
+		permission.ChangeOwned("ec2:CreateLaunchTemplateVersion", "ec2:DeleteLaunchTemplate", "ec2:RunInstances"),
+	}
 }
 
 // Permissions returns what the service needs from IAM, apart from passing the nodes' roles.

@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/inventory"
 	"github.com/drover/drover/pkg/converge"
 )
 
@@ -18,7 +19,7 @@ const GroupsKey converge.Key = "instance-groups"
 
 // groups returns the groups that the instance belongs in, and those that it used to.
 func (m *Machine) groups(ctx context.Context) (wanted, dropped []string, _ error) {
-	roles := []infrav1.SecurityGroupRole{infrav1.SecurityGroupNode, infrav1.SecurityGroupLB}
+	roles := []infrav1.SecurityGroupRole{infrav1.SecurityGroupNode, infrav1.SecurityGroupLB, infrav1.SecurityGroupEKSNodeAdditional}
 	if m.ControlPlane {
 		roles = append(roles, infrav1.SecurityGroupControlPlane)
 	}
@@ -27,28 +28,38 @@ func (m *Machine) groups(ctx context.Context) (wanted, dropped []string, _ error
 			wanted = append(wanted, id)
 		}
 	}
-	for i, reference := range m.Spec.AdditionalSecurityGroups {
-		if id := aws.ToString(reference.ID); id != "" {
-			wanted = append(wanted, id)
-			continue
-		}
-		found, err := m.View.SecurityGroups.Matching(ctx, m.Network.VPC.ID, filtersOf(reference))
-		if err != nil {
-			return nil, nil, err
-		}
-		if len(found) == 0 {
-			return nil, nil, converge.Problemf(infrav1.NotFoundReason, "no security group in VPC %s matches additionalSecurityGroups[%d].filters. Correct them, or create the group", m.Network.VPC.ID, i)
-		}
-		for _, group := range found {
-			wanted = append(wanted, aws.ToString(group.GroupId))
-		}
+	additional, err := namedGroups(ctx, m.View, m.Network.VPC.ID, m.Spec.AdditionalSecurityGroups)
+	if err != nil {
+		return nil, nil, err
 	}
-	if len(wanted) == 0 {
+	if wanted = append(wanted, additional...); len(wanted) == 0 {
 		return nil, nil, converge.Problemf(infrav1.InvalidConfigurationReason,
 			"the cluster reports no security groups, and the machine names none. Set additionalSecurityGroups in the machine's template")
 	}
 	wanted = sortedSet(wanted)
 	return wanted, m.Journal.Claim("security-groups", wanted), nil
+}
+
+// namedGroups returns the IDs of the groups that a spec names, by ID or by filter.
+func namedGroups(ctx context.Context, view *inventory.View, vpcID string, references []infrav1.AWSResourceReference) ([]string, error) {
+	var ids []string
+	for i, reference := range references {
+		if id := aws.ToString(reference.ID); id != "" {
+			ids = append(ids, id)
+			continue
+		}
+		found, err := view.SecurityGroups.Matching(ctx, vpcID, filtersOf(reference))
+		if err != nil {
+			return nil, err
+		}
+		if len(found) == 0 {
+			return nil, converge.Problemf(infrav1.NotFoundReason, "no security group in VPC %s matches additionalSecurityGroups[%d].filters. Correct them, or create the group", vpcID, i)
+		}
+		for _, group := range found {
+			ids = append(ids, aws.ToString(group.GroupId))
+		}
+	}
+	return ids, nil
 }
 
 // lookGroups adds missing groups, and removes only those that the spec once asked for.

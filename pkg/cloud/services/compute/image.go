@@ -11,6 +11,7 @@ import (
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/inventory"
 	"github.com/drover/drover/pkg/cloud/names"
+	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/converge"
 )
 
@@ -30,31 +31,56 @@ func GoArchitecture(architecture ec2types.ArchitectureType) string {
 	return string(architecture)
 }
 
-// image returns the image that the spec names, or else the newest that its lookup finds.
+// imageQuery is what decides the image of a machine or a pool.
+type imageQuery struct {
+	scope.Base
+	ami                   infrav1.AMIReference
+	lookup                infrav1.ImageLookup
+	instanceType, version string
+	data                  scope.Secret
+}
+
+// plan returns the search for the image, and a text that is the same for equal searches.
+func (q imageQuery) plan(ctx context.Context) (question string, search func(context.Context) (string, error), _ error) {
+	if id := aws.ToString(q.ami.ID); id != "" {
+		return id, func(context.Context) (string, error) { return id, nil }, nil
+	}
+	if q.version == "" {
+		return "", nil, converge.Problemf(infrav1.InvalidConfigurationReason, "no image can be looked up for a Machine without spec.version. Set that, or ami.id")
+	}
+	info, err := q.View.InstanceType(ctx, q.instanceType)
+	if err != nil {
+		return "", nil, err
+	}
+	if q.ami.EKSOptimizedLookupType != nil || q.EKSName != "" && q.lookup == (infrav1.ImageLookup{}) {
+		parameter, err := q.eksParameter(Architecture(info))
+		return parameter, func(ctx context.Context) (string, error) { return q.eksImage(ctx, parameter) }, err
+	}
+	owner, architecture := cmp.Or(q.lookup.ImageLookupOrg, infrav1.DefaultImageLookupOrg), string(Architecture(info))
+	pattern, err := names.ImagePattern(cmp.Or(q.lookup.ImageLookupFormat, infrav1.DefaultImageLookupFormat), cmp.Or(q.lookup.ImageLookupBaseOS, infrav1.DefaultImageLookupBaseOS), q.version, architecture)
+	if err != nil {
+		return "", nil, converge.Problemf(infrav1.InvalidConfigurationReason, "imageLookupFormat cannot be used: %v. Correct it", err)
+	}
+	return owner + " " + pattern + " " + architecture, func(ctx context.Context) (string, error) { return q.newest(ctx, owner, pattern, architecture) }, nil
+}
+
 func (m *Machine) image(ctx context.Context) (string, error) {
-	if id := aws.ToString(m.Spec.AMI.ID); id != "" {
-		return id, nil
-	}
-	if m.KubernetesVersion == "" {
-		return "", converge.Problemf(infrav1.InvalidConfigurationReason, "no image can be looked up for a Machine without spec.version. Set that, or ami.id")
-	}
-	info, err := m.View.InstanceType(ctx, m.Spec.InstanceType)
+	_, search, err := imageQuery{m.Base, m.Spec.AMI, m.Spec.ImageLookup, m.Spec.InstanceType, m.KubernetesVersion, m.BootstrapData}.plan(ctx)
 	if err != nil {
 		return "", err
 	}
-	architecture := string(Architecture(info))
-	pattern, err := names.ImagePattern(m.Spec.ImageLookupFormat, m.Spec.ImageLookupBaseOS, m.KubernetesVersion, architecture)
-	if err != nil {
-		return "", converge.Problemf(infrav1.InvalidConfigurationReason, "imageLookupFormat cannot be used: %v. Correct it", err)
-	}
-	images, err := m.View.Images(ctx, m.Spec.ImageLookupOrg, inventory.Filter("name", pattern), inventory.Filter("architecture", architecture),
+	return search(ctx)
+}
+
+func (q imageQuery) newest(ctx context.Context, owner, pattern, architecture string) (string, error) {
+	images, err := q.View.Images(ctx, owner, inventory.Filter("name", pattern), inventory.Filter("architecture", architecture),
 		inventory.Filter("state", string(ec2types.ImageStateAvailable)), inventory.Filter("virtualization-type", string(ec2types.VirtualizationTypeHvm)))
 	if err != nil {
 		return "", err
 	}
 	if len(images) == 0 {
 		return "", converge.Problemf(infrav1.NotFoundReason, "account %s has no %s image named %q in region %s. Publish one, or set ami.id or the imageLookup fields in the machine's template",
-			m.Spec.ImageLookupOrg, architecture, pattern, m.Region)
+			owner, architecture, pattern, q.Region)
 	}
 	newest := slices.MaxFunc(images, func(a, b ec2types.Image) int {
 		return cmp.Or(cmp.Compare(aws.ToString(a.CreationDate), aws.ToString(b.CreationDate)), cmp.Compare(aws.ToString(a.ImageId), aws.ToString(b.ImageId)))

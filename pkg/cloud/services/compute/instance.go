@@ -168,7 +168,7 @@ func (l launcher) tagChanges(instance ec2types.Instance, wanted tags.Wanted) []c
 // Teardown returns the step that terminates every instance that is still tagged as the cluster's:
 // the bastion, and any whose AWSMachine was removed by force.
 func Teardown(base scope.Base, api API) converge.Resource {
-	return converge.Step{Name: scope.BastionKey, After: []converge.Key{scope.LeftoversKey}, Look: func(ctx context.Context) (converge.Finding, error) {
+	return converge.Step{Name: scope.BastionKey, After: []converge.Key{scope.LeftoversKey, scope.EKSClusterKey}, Look: func(ctx context.Context) (converge.Finding, error) {
 		instances, err := base.View.Instances.Owned(ctx, base.Owner)
 		return launcher{Base: base, api: api}.termination(instances), err
 	}}

@@ -13,6 +13,7 @@ import (
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/awserr"
 	"github.com/drover/drover/pkg/cloud/intent"
+	"github.com/drover/drover/pkg/cloud/inventory"
 	"github.com/drover/drover/pkg/converge"
 )
 
@@ -47,7 +48,7 @@ func (m *Machine) launchInput(ctx context.Context) (intent.Params, *ec2.RunInsta
 	if input.NetworkInterfaces, err = m.interfaces(ctx, params[subnetParam]); err != nil {
 		return nil, nil, err
 	}
-	if input.BlockDeviceMappings, err = m.volumes(ctx, params[imageParam]); err != nil {
+	if input.BlockDeviceMappings, err = volumes(ctx, m.View, params[imageParam], "", spec.RootVolume, spec.NonRootVolumes); err != nil {
 		return nil, nil, err
 	}
 	tagged := []ec2types.ResourceType{ec2types.ResourceTypeInstance, ec2types.ResourceTypeVolume}
@@ -91,10 +92,13 @@ func (m *Machine) interfaces(ctx context.Context, subnetID string) ([]ec2types.I
 	}}, err
 }
 
-func (m *Machine) volumes(ctx context.Context, imageID string) ([]ec2types.BlockDeviceMapping, error) {
+// volumes takes the root device from the image, or from stockRoot if there is no image.
+func volumes(ctx context.Context, view *inventory.View, imageID, stockRoot string, root *infrav1.Volume, others []infrav1.Volume) ([]ec2types.BlockDeviceMapping, error) {
 	var mappings []ec2types.BlockDeviceMapping
-	if root := m.Spec.RootVolume; root != nil {
-		image, err := imageByID(ctx, m.View, imageID)
+	if root != nil && imageID == "" {
+		mappings = append(mappings, volume(stockRoot, *root))
+	} else if root != nil {
+		image, err := imageByID(ctx, view, imageID)
 		if err != nil {
 			return nil, err
 		}
@@ -107,7 +111,7 @@ func (m *Machine) volumes(ctx context.Context, imageID string) ([]ec2types.Block
 		}
 		mappings = append(mappings, volume(device, *root))
 	}
-	for _, spec := range m.Spec.NonRootVolumes {
+	for _, spec := range others {
 		mappings = append(mappings, volume(spec.DeviceName, spec))
 	}
 	return mappings, nil

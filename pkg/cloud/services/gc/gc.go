@@ -29,6 +29,7 @@ const (
 	controllerClusterKey = "elbv2.k8s.aws/cluster"
 	serviceNameKey       = "kubernetes.io/service-name"
 	groupNamePrefix      = "k8s-"
+	autoModeClusterKey   = "eks:eks-cluster-name"
 	// eksClusterKey is on the security group that EKS makes for each cluster.
 	eksClusterKey = "aws:eks:cluster-name"
 )
@@ -108,7 +109,7 @@ func (c *collector) territory(ctx context.Context) (string, error) {
 		return vpcID, err
 	}
 	*c.Skipped = converge.Problem{Reason: infrav1.OwnershipConflictReason, Why: fmt.Sprintf("%s shows that another cluster named %s lives in VPC %s, "+
-		"so Drover keeps the load balancers and security groups that carry that name. Delete this cluster's by hand", sign, c.Owner.Cluster, vpcID)}
+		"so Drover keeps the load balancers and security groups that carry that name. Delete this cluster's by hand", sign, c.KubernetesName(), vpcID)}
 	return "", nil
 }
 
@@ -120,14 +121,14 @@ func (c *collector) namesake(ctx context.Context, vpcID string) (string, error) 
 	}
 	for _, group := range groups {
 		set := tags.FromEC2(group.Tags)
-		if !c.Owner.Owns(set) && (set[tags.ClusterKey(c.Owner.Cluster)] == tags.Owned || set[eksClusterKey] == c.Owner.Cluster) {
+		if !c.Owner.Owns(set) && (c.EKSName == "" && set[tags.ClusterKey(c.Owner.Cluster)] == tags.Owned || set[eksClusterKey] == c.KubernetesName()) {
 			return "security group " + aws.ToString(group.GroupId), nil
 		}
 	}
 	instances, err := c.View.Instances.InVPC(ctx, vpcID)
 	for _, instance := range instances {
 		ended := instance.State != nil && instance.State.Name == ec2types.InstanceStateNameTerminated
-		if _, member := tags.FromEC2(instance.Tags)[tags.CloudProviderKey(c.Owner.Cluster)]; member && !ended {
+		if _, member := tags.FromEC2(instance.Tags)[tags.CloudProviderKey(c.KubernetesName())]; member && !ended {
 			return "instance " + aws.ToString(instance.InstanceId), nil
 		}
 	}
@@ -138,12 +139,12 @@ func (c *collector) isLeftover(set tags.Set, name string) bool {
 	if set[tags.OwnerKey] != "" {
 		return false
 	}
-	if set[controllerClusterKey] == c.Owner.Cluster {
+	if set[controllerClusterKey] == c.KubernetesName() || c.EKSName != "" && set[autoModeClusterKey] == c.EKSName {
 		return true
 	}
 	// People put the cloud provider's tag on groups of their own, so in their VPC it is not proof enough.
 	signed := c.ownVPC || set[serviceNameKey] != "" || strings.HasPrefix(name, groupNamePrefix)
-	return signed && set[tags.CloudProviderKey(c.Owner.Cluster)] == tags.Owned
+	return signed && set[tags.CloudProviderKey(c.KubernetesName())] == tags.Owned
 }
 
 func (c *collector) securityGroups(ctx context.Context, vpcID string) ([]converge.Change, error) {

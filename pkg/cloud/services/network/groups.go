@@ -77,7 +77,7 @@ func (s *Service) managedGroup(spec scope.SecurityGroup) converge.Step {
 	// The cloud provider fails unless exactly one of an instance's groups carries its tag.
 	wanted := s.Tags(key, name, string(spec.Role), s.CloudProviderTag())
 	if !spec.CloudProviderOwned {
-		delete(wanted.Set, tags.CloudProviderKey(s.Owner.Cluster))
+		delete(wanted.Set, tags.CloudProviderKey(s.KubernetesName()))
 	}
 	return converge.Step{Name: key, After: []converge.Key{scope.VPCKey}, Look: func(ctx context.Context) (converge.Finding, error) {
 		group, err := s.findGroup(ctx, spec.Role)
@@ -132,8 +132,8 @@ func (s *Service) defaultGroup() []converge.Resource {
 }
 
 // unlinkGroups removes the rules by which our groups name each other, which would block their deletion.
-func (s *Service) unlinkGroups(after []converge.Key) converge.Step {
-	return converge.Step{Name: unlinkKey, After: after, Look: func(ctx context.Context) (converge.Finding, error) {
+func (s *Service) unlinkGroups(key converge.Key, after []converge.Key) converge.Step {
+	return converge.Step{Name: key, After: after, Look: func(ctx context.Context) (converge.Finding, error) {
 		groups, err := s.groups.All(ctx)
 		var changes []converge.Change
 		for _, group := range groups {

@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/awserr"
 	"github.com/drover/drover/pkg/cloud/intent"
 	"github.com/drover/drover/pkg/cloud/scope"
@@ -103,7 +104,7 @@ func (s *Service) absentNAT(ctx context.Context, host subnet) (converge.Finding,
 			s.Journal.Removed(key, id)
 			if nat.State == ec2types.NatGatewayStateFailed {
 				// Reporting it as an error makes the next attempt wait its turn.
-				return converge.Finding{}, converge.Problemf("NatGatewayFailed", "%s in zone %s failed: %s: %s. Drover will make another",
+				return converge.Finding{}, converge.Problemf(infrav1.NatGatewayFailedReason, "%s in zone %s failed: %s: %s. Drover will make another",
 					s.nats.Subject(nat), host.AvailabilityZone, aws.ToString(nat.FailureCode), aws.ToString(nat.FailureMessage))
 			}
 		}

@@ -43,7 +43,7 @@ func (s *Service) suppliedTagChanges(entry subnet, found ec2types.Subnet, public
 	added := s.addedTags()[id]
 	wanted := tags.Set(entry.Tags)
 	if s.TagUserSubnets {
-		wanted = tags.Merge(tags.Set{tags.CloudProviderKey(s.Owner.Cluster): tags.Shared}, loadBalancerTag(public), wanted)
+		wanted = tags.Merge(tags.Set{tags.CloudProviderKey(s.KubernetesName()): tags.Shared}, loadBalancerTag(public), wanted)
 	}
 	wanted = maps.Clone(wanted)
 	// A tag that was there before us is the user's, whatever its value.
@@ -92,7 +92,7 @@ func (s *Service) takeBack(found ec2types.Subnet, keys []string) []converge.Chan
 
 func (s *Service) usedByAnotherCluster(set tags.Set) bool {
 	return slices.ContainsFunc(set.Keys(), func(key string) bool {
-		return strings.HasPrefix(key, tags.CloudProviderKey("")) && key != tags.CloudProviderKey(s.Owner.Cluster)
+		return strings.HasPrefix(key, tags.CloudProviderKey("")) && key != tags.CloudProviderKey(s.KubernetesName())
 	})
 }
 

@@ -54,9 +54,14 @@ func (s *Service) Teardown() []converge.Resource {
 		s.addresses.Sweep(nil, s.removeAddress),
 		s.natSweep(sweeps(AddressKind, SubnetKind, gateway), func(ec2types.NatGateway) bool { return true }),
 		s.groups.Sweep(sweeps(vpc), s.removeGroup),
-		s.unlinkGroups(sweeps(SecurityGroupKind)),
+		s.unlinkGroups(unlinkKey, sweeps(SecurityGroupKind)),
 		converge.Barrier{Name: scope.NetworkKey, Members: append(sweeps(NATGatewayKind), unlinkKey, suppliedTagsKey)},
 	}
+}
+
+// Unlink returns the step that frees another resource's security group from our rules, before that is deleted.
+func (s *Service) Unlink(before converge.Key) converge.Resource {
+	return s.unlinkGroups(RulesKind+"/"+before, []converge.Key{before})
 }
 
 // prunes returns the steps that remove what the spec no longer asks for, and the second copy of

@@ -93,6 +93,10 @@ func (s *Service) lookStore(ctx context.Context) (converge.Finding, error) {
 	if s.Spec.CloudInit.InsecureSkipSecretsManager {
 		return finding, s.setUserData(s.BootstrapData)
 	}
+	if s.BootstrapData.ForNodeadm() {
+		return converge.Failure(infrav1.InvalidConfigurationReason,
+			"nodeadm reads its configuration straight from the user data, where anyone who may describe the instance can see it. Set cloudInit.insecureSkipSecretsManager in the machine's template"), nil
+	}
 	backend := boothook.Backend(s.Spec.CloudInit.SecureSecretsBackend)
 	chunks, err := boothook.Split(backend, s.BootstrapData)
 	if err != nil {

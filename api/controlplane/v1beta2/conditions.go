@@ -1,0 +1,37 @@
+package v1beta2
+
+// Conditions of AWSManagedControlPlane.
+const (
+	// AvailableCondition is true while the API server can be used, also during an upgrade. Cluster API mirrors it
+	// as ControlPlaneAvailable.
+	AvailableCondition = "Available"
+	// RollingOutCondition says the same as Upgrading. Cluster API carries it to the Cluster.
+	RollingOutCondition = "RollingOut"
+	// EKSControlPlaneReadyCondition covers the EKS cluster itself.
+	EKSControlPlaneReadyCondition = "EKSControlPlaneReady"
+	// EKSControlPlaneCreatingCondition is true until the cluster is first usable.
+	EKSControlPlaneCreatingCondition = "EKSControlPlaneCreating"
+	// EKSControlPlaneUpdatingCondition is true while a usable cluster does not match its spec yet.
+	EKSControlPlaneUpdatingCondition = "EKSControlPlaneUpdating"
+	// EKSControlPlaneUpToDateCondition covers the version and the settings, which EKS changes one update at a
+	// time.
+	EKSControlPlaneUpToDateCondition = "EKSControlPlaneUpToDate"
+	// IAMControlPlaneRolesReadyCondition covers the cluster's role.
+	IAMControlPlaneRolesReadyCondition = "IAMControlPlaneRolesReady"
+	// KubeconfigReadyCondition covers both kubeconfig Secrets.
+	KubeconfigReadyCondition = "KubeconfigReady"
+	// EKSAddonsConfiguredCondition covers the add-ons.
+	EKSAddonsConfiguredCondition = "EKSAddonsConfigured"
+	// EKSAccessEntriesConfiguredCondition covers the access entries.
+	EKSAccessEntriesConfiguredCondition = "EKSAccessEntriesConfigured"
+	// IAMAuthenticatorConfiguredCondition covers the aws-auth ConfigMap.
+	IAMAuthenticatorConfiguredCondition = "IAMAuthenticatorConfigured"
+	// EKSIdentityProviderConfiguredCondition covers the outside identity provider.
+	EKSIdentityProviderConfiguredCondition = "EKSIdentityProviderConfigured"
+	// OIDCProviderReadyCondition covers the cluster's own provider in IAM.
+	OIDCProviderReadyCondition = "OIDCProviderReady"
+	// EKSPodIdentityConfiguredCondition covers the Pod Identity associations.
+	EKSPodIdentityConfiguredCondition = "EKSPodIdentityConfigured"
+	// DaemonSetsConfiguredCondition covers the settings of the VPC CNI and kube-proxy.
+	DaemonSetsConfiguredCondition = "DaemonSetsConfigured"
+)

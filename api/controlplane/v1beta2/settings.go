@@ -1,0 +1,84 @@
+package v1beta2
+
+// UpgradePolicy is a kind of support for a Kubernetes version.
+// +kubebuilder:validation:Enum=extended;standard
+type UpgradePolicy string
+
+// The values of UpgradePolicy.
+const (
+	UpgradePolicyExtended UpgradePolicy = "extended"
+	UpgradePolicyStandard UpgradePolicy = "standard"
+)
+
+// EndpointAccess says from where the API server can be reached. What is left out has the default of EKS.
+// +kubebuilder:validation:XValidation:rule="!has(self.public) || self.public || (has(self.private) && self.private)",message="public or private must be true"
+type EndpointAccess struct {
+	// Public opens it to the internet. The default is true.
+	// +optional
+	Public *bool `json:"public,omitempty"`
+
+	// PublicCIDRs limits public access to these ranges. The default is 0.0.0.0/0.
+	// +optional
+	PublicCIDRs []string `json:"publicCIDRs,omitempty"`
+
+	// Private opens it to the VPC. The default is false.
+	// +optional
+	Private *bool `json:"private,omitempty"`
+}
+
+// Logging chooses the control plane's logs.
+type Logging struct {
+	// APIServer is the API server's log.
+	// +optional
+	// +kubebuilder:default=false
+	APIServer bool `json:"apiServer"`
+
+	// Audit is the audit log.
+	// +optional
+	// +kubebuilder:default=false
+	Audit bool `json:"audit"`
+
+	// Authenticator is the log of IAM authentication.
+	// +optional
+	// +kubebuilder:default=false
+	Authenticator bool `json:"authenticator"`
+
+	// ControllerManager is the controller manager's log.
+	// +optional
+	// +kubebuilder:default=false
+	ControllerManager bool `json:"controllerManager"`
+
+	// Scheduler is the scheduler's log.
+	// +optional
+	// +kubebuilder:default=false
+	Scheduler bool `json:"scheduler"`
+}
+
+// EncryptionConfig names a KMS key.
+type EncryptionConfig struct {
+	// Provider is the ARN of the key, or of an alias.
+	// +optional
+	Provider *string `json:"provider,omitempty"`
+
+	// Resources can only be secrets, which is the default.
+	// +optional
+	Resources []string `json:"resources,omitempty"`
+}
+
+// AutoMode configures EKS Auto Mode. It needs an authentication mode that includes the API.
+// +kubebuilder:validation:XValidation:rule="has(self.nodeRoleARN) == (has(self.nodePools) && size(self.nodePools) > 0)",message="nodePools and nodeRoleARN need each other"
+type AutoMode struct {
+	// Enabled turns on its compute, block storage and load balancing, which EKS switches together.
+	// +optional
+	Enabled bool `json:"enabled,omitempty"`
+
+	// NodePools are the built-in pools to run.
+	// +optional
+	// +kubebuilder:validation:items:Enum=general-purpose;system
+	// +listType=set
+	NodePools []string `json:"nodePools,omitempty"`
+
+	// NodeRoleARN is the role of those pools' nodes. EKS does not let it change.
+	// +optional
+	NodeRoleARN string `json:"nodeRoleARN,omitempty"`
+}

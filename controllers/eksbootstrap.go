@@ -1,0 +1,117 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+
+	bootstrapv1 "github.com/drover/drover/api/bootstrap/v1beta2"
+	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/controllers/parents"
+	"github.com/drover/drover/controllers/pass"
+	"github.com/drover/drover/controllers/watch"
+	"github.com/drover/drover/pkg/converge"
+	"github.com/drover/drover/pkg/nodeconfig"
+)
+
+// +kubebuilder:rbac:groups=bootstrap.cluster.x-k8s.io,resources=eksconfigs;nodeadmconfigs,verbs=get;list;watch
+// +kubebuilder:rbac:groups=bootstrap.cluster.x-k8s.io,resources=eksconfigs/status;nodeadmconfigs/status,verbs=patch
+
+// bootstrapConfig is an EKSConfig or a NodeadmConfig.
+type bootstrapConfig interface {
+	pass.Object
+	GetStatus() *bootstrapv1.ConfigStatus
+}
+
+// bootstrapReconciler writes the user data of one kind of config to a Secret of the same name.
+type bootstrapReconciler[T bootstrapConfig] struct {
+	*pass.Runner
+	options Options
+	empty   T
+	render  func(T, eksv1.EKSCluster, nodeconfig.Secrets) ([]byte, error)
+}
+
+func setupBootstrapConfigs(_ context.Context, manager ctrl.Manager, environment pass.Environment, options Options) error {
+	runner := func() *pass.Runner { return pass.NewRunner(environment, "", options.SyncPeriod, 1) }
+	script := &bootstrapReconciler[*bootstrapv1.EKSConfig]{runner(), options, &bootstrapv1.EKSConfig{},
+		func(config *bootstrapv1.EKSConfig, cluster eksv1.EKSCluster, secrets nodeconfig.Secrets) ([]byte, error) {
+			return nodeconfig.BootstrapScript(config.Spec, cluster, secrets)
+		}}
+	nodeadm := &bootstrapReconciler[*bootstrapv1.NodeadmConfig]{runner(), options, &bootstrapv1.NodeadmConfig{},
+		func(config *bootstrapv1.NodeadmConfig, cluster eksv1.EKSCluster, secrets nodeconfig.Secrets) ([]byte, error) {
+			return nodeconfig.Nodeadm(config.Spec, cluster, secrets)
+		}}
+	return errors.Join(script.setup(manager, &bootstrapv1.EKSConfigList{}), nodeadm.setup(manager, &bootstrapv1.NodeadmConfigList{}))
+}
+
+func (r *bootstrapReconciler[T]) setup(manager ctrl.Manager, list client.ObjectList) error {
+	return watch.EKSParents(ctrl.NewControllerManagedBy(manager), r.Client, list).
+		For(r.empty, watch.Changed(watch.InputOf)).
+		WithOptions(controller.Options{MaxConcurrentReconciles: r.options.MachineConcurrency}).
+		Complete(r)
+}
+
+func (r *bootstrapReconciler[T]) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	config := r.empty.DeepCopyObject().(T)
+	p, err := r.Begin(ctx, request.NamespacedName, config)
+	if p == nil || r.options.FilteredOut(config) || p.Deleting() {
+		return ctrl.Result{}, err
+	}
+	err = r.reconcile(ctx, p, config)
+	if s := config.GetStatus(); p.Spoke() {
+		s.ObservedGeneration, s.Ready = config.GetGeneration(), conditions.IsTrue(config, infrav1.ReadyCondition)
+	}
+	return p.End(ctx, err)
+}
+
+func (r *bootstrapReconciler[T]) reconcile(ctx context.Context, p *pass.Pass, config T) error {
+	name := parents.ClusterName(config)
+	above, err := parents.Read(ctx, r.Client, config.GetNamespace(), name)
+	if err != nil {
+		return err
+	}
+	if paused, err := p.Paused(ctx, above.Cluster); paused || err != nil {
+		return err
+	}
+	if reason, message := above.MissingEKS(name); reason != "" {
+		p.Wait(bootstrapv1.DataSecretAvailableCondition, reason, message)
+		return nil
+	}
+	if err := r.write(ctx, config, above); err != nil {
+		p.Fail(bootstrapv1.DataSecretAvailableCondition, err)
+		return nil
+	}
+	s := config.GetStatus()
+	s.DataSecretName, s.Initialization.DataSecretCreated = new(config.GetName()), new(true)
+	p.Succeed(bootstrapv1.DataSecretAvailableCondition)
+	return nil
+}
+
+func (r *bootstrapReconciler[T]) write(ctx context.Context, config T, above parents.Parents) error {
+	value, err := r.render(config, above.ControlPlane.Status.Cluster, func(source bootstrapv1.SecretKey) ([]byte, error) {
+		var secret corev1.Secret
+		if err := r.Live.Get(ctx, client.ObjectKey{Namespace: config.GetNamespace(), Name: source.Name}, &secret); client.IgnoreNotFound(err) != nil {
+			return nil, err
+		}
+		if value, present := secret.Data[source.Key]; present {
+			return value, nil
+		}
+		return nil, converge.Problemf(infrav1.WaitingForBootstrapDataReason, "there is no Secret %s with the key %q. Create it, or correct the reference", source.Name, source.Key)
+	})
+	if err != nil {
+		return err
+	}
+	secret := ownSecret{Environment: r.Environment, owner: config, cluster: above.Cluster.Name, name: config.GetName()}
+	data := map[string][]byte{"value": value, "format": []byte("cloud-config")}
+	current, err := secret.read(ctx)
+	if err != nil || secret.holds(current, data) {
+		return err
+	}
+	return secret.write(ctx, current, data)
+}

@@ -1,0 +1,183 @@
+package controllers
+
+import (
+	"context"
+	"slices"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+
+	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/controllers/parents"
+	"github.com/drover/drover/controllers/pass"
+	"github.com/drover/drover/controllers/watch"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/services/compute"
+	"github.com/drover/drover/pkg/cloud/services/eks"
+	"github.com/drover/drover/pkg/cloud/services/gc"
+	"github.com/drover/drover/pkg/cloud/services/iam"
+	"github.com/drover/drover/pkg/cloud/services/network"
+	"github.com/drover/drover/pkg/converge"
+	"github.com/drover/drover/pkg/feature"
+	"github.com/drover/drover/pkg/workload"
+)
+
+// +kubebuilder:rbac:groups=controlplane.cluster.x-k8s.io,resources=awsmanagedcontrolplanes,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=controlplane.cluster.x-k8s.io,resources=awsmanagedcontrolplanes/status,verbs=patch
+// +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinepools,verbs=get;list;watch
+// Kubeconfigs and bootstrap data are written to the clusters' namespaces.
+// +kubebuilder:rbac:groups="",resources=secrets,verbs=create;patch
+
+type controlPlaneReconciler struct {
+	*pass.Runner
+	options Options
+}
+
+func setupControlPlanes(_ context.Context, manager ctrl.Manager, environment pass.Environment, options Options) error {
+	r := &controlPlaneReconciler{pass.NewRunner(environment, eksv1.Finalizer, min(options.SyncPeriod, clusterPeriod), options.ClusterConcurrency), options}
+	list := &eksv1.AWSManagedControlPlaneList{}
+	ofMember := watch.Listed(r.Client, list, watch.SameCluster)
+	return watch.Identities(ctrl.NewControllerManagedBy(manager), r.Client, list).
+		For(&eksv1.AWSManagedControlPlane{}, watch.Changed(watch.InputOf)).
+		Watches(&clusterv1.Cluster{}, watch.Listed(r.Client, list, watch.SameNamespace), watch.Changed(watch.ClusterInputOf)).
+		Watches(&infrav1.AWSMachine{}, ofMember, watch.Changed(client.Object.GetLabels)).
+		Watches(&clusterv1.MachinePool{}, ofMember, watch.Deletions()).
+		WithOptions(controller.Options{MaxConcurrentReconciles: pass.WorkersPerSlot * options.ClusterConcurrency}).
+		Complete(r)
+}
+
+func (r *controlPlaneReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	controlPlane := &eksv1.AWSManagedControlPlane{}
+	p, err := r.Begin(ctx, request.NamespacedName, controlPlane)
+	if p == nil || r.options.FilteredOut(controlPlane) {
+		return ctrl.Result{}, err
+	}
+	err = r.reconcile(ctx, p, controlPlane)
+	if p.Spoke() {
+		concludeControlPlane(p, controlPlane)
+	}
+	return p.End(ctx, err)
+}
+
+func (r *controlPlaneReconciler) reconcile(ctx context.Context, p *pass.Pass, controlPlane *eksv1.AWSManagedControlPlane) error {
+	cluster, err := util.GetOwnerCluster(ctx, r.Client, controlPlane.ObjectMeta)
+	if client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	if paused, err := p.Paused(ctx, cluster); paused || err != nil {
+		return err
+	}
+	// Resources are tagged with the Cluster's name, so only one object may build them.
+	if cluster != nil && cluster.Spec.ControlPlaneRef.Name != controlPlane.Name {
+		cluster = nil
+	}
+	switch {
+	case cluster != nil && cluster.Spec.InfrastructureRef.Kind == "AWSCluster" && p.Deleting():
+		return p.Release(ctx)
+	case p.Deleting():
+		return r.delete(ctx, p, controlPlane, cluster)
+	case cluster == nil:
+		p.Wait("", infrav1.WaitingForClusterReason, "No Cluster names this AWSManagedControlPlane in spec.controlPlaneRef yet")
+	case cluster.Spec.InfrastructureRef.Kind == "AWSCluster":
+		p.Fail("", converge.Problemf(infrav1.InvalidConfigurationReason, "Cluster %s has an AWSCluster, and an EKS control plane builds its own network. Use an AWSManagedCluster", cluster.Name))
+	default:
+		return r.build(ctx, p, controlPlane, cluster)
+	}
+	return nil
+}
+
+func controlPlaneTarget(controlPlane *eksv1.AWSManagedControlPlane, clusterName string) pass.Target {
+	target := parents.Parents{Infrastructure: scope.InfrastructureOf(controlPlane), ControlPlane: controlPlane}.Target()
+	target.Cluster = clusterName
+	return target
+}
+
+func (r *controlPlaneReconciler) scopeOptions() scope.ControlPlaneOptions {
+	return scope.ControlPlaneOptions{ClusterOptions: r.options.clusterOptions(), CreateRoles: r.options.Gates[feature.EKSEnableIAM]}
+}
+
+func (r *controlPlaneReconciler) nodeProfiles(ctx context.Context, cluster *clusterv1.Cluster) ([]string, error) {
+	var machines infrav1.AWSMachineList
+	err := r.Client.List(ctx, &machines, append(watch.InCluster(cluster.Namespace, cluster.Name), client.UnsafeDisableDeepCopy)...)
+	var profiles []string
+	for _, machine := range machines.Items {
+		if profile := machine.Spec.IAMInstanceProfile; profile != "" {
+			profiles = append(profiles, profile)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(profiles))), err
+}
+
+func (r *controlPlaneReconciler) build(ctx context.Context, p *pass.Pass, controlPlane *eksv1.AWSManagedControlPlane, cluster *clusterv1.Cluster) (err error) {
+	options := r.scopeOptions()
+	options.ServiceCIDRs = cluster.Spec.ClusterNetwork.Services.CIDRBlocks
+	if options.NodeProfiles, err = r.nodeProfiles(ctx, cluster); err != nil {
+		return err
+	}
+	base, ok, err := p.Connect(ctx, controlPlaneTarget(controlPlane, cluster.Name))
+	if !ok {
+		return err
+	}
+	api := p.Session
+	controlPlane.Status.AccountID = api.Account
+	p.UpgradeStart(versionsOf(controlPlane))
+	infrastructure, inputs := scope.ForControlPlane(base, controlPlane, options)
+	resources, err := network.New(infrastructure.Network, api.EC2).Resources(ctx)
+	if err != nil {
+		p.Fail(infrav1.VpcReadyCondition, err)
+		return nil
+	}
+	bastion := compute.NewBastion(infrastructure.Bastion, api.EC2)
+	access := kubeconfigs{r.Environment, controlPlane, cluster.Name, api, &inputs.Found.Cluster}
+	report, err := p.Run(ctx, slices.Concat(
+		resources, []converge.Resource{bastion.Resource(), iam.Role(inputs.Role, api.IAM)},
+		eks.NewControlPlane(inputs, api.EKS).Resources(), access.resources(), iam.Provider(inputs, api.IAM), workload.Resources(inputs, access.token),
+	), controlPlaneTopics(controlPlane))
+	if err != nil {
+		return err
+	}
+	var fields pass.SpecFields
+	if controlPlane.Spec.NetworkSpec.VPC.ID == "" {
+		fields.Network.VPC.ID = inputs.Network.VPC.ID
+	}
+	if endpoint := inputs.Found.Cluster.Endpoint; controlPlane.Spec.ControlPlaneEndpoint.Host == "" && endpoint != "" {
+		fields.ControlPlaneEndpoint = &infrav1.APIEndpoint{Host: endpoint, Port: 443}
+	}
+	if err := p.WriteSpec(ctx, fields); err != nil {
+		return err
+	}
+	reportControlPlane(controlPlane, inputs, bastion.Instance, report)
+	return nil
+}
+
+func (r *controlPlaneReconciler) delete(ctx context.Context, p *pass.Pass, controlPlane *eksv1.AWSManagedControlPlane, cluster *clusterv1.Cluster) error {
+	name, used := deletionFacts(p, scope.InfrastructureOf(controlPlane), cluster)
+	if !p.Held() || name == "" {
+		return p.Release(ctx)
+	}
+	// Cluster API needs the API server in order to finish both.
+	if waiting, err := awaitMembers(ctx, p, r.Client, controlPlane.Namespace, name, &infrav1.AWSMachineList{}, &clusterv1.MachinePoolList{}); waiting || err != nil {
+		return err
+	}
+	base, ok, err := p.ConnectOrRelease(ctx, controlPlaneTarget(controlPlane, name), used)
+	if !ok {
+		return err
+	}
+	api := p.Session
+	infrastructure, inputs := scope.ForControlPlane(base, controlPlane, r.scopeOptions())
+	vpc := network.New(infrastructure.Network, api.EC2)
+	report, err := p.Run(ctx, slices.Concat(
+		vpc.Teardown(), gc.Teardown(infrastructure.Cleanup, gc.Clients{EC2: api.EC2, Classic: api.ELB, V2: api.ELBv2}),
+		eks.NewControlPlane(inputs, api.EKS).Teardown(), iam.Provider(inputs, api.IAM),
+		[]converge.Resource{iam.Role(inputs.Role, api.IAM), vpc.Unlink(scope.EKSClusterKey), compute.Teardown(base, api.EC2), compute.TemplateSweep(base, api.EC2)},
+	), controlPlaneTopics(controlPlane))
+	if err != nil {
+		return err
+	}
+	p.Warn(*infrastructure.Cleanup.Skipped)
+	return p.Finish(ctx, report, used)
+}

@@ -1,0 +1,102 @@
+package controllers
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/cluster-api/util/conditions"
+
+	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/controllers/pass"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/services/eks"
+	"github.com/drover/drover/pkg/cloud/services/iam"
+	"github.com/drover/drover/pkg/converge"
+	"github.com/drover/drover/pkg/kubeversion"
+	"github.com/drover/drover/pkg/status"
+	"github.com/drover/drover/pkg/workload"
+)
+
+func controlPlaneTopics(controlPlane *eksv1.AWSManagedControlPlane) []status.Topic {
+	// Nodes come only once the cluster is ready, and some of these wait for nodes.
+	secondary := func(conditionType string, kind converge.Key) status.Topic {
+		return status.Topic{Type: conditionType, Kinds: []string{string(kind)}, Secondary: true}
+	}
+	return append(networkTopics(controlPlane.Spec.Bastion),
+		status.Topic{Type: eksv1.IAMControlPlaneRolesReadyCondition, Kinds: []string{string(scope.RoleKey)}},
+		status.Topic{Type: eksv1.EKSControlPlaneReadyCondition, Kinds: []string{string(scope.EKSClusterKey)}, Essential: true},
+		status.Topic{Type: eksv1.KubeconfigReadyCondition, Kinds: []string{kubeconfigKind}},
+		secondary(eksv1.EKSControlPlaneUpToDateCondition, eks.SettingsKey),
+		secondary(eksv1.EKSAddonsConfiguredCondition, eks.AddonKind),
+		secondary(eksv1.EKSAccessEntriesConfiguredCondition, eks.AccessEntryKind),
+		secondary(eksv1.EKSIdentityProviderConfiguredCondition, eks.IdentityProviderKey),
+		secondary(eksv1.EKSPodIdentityConfiguredCondition, eks.PodIdentityKind),
+		secondary(eksv1.OIDCProviderReadyCondition, iam.ProviderKey),
+		secondary(eksv1.IAMAuthenticatorConfiguredCondition, workload.AuthKey),
+		secondary(eksv1.DaemonSetsConfiguredCondition, workload.DaemonSetKind),
+	)
+}
+
+func versionsOf(controlPlane *eksv1.AWSManagedControlPlane) (current, target kubeversion.Minor) {
+	return kubeversion.Of(ptr.Deref(controlPlane.Status.Version, "")), kubeversion.Of(ptr.Deref(controlPlane.Spec.Version, ""))
+}
+
+// reportControlPlane keeps the parts of the status that a run did not get to see.
+func reportControlPlane(controlPlane *eksv1.AWSManagedControlPlane, inputs scope.ControlPlane, bastion *infrav1.Instance, report converge.Report) {
+	s, found := &controlPlane.Status, inputs.Found
+	shared := scope.InfrastructureOf(controlPlane).Status
+	reportCluster(&shared, *inputs.Network, bastion, report)
+	s.Network, s.Bastion, s.FailureDomains = shared.Network, shared.Bastion, shared.FailureDomains
+	s.Cluster = cmp.Or(found.Cluster, s.Cluster)
+
+	switch current, target := versionsOf(controlPlane); found.Version {
+	case 0:
+	case target:
+		// Cluster API takes a lower patch than the spec's for an upgrade in progress.
+		s.Version = new(*controlPlane.Spec.Version)
+	case current:
+	default:
+		s.Version = new(fmt.Sprintf("v%s.0", found.Version))
+	}
+
+	if controlPlane.Spec.AssociateOIDCProvider {
+		found.OIDCProvider = cmp.Or(found.OIDCProvider, s.OIDCProvider)
+	}
+	if controlPlane.Spec.OIDCIdentityProviderConfig != nil && report.Outcome(eks.IdentityProviderKey).State == converge.Unknown {
+		found.IdentityProvider = s.IdentityProviderStatus
+	}
+	s.OIDCProvider, s.IdentityProviderStatus = found.OIDCProvider, found.IdentityProvider
+	known := slices.Concat(found.Addons, s.Addons)
+	s.Addons = nil
+	for _, addon := range controlPlane.Spec.Addons {
+		if i := slices.IndexFunc(known, func(state eksv1.AddonState) bool { return state.Name == addon.Name }); i >= 0 {
+			s.Addons = append(s.Addons, known[i])
+		}
+	}
+}
+
+// concludeControlPlane derives what other tools read, however far the pass got.
+func concludeControlPlane(p *pass.Pass, controlPlane *eksv1.AWSManagedControlPlane) {
+	s := &controlPlane.Status
+	s.ObservedGeneration, s.ExternalManagedControlPlane = controlPlane.Generation, new(true)
+	if s.Ready = conditions.IsTrue(controlPlane, infrav1.ReadyCondition); s.Ready {
+		s.Initialized, s.Initialization = true, eksv1.Initialization{ControlPlaneInitialized: new(true), Provisioned: new(true)}
+	}
+	p.Mirror(eksv1.AvailableCondition, infrav1.ReadyCondition)
+
+	current, target := versionsOf(controlPlane)
+	start := p.UpgradeStart(current, target)
+	p.Upgrading(current, target, fmt.Sprintf("step %d of %d, to %s", current-start+1, target-start, current+1))
+	p.Mirror(eksv1.RollingOutCondition, infrav1.UpgradingCondition)
+
+	working := conditions.IsTrue(controlPlane, infrav1.ReconcilingCondition) || conditions.IsTrue(controlPlane, infrav1.UpgradingCondition)
+	p.Activity(eksv1.EKSControlPlaneCreatingCondition, !s.Initialized && !p.Deleting(), infrav1.ProvisioningReason, "")
+	p.Activity(eksv1.EKSControlPlaneUpdatingCondition, s.Initialized && working && !p.Deleting(), infrav1.UpdatingReason, conditions.GetMessage(controlPlane, infrav1.ReconcilingCondition))
+	s.FailureMessage = nil
+	if stalled := conditions.Get(controlPlane, infrav1.StalledCondition); stalled != nil {
+		s.FailureMessage = &stalled.Message
+	}
+}

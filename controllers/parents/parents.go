@@ -1,0 +1,126 @@
+// Package parents reads the objects above a machine, a pool or a profile.
+package parents
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/controllers/pass"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/tags"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// Parents are a Cluster and what builds its infrastructure. Any of them may be nil.
+type Parents struct {
+	Cluster *clusterv1.Cluster
+	// Infrastructure is the AWSCluster, or the part of an EKS control plane that is like one.
+	Infrastructure *infrav1.AWSCluster
+	ControlPlane   *eksv1.AWSManagedControlPlane
+}
+
+// ClusterName returns the name of the Cluster that owns an object or that its label names, or "".
+func ClusterName(object client.Object) string {
+	for _, owner := range object.GetOwnerReferences() {
+		if owner.Kind == clusterv1.ClusterKind {
+			return owner.Name
+		}
+	}
+	return object.GetLabels()[clusterv1.ClusterNameLabel]
+}
+
+// Read returns the parents of the objects in a cluster.
+func Read(ctx context.Context, reader client.Reader, namespace, name string) (Parents, error) {
+	if name == "" {
+		return Parents{}, nil
+	}
+	get := func(name string, object client.Object) (bool, error) {
+		err := reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, object)
+		return err == nil, client.IgnoreNotFound(err)
+	}
+	cluster, awsCluster, controlPlane := &clusterv1.Cluster{}, &infrav1.AWSCluster{}, &eksv1.AWSManagedControlPlane{}
+	if found, err := get(name, cluster); !found {
+		return Parents{}, err
+	}
+	switch spec := cluster.Spec; {
+	case spec.InfrastructureRef.Kind == "AWSCluster":
+		if found, err := get(spec.InfrastructureRef.Name, awsCluster); !found {
+			return Parents{Cluster: cluster}, err
+		}
+		awsCluster.Kind = "AWSCluster"
+		return Parents{Cluster: cluster, Infrastructure: awsCluster}, nil
+	case spec.ControlPlaneRef.Kind == scope.ControlPlaneKind:
+		if found, err := get(spec.ControlPlaneRef.Name, controlPlane); !found {
+			return Parents{Cluster: cluster}, err
+		}
+		return Parents{Cluster: cluster, Infrastructure: scope.InfrastructureOf(controlPlane), ControlPlane: controlPlane}, nil
+	}
+	return Parents{Cluster: cluster}, nil
+}
+
+// Target returns where the cluster's resources belong. It is empty, which leaves that to an object's
+// journal, if the parents have gone.
+func (p Parents) Target() pass.Target {
+	if p.Infrastructure == nil {
+		return pass.Target{}
+	}
+	spec, status := p.Infrastructure.Spec, p.Infrastructure.Status
+	target := pass.Target{Identity: cmp.Or(spec.IdentityRef, infrav1.DefaultIdentityRef()), Region: spec.Region, Inputs: tags.Set(spec.AdditionalTags).String()}
+	if p.Cluster != nil {
+		target.Cluster = p.Cluster.Name
+	}
+	if p.ControlPlane != nil {
+		target.EKSName = scope.EKSName(p.ControlPlane)
+	}
+	if status.Network.VPC.ID != "" {
+		target.Account = status.AccountID
+	}
+	return target
+}
+
+// MissingEKS says why nothing can be added to the EKS cluster yet, if that is so.
+func (p Parents) MissingEKS(cluster string) (reason, message string) {
+	switch {
+	case cluster == "":
+		return infrav1.WaitingForClusterReason, "No Cluster, Machine or MachinePool refers to this object yet"
+	case p.Cluster == nil:
+		return infrav1.WaitingForClusterReason, fmt.Sprintf("Cluster %s does not exist", cluster)
+	case p.ControlPlane == nil:
+		return infrav1.WaitingForClusterInfrastructureReason, fmt.Sprintf("Cluster %s has no AWSManagedControlPlane", cluster)
+	case !p.ControlPlane.DeletionTimestamp.IsZero():
+		return infrav1.WaitingForClusterInfrastructureReason, fmt.Sprintf("AWSManagedControlPlane %s is being deleted", p.ControlPlane.Name)
+	case !p.ControlPlane.Status.Initialized || p.ControlPlane.Status.Version == nil || p.ControlPlane.Status.Cluster.Endpoint == "":
+		return infrav1.WaitingForClusterInfrastructureReason, fmt.Sprintf("AWSManagedControlPlane %s is not ready yet", p.ControlPlane.Name)
+	}
+	return "", ""
+}
+
+// BootstrapData returns the content of a bootstrap Secret, or nil if the name is empty.
+func BootstrapData(ctx context.Context, reader client.Reader, namespace string, bootstrap clusterv1.Bootstrap) (scope.Secret, error) {
+	key := client.ObjectKey{Namespace: namespace, Name: ptr.Deref(bootstrap.DataSecretName, "")}
+	if key.Name == "" {
+		return nil, nil
+	}
+	var secret corev1.Secret
+	if err := reader.Get(ctx, key, &secret); apierrors.IsNotFound(err) {
+		return nil, converge.Problemf(infrav1.WaitingForBootstrapDataReason, "Secret %s does not exist. Create it, or correct bootstrap.dataSecretName", key)
+	} else if err != nil {
+		return nil, err
+	}
+	if string(secret.Data["format"]) == "ignition" {
+		return nil, converge.Problemf(infrav1.InvalidConfigurationReason, "Secret %s is in Ignition format, which Drover does not support. Use cloud-config", key)
+	}
+	if len(secret.Data["value"]) == 0 {
+		return nil, converge.Problemf(infrav1.WaitingForBootstrapDataReason, "Secret %s has nothing under the key \"value\". Put the bootstrap data there", key)
+	}
+	return secret.Data["value"], nil
+}

@@ -1,0 +1,65 @@
+package controllers
+
+import (
+	"bytes"
+	"context"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/controllers/pass"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// ownSecret is a Secret that a controller writes for one object.
+type ownSecret struct {
+	pass.Environment
+	owner         client.Object
+	cluster, name string
+}
+
+func (s ownSecret) ownerReference() (metav1.OwnerReference, error) {
+	kind, err := s.Client.GroupVersionKindFor(s.owner)
+	return metav1.OwnerReference{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Name: s.owner.GetName(), UID: s.owner.GetUID(), Controller: new(true)}, err
+}
+
+// read returns the Secret, or nil. It fails for one that is somebody else's.
+func (s ownSecret) read(ctx context.Context) (*corev1.Secret, error) {
+	secret := &corev1.Secret{}
+	if err := s.Live.Get(ctx, client.ObjectKey{Namespace: s.owner.GetNamespace(), Name: s.name}, secret); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	ours, err := s.ownerReference()
+	// A restored backup has other UIDs, or no owners at all.
+	holder := metav1.GetControllerOf(secret)
+	restored := holder == nil && secret.Type == clusterv1.ClusterSecretType && secret.Labels[clusterv1.ClusterNameLabel] == s.cluster
+	if err == nil && !restored && (holder == nil || holder.Kind != ours.Kind || holder.Name != ours.Name) {
+		return nil, converge.Problemf(infrav1.OwnershipConflictReason, "Secret %s exists, and was not made for this %s. Delete it, or use another name", s.name, ours.Kind)
+	}
+	return secret, err
+}
+
+// holds reports whether a Secret that has been read needs no write.
+func (s ownSecret) holds(current *corev1.Secret, data map[string][]byte) bool {
+	return current != nil && metav1.IsControlledBy(current, s.owner) && maps.EqualFunc(current.Data, data, bytes.Equal)
+}
+
+func (s ownSecret) write(ctx context.Context, current *corev1.Secret, data map[string][]byte) error {
+	reference, err := s.ownerReference()
+	if err != nil {
+		return err
+	}
+	if current == nil {
+		return s.Client.Create(ctx, &corev1.Secret{Type: clusterv1.ClusterSecretType, Data: data, ObjectMeta: metav1.ObjectMeta{
+			Namespace: s.owner.GetNamespace(), Name: s.name, Labels: map[string]string{clusterv1.ClusterNameLabel: s.cluster}, OwnerReferences: []metav1.OwnerReference{reference},
+		}})
+	}
+	next := current.DeepCopy()
+	next.Data, next.OwnerReferences = data, util.EnsureOwnerRef(next.OwnerReferences, reference)
+	return s.Client.Patch(ctx, next, client.MergeFrom(current))
+}

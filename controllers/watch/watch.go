@@ -1,0 +1,145 @@
+// Package watch decides which changes to other objects wake a controller.
+package watch
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/controllers/pass"
+	"github.com/drover/drover/pkg/cloud/scope"
+)
+
+// Changed passes creations, deletions, and the updates that alter what view returns.
+func Changed[T client.Object, V any](view func(T) V) builder.Predicates {
+	return builder.WithPredicates(predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		return !equality.Semantic.DeepEqual(view(e.ObjectOld.(T)), view(e.ObjectNew.(T)))
+	}})
+}
+
+// Input is the part of an object that others write. A controller's own writes must not wake it, or
+// no back-off would hold.
+type Input struct {
+	Generation          int64
+	Deleting            bool
+	Owners              int
+	Labels, Annotations map[string]string
+}
+
+// InputOf is a view for Changed.
+func InputOf(object client.Object) Input {
+	return Input{
+		Generation: object.GetGeneration(), Deleting: !object.GetDeletionTimestamp().IsZero(), Owners: len(object.GetOwnerReferences()),
+		Labels: object.GetLabels(), Annotations: pass.OthersAnnotations(object),
+	}
+}
+
+// ClusterInput is what the controllers read of a Cluster.
+type ClusterInput struct {
+	Paused, Provisioned *bool
+	Infrastructure      clusterv1.ContractVersionedObjectReference
+}
+
+// ClusterInputOf is a view for Changed.
+func ClusterInputOf(cluster *clusterv1.Cluster) ClusterInput {
+	return ClusterInput{cluster.Spec.Paused, cluster.Status.Initialization.InfrastructureProvisioned, cluster.Spec.InfrastructureRef}
+}
+
+// Listed asks for a pass over the objects that a listing returns.
+func Listed(reader client.Reader, empty client.ObjectList, narrow func(client.Object) []client.ListOption) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, cause client.Object) []ctrl.Request {
+		list := empty.DeepCopyObject().(client.ObjectList)
+		if err := reader.List(ctx, list, append(narrow(cause), client.UnsafeDisableDeepCopy)...); err != nil {
+			ctrl.LoggerFrom(ctx).Error(err, "Cannot list the objects that a change affects")
+			return nil
+		}
+		var requests []ctrl.Request
+		_ = meta.EachListItem(list, func(item runtime.Object) error { // The list is known to be one, and the function never fails.
+			requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(item.(client.Object))})
+			return nil
+		})
+		return requests
+	})
+}
+
+func everywhere(client.Object) []client.ListOption { return nil }
+
+// SameNamespace narrows Listed to the neighbours of the object that changed.
+func SameNamespace(cause client.Object) []client.ListOption {
+	return []client.ListOption{client.InNamespace(cause.GetNamespace())}
+}
+
+// InCluster selects the objects of a Cluster.
+func InCluster(namespace, cluster string) []client.ListOption {
+	return []client.ListOption{client.InNamespace(namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: cluster}}
+}
+
+// SameCluster narrows Listed to the Cluster of the object that changed, which may be that Cluster.
+func SameCluster(cause client.Object) []client.ListOption {
+	if _, isCluster := cause.(*clusterv1.Cluster); isCluster {
+		return InCluster(cause.GetNamespace(), cause.GetName())
+	}
+	return InCluster(cause.GetNamespace(), cause.GetLabels()[clusterv1.ClusterNameLabel])
+}
+
+// Deletions passes nothing else.
+func Deletions() builder.Predicates {
+	return builder.WithPredicates(predicate.Funcs{CreateFunc: func(event.CreateEvent) bool { return false }, UpdateFunc: func(event.UpdateEvent) bool { return false }})
+}
+
+// InfrastructureInput is what the objects in a cluster read of its AWSCluster or EKS control plane.
+type InfrastructureInput struct {
+	Generation     int64
+	Ready          bool
+	Initialization infrav1.Initialization
+	Network        infrav1.NetworkStatus
+	EKS            eksv1.EKSCluster
+	Version        *string
+}
+
+// AWSClusterInputOf is a view for Changed.
+func AWSClusterInputOf(c *infrav1.AWSCluster) InfrastructureInput {
+	return InfrastructureInput{Generation: c.Generation, Ready: c.Status.Ready, Initialization: c.Status.Initialization, Network: c.Status.Network}
+}
+
+// ControlPlaneInputOf is a view for Changed.
+func ControlPlaneInputOf(c *eksv1.AWSManagedControlPlane) InfrastructureInput {
+	input := AWSClusterInputOf(scope.InfrastructureOf(c))
+	input.EKS, input.Version = c.Status.Cluster, c.Status.Version
+	return input
+}
+
+// EKSParents wakes the objects in a cluster when its Cluster or its EKS control plane changes.
+func EKSParents(controller *builder.Builder, reader client.Reader, affected client.ObjectList) *builder.Builder {
+	members := Listed(reader, affected, SameCluster)
+	return controller.
+		Watches(&clusterv1.Cluster{}, members, Changed(ClusterInputOf)).
+		Watches(&eksv1.AWSManagedControlPlane{}, members, Changed(ControlPlaneInputOf))
+}
+
+// Identities makes a grant, a revocation or a new key take effect at once.
+func Identities(controller *builder.Builder, reader client.Reader, affected client.ObjectList) *builder.Builder {
+	all := Listed(reader, affected, everywhere)
+	generation := builder.WithPredicates(predicate.GenerationChangedPredicate{})
+	inside := func(namespace client.Object) []client.ListOption {
+		return []client.ListOption{client.InNamespace(namespace.GetName())}
+	}
+	return controller.
+		Watches(&infrav1.AWSClusterControllerIdentity{}, all, generation).
+		Watches(&infrav1.AWSClusterRoleIdentity{}, all, generation).
+		Watches(&infrav1.AWSClusterStaticIdentity{}, all, generation).
+		Watches(&corev1.Secret{}, all, Changed(func(secret *corev1.Secret) map[string][]byte { return secret.Data })).
+		Watches(&corev1.Namespace{}, Listed(reader, affected, inside), builder.WithPredicates(predicate.LabelChangedPredicate{}))
+}

@@ -1,0 +1,219 @@
+package webhooks
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/intent"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/converge"
+	"github.com/drover/drover/pkg/feature"
+	"github.com/drover/drover/pkg/kubeversion"
+)
+
+// controlPlaneHooks returns the hooks of the kind and of its template.
+func controlPlaneHooks(gates feature.Gates) (hook[*eksv1.AWSManagedControlPlane, eksv1.AWSManagedControlPlaneSpec], hook[*eksv1.AWSManagedControlPlaneTemplate, eksv1.AWSManagedControlPlaneSpec]) {
+	type object = *eksv1.AWSManagedControlPlane
+	type template = *eksv1.AWSManagedControlPlaneTemplate
+	return hook[object, eksv1.AWSManagedControlPlaneSpec]{
+			kind: scope.ControlPlaneKind, group: eksv1.GroupVersion.Group, off: gatesOff(gates, feature.EKS),
+			new:  func() object { return &eksv1.AWSManagedControlPlane{} },
+			spec: func(c object) eksv1.AWSManagedControlPlaneSpec { return c.Spec },
+			fill: func(c object) {
+				defaultControlPlane(&c.Spec)
+				// An object that has only generateName gets its name later.
+				if c.Name != "" {
+					c.Spec.EKSClusterName = scope.EKSName(c)
+				}
+			},
+			restore: func(old, next object) {
+				infrastructure := scope.InfrastructureOf(next)
+				restoreCluster(scope.InfrastructureOf(old), infrastructure)
+				next.Spec.ControlPlaneEndpoint, next.Spec.NetworkSpec = infrastructure.Spec.ControlPlaneEndpoint, infrastructure.Spec.NetworkSpec
+				next.Spec.EKSClusterName = cmp.Or(next.Spec.EKSClusterName, old.Spec.EKSClusterName)
+			},
+			check: func(_ context.Context, old *object, next object) field.ErrorList {
+				var c checker
+				c.controlPlaneSpec(specPath, next.Spec, old != nil && managedVPC(scope.InfrastructureOf(*old)), gates)
+				c.invalid(next.Spec.Version != nil && kubeversion.Of(*next.Spec.Version) == 0, specPath.Child("version"), ptr.Deref(next.Spec.Version, ""), "must be such as 1.34, v1.34 or v1.34.2")
+				if old == nil {
+					c.forbid(next.Spec.ControlPlaneEndpoint.Host != "" && !strings.HasPrefix(next.Spec.ControlPlaneEndpoint.Host, "https://"), specPath.Child("controlPlaneEndpoint"), "EKS chooses the endpoint")
+				} else {
+					c.controlPlaneUpdate(*old, next)
+				}
+				return c.problems
+			},
+		}, hook[template, eksv1.AWSManagedControlPlaneSpec]{
+			kind: scope.ControlPlaneKind + "Template", group: eksv1.GroupVersion.Group,
+			new:  func() template { return &eksv1.AWSManagedControlPlaneTemplate{} },
+			spec: func(t template) eksv1.AWSManagedControlPlaneSpec { return t.Spec.Template.Spec },
+			fill: func(t template) { defaultControlPlane(&t.Spec.Template.Spec) },
+			check: func(ctx context.Context, old *template, next template) field.ErrorList {
+				var c checker
+				c.controlPlaneSpec(templatePath, next.Spec.Template.Spec, false, gates)
+				c.forbid(old != nil && !isTopologyDryRun(ctx, next), templatePath, "cannot be changed: %s", templatesStay)
+				return c.problems
+			},
+		}
+}
+
+func infrastructureSpec(spec eksv1.AWSManagedControlPlaneSpec) infrav1.AWSClusterSpec {
+	return scope.InfrastructureOf(&eksv1.AWSManagedControlPlane{Spec: spec}).Spec
+}
+
+func defaultControlPlane(spec *eksv1.AWSManagedControlPlaneSpec) {
+	shared := infrastructureSpec(*spec)
+	shared.Default()
+	spec.IdentityRef, spec.Bastion, spec.NetworkSpec = shared.IdentityRef, shared.Bastion, shared.NetworkSpec
+}
+
+var eksName = regexp.MustCompile(`^([0-9A-Za-z][\w-]*)?$`)
+
+func (c *checker) eksName(path *field.Path, name string) {
+	c.invalid(!eksName.MatchString(name), path, name, "must start with a letter or digit, and hold only those, hyphens and underscores")
+}
+
+func (c *checker) roleOptions(path *field.Path, options infrav1.RoleOptions, gates feature.Gates) {
+	const needs = "needs the feature gate %s"
+	c.forbid(options.RolePath != "" && !gates[feature.EKSEnableIAM], path.Child("rolePath"), needs, feature.EKSEnableIAM)
+	c.forbid(options.RolePermissionsBoundary != "" && !gates[feature.EKSEnableIAM], path.Child("rolePermissionsBoundary"), needs, feature.EKSEnableIAM)
+	c.forbid(len(options.RoleAdditionalPolicies) > 0 && !gates[feature.EKSAllowAddRoles], path.Child("roleAdditionalPolicies"), needs, feature.EKSAllowAddRoles)
+	c.invalid(options.RolePath != "" && (!strings.HasPrefix(options.RolePath, "/") || !strings.HasSuffix(options.RolePath, "/")), path.Child("rolePath"), options.RolePath, "must start and end with /")
+}
+
+// unique refuses a list in which two entries have the same key.
+func unique[T any](c *checker, path *field.Path, entries []T, keyOf func(T) string) {
+	for i, entry := range entries {
+		key := keyOf(entry)
+		c.invalid(slices.ContainsFunc(entries[:i], func(other T) bool { return keyOf(other) == key }), path.Index(i), key, "is listed twice")
+	}
+}
+
+func hasAddon(spec eksv1.AWSManagedControlPlaneSpec, name string) bool {
+	return slices.ContainsFunc(spec.Addons, func(addon eksv1.Addon) bool { return addon.Name == name })
+}
+
+func (c *checker) controlPlaneSpec(path *field.Path, spec eksv1.AWSManagedControlPlaneSpec, managed bool, gates feature.Gates) {
+	c.clusterSpec(path, infrastructureSpec(spec), managed, false)
+	c.unsupported(path, map[string]bool{"secondaryCidrBlock": spec.SecondaryCidrBlock != nil})
+	c.eksName(path.Child("eksClusterName"), spec.EKSClusterName)
+	c.roleOptions(path, spec.RoleOptions, gates)
+
+	network, networkPath := spec.NetworkSpec, path.Child("network")
+	c.forbid(len(network.Subnets) == 0 && ptr.Deref(network.VPC.AvailabilityZoneUsageLimit, 2) < 2, networkPath.Child("vpc", "availabilityZoneUsageLimit"), "EKS needs two zones")
+	c.overrides(networkPath.Child("securityGroupOverrides"), network.SecurityGroupOverrides, []infrav1.SecurityGroupRole{infrav1.SecurityGroupBastion, infrav1.SecurityGroupEKSNodeAdditional})
+	hasRules := len(network.AdditionalControlPlaneIngressRules)+len(network.AdditionalNodeIngressRules)+len(network.NodePortIngressRuleCidrBlocks) > 0
+	c.forbid(hasRules && network.SecurityGroupOverrides[infrav1.SecurityGroupEKSNodeAdditional] != "", networkPath, overridden, infrav1.SecurityGroupEKSNodeAdditional)
+
+	c.cidrs(path.Child("endpointAccess", "publicCIDRs"), spec.EndpointAccess.PublicCIDRs, false)
+	c.forbid(len(spec.EndpointAccess.PublicCIDRs) > 0 && !ptr.Deref(spec.EndpointAccess.Public, true), path.Child("endpointAccess", "publicCIDRs"), "contradicts public: false")
+	if encryption := spec.EncryptionConfig; encryption != nil {
+		c.require(ptr.Deref(encryption.Provider, "") == "" && len(encryption.Resources) > 0, path.Child("encryptionConfig", "provider"), "the ARN of a KMS key or alias")
+		for i := range encryption.Resources {
+			only(c, path.Child("encryptionConfig", "resources").Index(i), &encryption.Resources[i], "secrets")
+		}
+	}
+	c.access(path, spec)
+
+	unique(c, path.Child("addons"), spec.Addons, func(addon eksv1.Addon) string { return addon.Name })
+	for i, addon := range spec.Addons {
+		// The text may be secret, so it is not repeated.
+		c.forbid(yaml.Unmarshal([]byte(addon.Configuration), &map[string]json.RawMessage{}) != nil, path.Child("addons").Index(i).Child("configuration"), "must be an object in JSON or YAML")
+	}
+	c.forbid(spec.VpcCni.Disable && (hasAddon(spec, "vpc-cni") || len(spec.VpcCni.Env) > 0), path.Child("vpcCni", "disable"), "contradicts vpcCni.env and the add-on vpc-cni")
+	c.forbid(spec.KubeProxy.Disable && hasAddon(spec, "kube-proxy"), path.Child("kubeProxy", "disable"), "contradicts the add-on kube-proxy")
+	unique(c, path.Child("vpcCni", "env"), spec.VpcCni.Env, func(variable corev1.EnvVar) string { return variable.Name })
+}
+
+func (c *checker) access(path *field.Path, spec eksv1.AWSManagedControlPlaneSpec) {
+	const needsAPI = "needs accessConfig.authenticationMode api or api_and_config_map"
+	mode, mappings := spec.AuthenticationMode(), ptr.Deref(spec.IAMAuthenticatorConfig, eksv1.IAMAuthenticatorConfig{})
+	if mode == eksv1.AuthenticationModeConfigMap {
+		c.forbid(len(spec.AccessEntries) > 0, path.Child("accessEntries"), needsAPI)
+		c.forbid(spec.AutoMode != nil && spec.AutoMode.Enabled, path.Child("autoMode"), needsAPI)
+		c.forbid(spec.AccessConfig != nil && !ptr.Deref(spec.AccessConfig.BootstrapClusterCreatorAdminPermissions, true), path.Child("accessConfig", "bootstrapClusterCreatorAdminPermissions"), "false "+needsAPI)
+	}
+	c.forbid(mode == eksv1.AuthenticationModeAPI && len(mappings.RoleMappings)+len(mappings.UserMappings) > 0, path.Child("iamAuthenticatorConfig"), "EKS ignores aws-auth in mode api. Use accessEntries")
+	unique(c, path.Child("iamAuthenticatorConfig", "mapRoles"), mappings.RoleMappings, func(m eksv1.RoleMapping) string { return m.RoleARN })
+	unique(c, path.Child("iamAuthenticatorConfig", "mapUsers"), mappings.UserMappings, func(m eksv1.UserMapping) string { return m.UserARN })
+	unique(c, path.Child("accessEntries"), spec.AccessEntries, func(entry eksv1.AccessEntry) string { return entry.PrincipalARN })
+	for i, entry := range spec.AccessEntries {
+		at := path.Child("accessEntries").Index(i)
+		c.invalid(!strings.HasPrefix(entry.PrincipalARN, "arn:"), at.Child("principalARN"), entry.PrincipalARN, "must be an ARN")
+		c.forbid(entry.Type != eksv1.AccessEntryTypeStandard && (entry.Username != "" || len(entry.KubernetesGroups) > 0), at, "only type standard can have a username or groups")
+		unique(c, at.Child("accessPolicies"), entry.AccessPolicies, func(policy eksv1.AccessPolicyReference) string { return policy.PolicyARN })
+	}
+	unique(c, path.Child("podIdentityAssociations"), spec.PodIdentityAssociations, func(a eksv1.PodIdentityAssociation) string {
+		return a.ServiceAccountNamespace + "/" + a.ServiceAccountName
+	})
+	if provider := spec.OIDCIdentityProviderConfig; provider != nil {
+		at := path.Child("oidcIdentityProviderConfig")
+		c.invalid(!strings.HasPrefix(provider.IssuerURL, "https://"), at.Child("issuerUrl"), provider.IssuerURL, "must start with https://")
+		c.tags(at.Child("tags"), provider.Tags)
+	}
+}
+
+// made reports whether an object's journal shows that a resource of one of the kinds may exist.
+func made(object client.Object, kinds ...converge.Key) bool {
+	for key, entry := range journalOf(object).Entries {
+		if slices.Contains(kinds, converge.Key(key.Kind())) && entry.Phase != intent.Closed {
+			return true
+		}
+	}
+	return false
+}
+
+const fixedByEKS = "EKS cannot change it"
+
+// controlPlaneUpdate lets mistakes be corrected for as long as EKS has no cluster.
+func (c *checker) controlPlaneUpdate(oldObject, nextObject *eksv1.AWSManagedControlPlane) {
+	old, next := oldObject.Spec, nextObject.Spec
+	oldInfrastructure, nextInfrastructure := scope.InfrastructureOf(oldObject), scope.InfrastructureOf(nextObject)
+	oldInfrastructure.Spec.ControlPlaneLoadBalancer, nextInfrastructure.Spec.ControlPlaneLoadBalancer = &infrav1.AWSLoadBalancerSpec{}, &infrav1.AWSLoadBalancerSpec{}
+	c.clusterUpdate(oldInfrastructure, nextInfrastructure)
+	exists := old.ControlPlaneEndpoint.Host != "" || made(oldObject, scope.EKSClusterKey)
+	if exists || made(oldObject, scope.RoleKey) {
+		immutable(c, specPath.Child("roleName"), old.RoleName, next.RoleName, "the role is in use")
+		immutable(c, specPath.Child("rolePath"), old.RolePath, next.RolePath, "IAM cannot change it")
+	}
+	if !exists {
+		return
+	}
+	immutable(c, specPath.Child("eksClusterName"), old.EKSClusterName, next.EKSClusterName, fixedByEKS)
+	immutable(c, specPath.Child("bootstrapSelfManagedAddons"), old.BootstrapSelfManagedAddons, next.BootstrapSelfManagedAddons, "it applies only to a new cluster")
+	creatorIsAdmin := func(spec eksv1.AWSManagedControlPlaneSpec) bool {
+		return spec.AccessConfig == nil || ptr.Deref(spec.AccessConfig.BootstrapClusterCreatorAdminPermissions, true)
+	}
+	immutable(c, specPath.Child("accessConfig", "bootstrapClusterCreatorAdminPermissions"), creatorIsAdmin(old), creatorIsAdmin(next), fixedByEKS)
+	modes := eksv1.AuthenticationModes()
+	c.forbid(slices.Index(modes, next.AuthenticationMode()) < slices.Index(modes, old.AuthenticationMode()), specPath.Child("accessConfig", "authenticationMode"), "EKS cannot go back from %s", old.AuthenticationMode())
+
+	running, wanted := kubeversion.Of(ptr.Deref(cmp.Or(oldObject.Status.Version, old.Version), "")), kubeversion.Of(ptr.Deref(next.Version, ""))
+	c.forbid(wanted != 0 && wanted < running && !ptr.Equal(old.Version, next.Version), specPath.Child("version"), "the cluster runs %s, and cannot be taken back to %s", running, wanted)
+	keyOf := func(spec eksv1.AWSManagedControlPlaneSpec) string {
+		return ptr.Deref(ptr.Deref(spec.EncryptionConfig, eksv1.EncryptionConfig{}).Provider, "")
+	}
+	// A key that EKS has refused can be corrected.
+	if keyOf(old) != "" && !conditions.IsFalse(oldObject, eksv1.EKSControlPlaneUpToDateCondition) {
+		immutable(c, specPath.Child("encryptionConfig", "provider"), keyOf(old), keyOf(next), fixedByEKS)
+	}
+	if oldRole, nextRole := ptr.Deref(old.AutoMode, eksv1.AutoMode{}), ptr.Deref(next.AutoMode, eksv1.AutoMode{}); oldRole.Enabled && oldRole.NodeRoleARN != "" && nextRole.NodeRoleARN != "" {
+		immutable(c, specPath.Child("autoMode", "nodeRoleARN"), oldRole.NodeRoleARN, nextRole.NodeRoleARN, fixedByEKS)
+	}
+	const gone = "the DaemonSet has been deleted. List the add-on %s in the same edit to have it back"
+	c.forbid(old.VpcCni.Disable && !next.VpcCni.Disable && !hasAddon(next, "vpc-cni"), specPath.Child("vpcCni", "disable"), gone, "vpc-cni")
+	c.forbid(old.KubeProxy.Disable && !next.KubeProxy.Disable && !hasAddon(next, "kube-proxy"), specPath.Child("kubeProxy", "disable"), gone, "kube-proxy")
+}

@@ -1,0 +1,110 @@
+package webhooks
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/names"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/feature"
+)
+
+func managedPoolHook(gates feature.Gates) hook[*expv1.AWSManagedMachinePool, expv1.AWSManagedMachinePoolSpec] {
+	type object = *expv1.AWSManagedMachinePool
+	return hook[object, expv1.AWSManagedMachinePoolSpec]{
+		kind: "AWSManagedMachinePool", off: gatesOff(gates, feature.EKS, feature.MachinePool),
+		new:  func() object { return &expv1.AWSManagedMachinePool{} },
+		spec: func(p object) expv1.AWSManagedMachinePoolSpec { return p.Spec },
+		fill: func(p object) {
+			if p.Name != "" {
+				p.Spec.EKSNodegroupName = cmp.Or(p.Spec.EKSNodegroupName, names.NodeGroup(p.Namespace, p.Name))
+			}
+		},
+		restore: func(old, next object) {
+			next.Spec.EKSNodegroupName = cmp.Or(next.Spec.EKSNodegroupName, old.Spec.EKSNodegroupName)
+		},
+		check: func(_ context.Context, old *object, next object) field.ErrorList {
+			var c checker
+			// The list of nodes must stay current even after a gate has been turned off.
+			if old != nil {
+				before := (*old).Spec
+				if before.ProviderIDList = next.Spec.ProviderIDList; equality.Semantic.DeepEqual(before, next.Spec) {
+					return nil
+				}
+				c.managedPoolUpdate(*old, next.Spec)
+			}
+			c.managedPoolSpec(specPath, next.Spec, gates)
+			return c.problems
+		},
+	}
+}
+
+func (c *checker) managedPoolSpec(path *field.Path, spec expv1.AWSManagedMachinePoolSpec, gates feature.Gates) {
+	c.eksName(path.Child("eksNodegroupName"), spec.EKSNodegroupName)
+	c.roleOptions(path, spec.RoleOptions, gates)
+	c.tags(path.Child("additionalTags"), spec.AdditionalTags)
+	c.problems = append(c.problems, metav1validation.ValidateLabels(spec.Labels, path.Child("labels"))...)
+	c.forbid(len(spec.SubnetIDs) > 0 && (len(spec.AvailabilityZones) > 0 || spec.AvailabilityZoneSubnetType != nil), path.Child("subnetIDs"), "contradicts availabilityZones and availabilityZoneSubnetType")
+	unique(c, path.Child("taints"), spec.Taints, func(taint expv1.Taint) string { return taint.Key + ":" + string(taint.Effect) })
+	unique(c, path.Child("lifecycleHooks"), spec.LifecycleHooks, func(hook expv1.LifecycleHook) string { return hook.Name })
+	for i, hook := range spec.LifecycleHooks {
+		if timeout := hook.HeartbeatTimeout; timeout != nil {
+			c.invalid(timeout.Duration < 30*time.Second || timeout.Duration > 2*time.Hour, path.Child("lifecycleHooks").Index(i).Child("heartbeatTimeout"), timeout.Duration.String(), "AWS allows from 30s to 2h")
+		}
+	}
+	template, at := spec.AWSLaunchTemplate, path.Child("awsLaunchTemplate")
+	if template == nil {
+		c.forbid(ptr.Deref(spec.AMIType, "") == expv1.CustomAMI, path.Child("amiType"), "CUSTOM needs awsLaunchTemplate")
+		return
+	}
+	const besideTemplate = "EKS does not take it beside a launch template. Use awsLaunchTemplate.%s"
+	c.forbid(spec.DiskSize != nil, path.Child("diskSize"), besideTemplate, "rootVolume")
+	c.forbid(spec.RemoteAccess != nil, path.Child("remoteAccess"), besideTemplate, "sshKeyName")
+	c.forbid(spec.InstanceType != nil && template.InstanceType != "", path.Child("instanceType"), "set it here or in awsLaunchTemplate, not in both")
+	c.forbid(spec.AMIVersion != nil && (template.AMI != infrav1.AMIReference{} || template.ImageLookup != infrav1.ImageLookup{}), path.Child("amiVersion"), "contradicts the image of awsLaunchTemplate")
+	c.forbid(template.IAMInstanceProfile != "", at.Child("iamInstanceProfile"), "EKS makes the profile from spec.roleName")
+	c.forbid(template.SpotMarketOptions != nil, at.Child("spotMarketOptions"), "EKS does not take it. Use spec.capacityType")
+	only(c, at.Child("marketType"), &template.MarketType, infrav1.MarketTypeOnDemand)
+	c.forbid(template.MarketType != "" && ptr.Deref(spec.CapacityType, "") == expv1.CapacityTypeSpot, at.Child("marketType"), "contradicts spec.capacityType")
+	c.forbid(template.VersionNumber != nil, at.Child("versionNumber"), "Drover makes the versions. Remove it")
+	c.sshKeyName(at.Child("sshKeyName"), template.SSHKeyName)
+	c.imageLookup(at, template.ImageLookup)
+	c.groupReferences(at.Child("additionalSecurityGroups"), template.AdditionalSecurityGroups)
+	c.volumes(at, template.RootVolume, template.NonRootVolumes)
+}
+
+// managedPoolUpdate lets mistakes be corrected for as long as the resource in question does not exist.
+func (c *checker) managedPoolUpdate(pool *expv1.AWSManagedMachinePool, next expv1.AWSManagedMachinePoolSpec) {
+	const newPool = "EKS cannot change it. Add a new pool, and delete this one"
+	old, exists := pool.Spec, pool.Status.Ready || made(pool, scope.NodeGroupKey)
+	if exists || made(pool, scope.RoleKey) {
+		immutable(c, specPath.Child("roleName"), old.RoleName, next.RoleName, newPool)
+		immutable(c, specPath.Child("rolePath"), old.RolePath, next.RolePath, newPool)
+	}
+	if exists || made(pool, scope.LaunchTemplateKey) {
+		immutable(c, specPath.Child("awsLaunchTemplate"), old.AWSLaunchTemplate == nil, next.AWSLaunchTemplate == nil, "it cannot be added or removed. Add a new pool, and delete this one")
+		if old.AWSLaunchTemplate != nil && next.AWSLaunchTemplate != nil {
+			immutable(c, specPath.Child("awsLaunchTemplate", "name"), old.AWSLaunchTemplate.Name, next.AWSLaunchTemplate.Name, newPool)
+		}
+	}
+	if exists {
+		immutable(c, specPath.Child("eksNodegroupName"), old.EKSNodegroupName, next.EKSNodegroupName, newPool)
+		immutable(c, specPath.Child("subnetIDs"), slices.Sorted(slices.Values(old.SubnetIDs)), slices.Sorted(slices.Values(next.SubnetIDs)), newPool)
+		immutable(c, specPath.Child("availabilityZones"), slices.Sorted(slices.Values(old.AvailabilityZones)), slices.Sorted(slices.Values(next.AvailabilityZones)), newPool)
+		immutable(c, specPath.Child("availabilityZoneSubnetType"), old.AvailabilityZoneSubnetType, next.AvailabilityZoneSubnetType, newPool)
+		immutable(c, specPath.Child("amiType"), old.AMIType, next.AMIType, newPool)
+		immutable(c, specPath.Child("instanceType"), old.InstanceType, next.InstanceType, newPool)
+		immutable(c, specPath.Child("capacityType"), old.CapacityType, next.CapacityType, newPool)
+		immutable(c, specPath.Child("diskSize"), old.DiskSize, next.DiskSize, newPool)
+		immutable(c, specPath.Child("remoteAccess"), old.RemoteAccess, next.RemoteAccess, newPool)
+	}
+}

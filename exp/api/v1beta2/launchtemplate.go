@@ -1,0 +1,127 @@
+package v1beta2
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+)
+
+// AWSLaunchTemplate describes the instances of a pool.
+type AWSLaunchTemplate struct {
+	// Name is the template's name in EC2. It defaults to <control plane>-<pool>, and cannot be changed.
+	// +optional
+	// +kubebuilder:validation:MaxLength=128
+	Name string `json:"name,omitempty"`
+
+	// InstanceType is the instances' type.
+	// +optional
+	InstanceType string `json:"instanceType,omitempty"`
+
+	// AMI chooses an image, with which joining the cluster is up to the bootstrap data. An image that was looked
+	// up is kept until the version or the lookup changes.
+	// +optional
+	AMI infrav1.AMIReference `json:"ami,omitempty,omitzero"`
+
+	infrav1.ImageLookup `json:",inline"`
+
+	// SSHKeyName is the key pair. The default is none.
+	// +optional
+	SSHKeyName *string `json:"sshKeyName,omitempty"`
+
+	// IAMInstanceProfile is refused for a managed node group, whose profile EKS makes from its role.
+	// +optional
+	IAMInstanceProfile string `json:"iamInstanceProfile,omitempty"`
+
+	// AdditionalSecurityGroups are joined besides the cluster's.
+	// +optional
+	AdditionalSecurityGroups []infrav1.AWSResourceReference `json:"additionalSecurityGroups,omitempty"`
+
+	// RootVolume describes the root volume.
+	// +optional
+	RootVolume *infrav1.Volume `json:"rootVolume,omitempty"`
+
+	// NonRootVolumes are further volumes.
+	// +optional
+	NonRootVolumes []infrav1.Volume `json:"nonRootVolumes,omitempty"`
+
+	// InstanceMetadataOptions configure the metadata service.
+	// +optional
+	InstanceMetadataOptions *infrav1.InstanceMetadataOptions `json:"instanceMetadataOptions,omitempty"`
+
+	// PrivateDNSName says how instances are named.
+	// +optional
+	PrivateDNSName *infrav1.PrivateDNSName `json:"privateDnsName,omitempty"`
+
+	// EnclaveOptions configure Nitro Enclaves.
+	// +optional
+	EnclaveOptions *EnclaveOptions `json:"enclaveOptions,omitempty"`
+
+	// CapacityReservationID names a reservation to launch into.
+	// +optional
+	CapacityReservationID *string `json:"capacityReservationId,omitempty"`
+
+	// CapacityReservationPreference says whether to use reservations.
+	// +optional
+	CapacityReservationPreference CapacityReservationPreference `json:"capacityReservationPreference,omitempty"`
+
+	// MarketType can only be OnDemand for a managed node group. Use capacityType.
+	// +optional
+	MarketType infrav1.MarketType `json:"marketType,omitempty"`
+
+	// SpotMarketOptions are refused for a managed node group. Use capacityType.
+	// +optional
+	SpotMarketOptions *infrav1.SpotMarketOptions `json:"spotMarketOptions,omitempty"`
+
+	// VersionNumber is refused, since Drover makes the versions.
+	// +optional
+	VersionNumber *int64 `json:"versionNumber,omitempty"`
+}
+
+// EnclaveOptions configure Nitro Enclaves.
+type EnclaveOptions struct {
+	// Enabled turns them on.
+	// +optional
+	Enabled *bool `json:"enabled,omitempty"`
+}
+
+// CapacityReservationPreference says whether instances use capacity reservations.
+// +kubebuilder:validation:Enum="";None;CapacityReservationsOnly;Open
+type CapacityReservationPreference string
+
+// LifecycleTransition is a moment in the life of an instance.
+// +kubebuilder:validation:Enum="autoscaling:EC2_INSTANCE_LAUNCHING";"autoscaling:EC2_INSTANCE_TERMINATING"
+type LifecycleTransition string
+
+// LifecycleResult is how a hook ends.
+// +kubebuilder:validation:Enum=CONTINUE;ABANDON
+type LifecycleResult string
+
+// LifecycleHook holds an instance at a transition until something lets it go on.
+// +kubebuilder:validation:XValidation:rule="has(self.notificationTargetARN) == has(self.roleARN)",message="notificationTargetARN and roleARN need each other"
+type LifecycleHook struct {
+	// Name is the hook's name.
+	Name string `json:"name"`
+
+	// LifecycleTransition is when it holds.
+	LifecycleTransition LifecycleTransition `json:"lifecycleTransition"`
+
+	// HeartbeatTimeout is for how long, from 30s to 2h. The default is 1h.
+	// +optional
+	HeartbeatTimeout *metav1.Duration `json:"heartbeatTimeout,omitempty"`
+
+	// DefaultResult applies after that time. The default is ABANDON.
+	// +optional
+	DefaultResult *LifecycleResult `json:"defaultResult,omitempty"`
+
+	// NotificationTargetARN is an SNS topic or SQS queue to tell.
+	// +optional
+	NotificationTargetARN *string `json:"notificationTargetARN,omitempty"`
+
+	// RoleARN is the role with which Auto Scaling tells it.
+	// +optional
+	RoleARN *string `json:"roleARN,omitempty"`
+
+	// NotificationMetadata is sent along.
+	// +optional
+	NotificationMetadata *string `json:"notificationMetadata,omitempty"`
+}

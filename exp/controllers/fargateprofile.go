@@ -1,0 +1,98 @@
+package controllers
+
+import (
+	"context"
+
+	"sigs.k8s.io/cluster-api/util/conditions"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	base "github.com/drover/drover/controllers"
+	"github.com/drover/drover/controllers/parents"
+	"github.com/drover/drover/controllers/pass"
+	"github.com/drover/drover/controllers/watch"
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/services/eks"
+	"github.com/drover/drover/pkg/cloud/services/iam"
+	"github.com/drover/drover/pkg/converge"
+	"github.com/drover/drover/pkg/feature"
+	"github.com/drover/drover/pkg/status"
+)
+
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsfargateprofiles,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsfargateprofiles/status,verbs=patch
+
+var fargateTopics = []status.Topic{
+	{Type: expv1.IAMFargateRolesReadyCondition, Kinds: []string{string(scope.RoleKey)}},
+	{Type: expv1.EKSFargateProfileReadyCondition, Kinds: []string{string(eks.ProfileKey)}, Essential: true},
+}
+
+type fargateReconciler struct {
+	*pass.Runner
+	options base.Options
+}
+
+func setupFargateProfiles(manager ctrl.Manager, environment pass.Environment, options base.Options) error {
+	// With one at a time for each identity, two profiles seldom both find that it is their turn.
+	r := &fargateReconciler{pass.NewRunner(environment, expv1.FargateProfileFinalizer, options.SyncPeriod, 1), options}
+	list := &expv1.AWSFargateProfileList{}
+	return watch.EKSParents(watch.Identities(ctrl.NewControllerManagedBy(manager), r.Client, list), r.Client, list).
+		For(&expv1.AWSFargateProfile{}, watch.Changed(watch.InputOf)).
+		WithOptions(controller.Options{MaxConcurrentReconciles: pass.WorkersPerSlot}).
+		Complete(r)
+}
+
+func (r *fargateReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	profile := &expv1.AWSFargateProfile{}
+	p, err := r.Begin(ctx, request.NamespacedName, profile)
+	if p == nil || r.options.FilteredOut(profile) {
+		return ctrl.Result{}, err
+	}
+	err = r.reconcile(ctx, p, profile)
+	if s := &profile.Status; p.Spoke() {
+		s.ObservedGeneration, s.Ready = profile.Generation, conditions.IsTrue(profile, infrav1.ReadyCondition)
+		p.Activity(expv1.EKSFargateCreatingCondition, !s.Ready && !p.Deleting(), infrav1.ProvisioningReason, "")
+		p.Activity(expv1.EKSFargateDeletingCondition, p.Deleting(), infrav1.DeletingReason, "")
+	}
+	return p.End(ctx, err)
+}
+
+func (r *fargateReconciler) reconcile(ctx context.Context, p *pass.Pass, profile *expv1.AWSFargateProfile) error {
+	above, err := parents.Read(ctx, r.Client, profile.Namespace, profile.Spec.ClusterName)
+	if err != nil {
+		return err
+	}
+	if paused, err := p.Paused(ctx, above.Cluster); paused || err != nil {
+		return err
+	}
+	if p.Deleting() && (!p.Held() || above.ControlPlane == nil && !p.MayHoldResources()) {
+		return p.Release(ctx)
+	}
+	if !p.Deleting() {
+		// Cluster API knows nothing of this kind, so only an owner makes it move and go with the Cluster.
+		if err := p.BelongTo(ctx, above.Cluster); err != nil {
+			return err
+		}
+		if reason, message := above.MissingEKS(profile.Spec.ClusterName); reason != "" {
+			p.Wait(expv1.EKSFargateProfileReadyCondition, reason, message)
+			return nil
+		}
+	}
+	shared, err := sharesRole(ctx, r.Client, profile, &expv1.AWSFargateProfileList{}, func(profile *expv1.AWSFargateProfile) string { return profile.Spec.RoleName })
+	if err != nil {
+		return err
+	}
+	used := p.MayHoldResources() || profile.Status.Ready
+	inputs, ok, err := p.ConnectOrRelease(ctx, above.Target(), used)
+	if !ok {
+		return err
+	}
+	wanted := scope.ForFargateProfile(inputs, profile, above.ControlPlane, r.options.Gates[feature.EKSEnableIAM], shared)
+	report, err := p.Run(ctx, []converge.Resource{iam.Role(wanted.Role, p.Session.IAM), eks.FargateProfile(wanted, p.Session.EKS)}, fargateTopics)
+	if err != nil || !p.Deleting() {
+		return err
+	}
+	return p.Finish(ctx, report, used)
+}

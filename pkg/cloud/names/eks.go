@@ -1,0 +1,57 @@
+package names
+
+import "strings"
+
+// The roles of the bootstrap stack.
+const (
+	DefaultEKSRole       = "eks-controlplane" + StackSuffix
+	DefaultNodeGroupRole = "eks-nodegroup" + StackSuffix
+	DefaultFargateRole   = "eks-fargate" + StackSuffix
+	// StackSuffix ends the names of all that the stack makes, by default.
+	StackSuffix = ".cluster-api-provider-aws.sigs.k8s.io"
+)
+
+const longestRole = 64
+
+func joined(first, second string, tooLong int) string {
+	name := first + "_" + strings.ReplaceAll(second, ".", "_")
+	if len(name) >= tooLong {
+		return "capa_" + hash(name, 27)
+	}
+	return name
+}
+
+// EKSCluster names the cluster of an AWSManagedControlPlane.
+func EKSCluster(namespace, name string) string { return joined(namespace, name, 100) }
+
+// NodeGroup names the group of an AWSManagedMachinePool.
+func NodeGroup(namespace, name string) string { return joined(namespace, name, 64) }
+
+// FargateProfile names the profile of an AWSFargateProfile.
+func FargateProfile(namespace, name string) string { return joined(namespace, name, 100) }
+
+// EKSRole names the role that Drover makes for a control plane.
+func EKSRole(cluster string) string {
+	if name := cluster + "-iam-service-role"; len(name) <= longestRole {
+		return name
+	}
+	return joined(cluster, "iam-service-role", longestRole)
+}
+
+// NodeGroupRole names the role that Drover makes for a node group.
+func NodeGroupRole(eksCluster, nodeGroup string) string {
+	return joined(eksCluster+"-"+nodeGroup, "nodegroup-iam-service-role", longestRole)
+}
+
+// FargateRole names the role that Drover makes for a Fargate profile.
+func FargateRole(cluster, profile string) string {
+	return joined(cluster+"-"+profile, "fargate", longestRole)
+}
+
+// EC2Principal is EC2's name in trust policies.
+func EC2Principal(partition string) string {
+	if partition == "aws-cn" {
+		return "ec2.amazonaws.com.cn"
+	}
+	return "ec2.amazonaws.com"
+}

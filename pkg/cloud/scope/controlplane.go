@@ -1,0 +1,114 @@
+package scope
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/names"
+	"github.com/drover/drover/pkg/converge"
+	"github.com/drover/drover/pkg/kubeversion"
+)
+
+// ControlPlaneKind is the kind whose Cluster is an EKS cluster.
+const ControlPlaneKind = "AWSManagedControlPlane"
+
+// ControlPlane is the input of the services that run an EKS cluster.
+type ControlPlane struct {
+	Base
+	Spec eksv1.AWSManagedControlPlaneSpec
+	// ServiceCIDR is the Cluster's, or empty.
+	ServiceCIDR string
+	// NodeProfiles are the instance profiles of the cluster's AWSMachines, whose roles must be let in.
+	NodeProfiles []string
+	Role         Role
+	Network      *infrav1.NetworkStatus
+	Found        *FoundControlPlane
+}
+
+// FoundControlPlane is filled in as the resources of a control plane are observed.
+type FoundControlPlane struct {
+	// Cluster is empty until the cluster is usable.
+	Cluster eksv1.EKSCluster
+	// Version is the last that EKS has finished moving to. It is zero if that could not be observed.
+	Version          kubeversion.Minor
+	Addons           []eksv1.AddonState
+	OIDCProvider     eksv1.OIDCProviderStatus
+	IdentityProvider eksv1.IdentityProviderStatus
+}
+
+// ControlPlaneOptions holds what an AWSManagedControlPlane does not say itself.
+type ControlPlaneOptions struct {
+	ClusterOptions
+	ServiceCIDRs, NodeProfiles []string
+	CreateRoles                bool
+}
+
+// EKSName returns the name of a control plane's cluster in EKS.
+func EKSName(controlPlane *eksv1.AWSManagedControlPlane) string {
+	return cmp.Or(controlPlane.Spec.EKSClusterName, names.EKSCluster(controlPlane.Namespace, controlPlane.Name))
+}
+
+// InfrastructureOf returns the part of a control plane that it has in common with an AWSCluster, so that
+// one code builds the network and runs the machines of both.
+func InfrastructureOf(controlPlane *eksv1.AWSManagedControlPlane) *infrav1.AWSCluster {
+	spec, status := controlPlane.Spec, controlPlane.Status
+	return &infrav1.AWSCluster{
+		TypeMeta: metav1.TypeMeta{Kind: ControlPlaneKind}, ObjectMeta: controlPlane.ObjectMeta,
+		Spec: infrav1.AWSClusterSpec{
+			NetworkSpec: spec.NetworkSpec, Region: spec.Region, Partition: spec.Partition, SSHKeyName: spec.SSHKeyName, ImageLookup: spec.ImageLookup,
+			AdditionalTags: spec.AdditionalTags, Bastion: spec.Bastion, IdentityRef: spec.IdentityRef, ControlPlaneEndpoint: spec.ControlPlaneEndpoint,
+		},
+		Status: infrav1.AWSClusterStatus{
+			Conditions: status.Conditions, Ready: status.Ready, AccountID: status.AccountID, Network: status.Network, FailureDomains: status.FailureDomains,
+			Bastion: status.Bastion, Initialization: infrav1.Initialization{Provisioned: status.Initialization.ControlPlaneInitialized},
+		},
+	}
+}
+
+// ForControlPlane builds the scopes of an AWSManagedControlPlane. The cluster's has no use for its load balancer.
+func ForControlPlane(base Base, object *eksv1.AWSManagedControlPlane, options ControlPlaneOptions) (Cluster, ControlPlane) {
+	spec := object.Spec.DeepCopy()
+	cluster := ForCluster(base, InfrastructureOf(object), options.ClusterOptions)
+	cluster.Network.Groups = eksGroups(spec.NetworkSpec, cluster.Bastion.Spec)
+
+	base = cluster.Network.Base
+	policies := []string{"AmazonEKSClusterPolicy"}
+	if spec.AutoMode != nil && spec.AutoMode.Enabled {
+		policies = append(policies, "AmazonEKSBlockStoragePolicy", "AmazonEKSComputePolicy", "AmazonEKSLoadBalancingPolicy", "AmazonEKSNetworkingPolicy")
+	}
+	role := newRole(base, spec.RoleOptions, options.CreateRoles, "eks.amazonaws.com", policies...)
+	role.choose(ptr.Deref(spec.RoleName, ""), names.EKSRole(base.Owner.Cluster), names.DefaultEKSRole)
+	controlPlane := ControlPlane{
+		Base: base.InKubernetes(), Spec: *spec, NodeProfiles: options.NodeProfiles, Role: role, Network: cluster.Network.Found, Found: &FoundControlPlane{},
+	}
+	for _, cidr := range slices.Backward(options.ServiceCIDRs) {
+		if prefix, err := netip.ParsePrefix(cidr); err == nil && prefix.Addr().Is4() {
+			controlPlane.ServiceCIDR = cidr
+		}
+	}
+	return cluster, controlPlane
+}
+
+// eksGroups returns the groups besides the one that EKS makes, which admits all traffic between the
+// control plane and the nodes.
+func eksGroups(network infrav1.NetworkSpec, bastion infrav1.Bastion) []SecurityGroup {
+	additional := SecurityGroup{
+		Role: infrav1.SecurityGroupEKSNodeAdditional, Rules: userRules(slices.Concat(network.AdditionalControlPlaneIngressRules, network.AdditionalNodeIngressRules)),
+	}
+	if slices.ContainsFunc(additional.Rules, func(rule Rule) bool { return len(rule.SourceSecurityGroupRoles) > 0 }) {
+		additional.After = []converge.Key{EKSClusterKey}
+	}
+	if sources := network.NodePortIngressRuleCidrBlocks; len(sources) > 0 {
+		additional.Rules = append(additional.Rules, nodePorts(sources))
+	}
+	if bastion.Enabled {
+		additional.Rules = append(additional.Rules, sshFromBastion)
+	}
+	return completeGroups([]SecurityGroup{additional}, network, bastion)
+}

@@ -1,0 +1,99 @@
+package asg
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	asgtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// hooks keeps the spec's lifecycle hooks. EKS has hooks of its own there, which are left alone.
+func (s service) hooks() []converge.Resource {
+	var names []string
+	for _, hook := range s.Spec.LifecycleHooks {
+		names = append(names, hook.Name)
+	}
+	dropped := s.Journal.Claim("lifecycle-hooks", names)
+	if len(names)+len(dropped) == 0 {
+		return nil
+	}
+	return []converge.Resource{converge.Step{Name: HooksKey, After: []converge.Key{scope.NodeGroupKey}, Look: func(ctx context.Context) (converge.Finding, error) {
+		if s.Found.ScalingGroup == "" {
+			return converge.Waiting("lifecycle hooks wait for the Auto Scaling group"), nil
+		}
+		hooks, err := s.View.LifecycleHooks(ctx, s.Found.ScalingGroup)
+		finding, current := converge.Finding{State: converge.Usable, Owned: true}, map[string]string{}
+		for _, hook := range hooks {
+			name := aws.ToString(hook.LifecycleHookName)
+			current[name] = describeHook(hook)
+			if slices.Contains(dropped, name) {
+				finding.Converge = append(finding.Converge, converge.Change{Verb: converge.Delete, Subject: s.hookSubject(name), Do: func(ctx context.Context) error {
+					_, err := s.api.DeleteLifecycleHook(ctx, &autoscaling.DeleteLifecycleHookInput{AutoScalingGroupName: &s.Found.ScalingGroup, LifecycleHookName: &name})
+					return err
+				}})
+			}
+		}
+		for _, spec := range s.Spec.LifecycleHooks {
+			if hook := hookOf(spec); describeHook(hook) != current[spec.Name] {
+				finding.Converge = append(finding.Converge, s.putHook(current[spec.Name], hook))
+			}
+		}
+		return finding, err
+	}}}
+}
+
+func (s service) hookSubject(name string) string {
+	return fmt.Sprintf("lifecycle hook %s of %s", name, s.subject())
+}
+
+func hookOf(spec expv1.LifecycleHook) asgtypes.LifecycleHook {
+	return asgtypes.LifecycleHook{
+		LifecycleHookName: &spec.Name, LifecycleTransition: aws.String(string(spec.LifecycleTransition)),
+		DefaultResult:         aws.String(string(ptr.Deref(spec.DefaultResult, "ABANDON"))),
+		HeartbeatTimeout:      aws.Int32(int32(ptr.Deref(spec.HeartbeatTimeout, metav1.Duration{Duration: time.Hour}).Seconds())),
+		NotificationTargetARN: spec.NotificationTargetARN, RoleARN: spec.RoleARN, NotificationMetadata: spec.NotificationMetadata,
+	}
+}
+
+func describeHook(hook asgtypes.LifecycleHook) string {
+	text := fmt.Sprintf("%s, %s after %ds", aws.ToString(hook.LifecycleTransition), aws.ToString(hook.DefaultResult), aws.ToInt32(hook.HeartbeatTimeout))
+	if target := aws.ToString(hook.NotificationTargetARN); target != "" {
+		text += fmt.Sprintf(", telling %s as %s", target, aws.ToString(hook.RoleARN))
+	}
+	if metadata := aws.ToString(hook.NotificationMetadata); metadata != "" {
+		text += fmt.Sprintf(", metadata %.6x", sha256.Sum256([]byte(metadata)))
+	}
+	return text
+}
+
+// putHook deletes a hook first if it is to lose a setting, since a call keeps those that it leaves out.
+func (s service) putHook(current string, hook asgtypes.LifecycleHook) converge.Change {
+	loses := strings.Contains(current, "telling") && hook.NotificationTargetARN == nil || strings.Contains(current, "metadata") && hook.NotificationMetadata == nil
+	change := converge.Change{Verb: converge.Update, Subject: s.hookSubject(*hook.LifecycleHookName), Field: "settings", From: current, To: describeHook(hook)}
+	change.Do = func(ctx context.Context) error {
+		if loses {
+			if _, err := s.api.DeleteLifecycleHook(ctx, &autoscaling.DeleteLifecycleHookInput{AutoScalingGroupName: &s.Found.ScalingGroup, LifecycleHookName: hook.LifecycleHookName}); err != nil {
+				return err
+			}
+		}
+		_, err := s.api.PutLifecycleHook(ctx, &autoscaling.PutLifecycleHookInput{
+			AutoScalingGroupName: &s.Found.ScalingGroup, LifecycleHookName: hook.LifecycleHookName, LifecycleTransition: hook.LifecycleTransition,
+			DefaultResult: hook.DefaultResult, HeartbeatTimeout: hook.HeartbeatTimeout,
+			NotificationTargetARN: hook.NotificationTargetARN, RoleARN: hook.RoleARN, NotificationMetadata: hook.NotificationMetadata,
+		})
+		return err
+	}
+	return change
+}

@@ -1,0 +1,156 @@
+package eks
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/yaml"
+
+	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/owned"
+	"github.com/drover/drover/pkg/cloud/tags"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// preserveKey is on an add-on whose software is to stay. The spec can no longer say so once the entry has gone.
+const preserveKey = tags.Prefix + "preserve-on-delete"
+
+func (c *ControlPlane) addons() []converge.Resource {
+	var names, settings []string
+	for _, addon := range c.Spec.Addons {
+		names = append(names, addon.Name)
+		if addon.Configuration != "" {
+			settings = append(settings, addon.Name+" configuration")
+		}
+		if aws.ToString(addon.ServiceAccountRoleARN) != "" {
+			settings = append(settings, addon.Name+" role")
+		}
+	}
+	// EKS may fill in what the spec has never had, so only what it has had is kept as the spec says.
+	settings = append(settings, c.Journal.Claim("addon-settings", settings)...)
+	var steps []converge.Resource
+	for _, name := range c.Journal.Claim("addons", names) {
+		steps = append(steps, part(addonKey(name), func(ctx context.Context) (converge.Finding, error) { return c.lookDroppedAddon(ctx, name) }))
+	}
+	for _, addon := range c.Spec.Addons {
+		steps = append(steps, part(addonKey(addon.Name), func(ctx context.Context) (converge.Finding, error) { return c.lookAddon(ctx, addon, settings) }))
+	}
+	return steps
+}
+
+func addonKey(name string) converge.Key { return converge.Key(AddonKind + "/" + name) }
+
+func (c *ControlPlane) lookDroppedAddon(ctx context.Context, name string) (converge.Finding, error) {
+	addon, err := c.View.Addon(converge.WithFresh(ctx), c.name, name)
+	if addon == nil || !c.Owner.Owns(addon.Tags) {
+		return converge.Removal(nil), err
+	}
+	finding := updating("add-on %s is being deleted", name)
+	if addon.Status != ekstypes.AddonStatusDeleting {
+		finding.Converge = []converge.Change{deletePart("add-on "+name, func(ctx context.Context) error {
+			_, err := c.writer.api.DeleteAddon(ctx, &eks.DeleteAddonInput{ClusterName: &c.name, AddonName: &name, Preserve: addon.Tags[preserveKey] == "true"})
+			return err
+		})}
+	}
+	return finding, nil
+}
+
+func (c *ControlPlane) lookAddon(ctx context.Context, spec eksv1.Addon, managed []string) (converge.Finding, error) {
+	key, subject := addonKey(spec.Name), "add-on "+spec.Name
+	updates := updater{Base: c.Base, key: key, subject: subject, target: eks.DescribeUpdateInput{Name: &c.name, AddonName: &spec.Name}}
+	if err := updates.follow(ctx); err != nil {
+		return converge.Finding{}, err
+	}
+	addon, addonErr := c.View.Addon(ctx, c.name, spec.Name)
+	busy, err := c.busy(ctx)
+	if err := errors.Join(addonErr, err); err != nil {
+		return converge.Finding{}, err
+	}
+	wantedTags := c.writer.wantedTags(key, spec.Name, tags.Set{preserveKey: strconv.FormatBool(spec.PreserveOnDelete)})
+	switch {
+	case addon == nil && busy:
+		return updating("%s waits for an update of the cluster", subject), nil
+	case addon == nil:
+		return createPart(subject, func(ctx context.Context) error {
+			_, err := c.writer.api.CreateAddon(ctx, &eks.CreateAddonInput{
+				ClusterName: &c.name, AddonName: &spec.Name, AddonVersion: &spec.Version, ConfigurationValues: optional(spec.Configuration),
+				ServiceAccountRoleArn: optional(aws.ToString(spec.ServiceAccountRoleARN)), ResolveConflicts: constant[ekstypes.ResolveConflicts](spec.ConflictResolution), Tags: wantedTags.Set,
+			})
+			return err
+		}), nil
+	}
+	issues, wanted := c.reportAddon(*addon), differences(c.addonUpdate(spec, *addon, managed))
+	switch status := addon.Status; {
+	case !c.Owner.Owns(addon.Tags):
+		return c.writer.foreignPart(subject, len(wanted) > 0), nil
+	case status == ekstypes.AddonStatusCreating || status == ekstypes.AddonStatusDeleting:
+		return converge.Waiting("%s is %s", subject, strings.ToLower(string(status))), nil
+	case status == ekstypes.AddonStatusCreateFailed && len(wanted) == 0:
+		return converge.Failure(infrav1.FailedReason, "EKS could not install %s (%s). Take it out of spec.addons, and put it back once the cause has gone", subject, issues), nil
+	}
+	finding := updates.finding(busy || addon.Status == ekstypes.AddonStatusUpdating, wanted)
+	finding.Converge = append(finding.Converge, c.writer.tagChanges(subject, addon.AddonArn, addon.Tags, wantedTags)...)
+	return finding, nil
+}
+
+// configurationDigest is the same for JSON and YAML that differ only in layout and the order of keys.
+func configurationDigest(text string) string {
+	canonical, err := yaml.YAMLToJSON([]byte(text))
+	if err != nil {
+		return digest(text)
+	}
+	if text = string(canonical); text == "null" || text == "{}" {
+		return "none"
+	}
+	return digest(text)
+}
+
+func (c *ControlPlane) addonUpdate(spec eksv1.Addon, addon ekstypes.Addon, managed []string) update {
+	input := &eks.UpdateAddonInput{
+		ClusterName: &c.name, AddonName: &spec.Name, AddonVersion: &spec.Version, ResolveConflicts: constant[ekstypes.ResolveConflicts](spec.ConflictResolution),
+		ConfigurationValues: addon.ConfigurationValues, ServiceAccountRoleArn: addon.ServiceAccountRoleArn,
+	}
+	if slices.Contains(managed, spec.Name+" configuration") {
+		input.ConfigurationValues = aws.String(cmp.Or(spec.Configuration, "{}"))
+	}
+	if slices.Contains(managed, spec.Name+" role") {
+		input.ServiceAccountRoleArn = aws.String(aws.ToString(spec.ServiceAccountRoleARN))
+	}
+	describe := func(version, configuration, role *string) string {
+		return fmt.Sprintf("%s (configuration %s, role %s)", aws.ToString(version), configurationDigest(aws.ToString(configuration)), cmp.Or(aws.ToString(role), "none"))
+	}
+	from, to := describe(addon.AddonVersion, addon.ConfigurationValues, addon.ServiceAccountRoleArn), describe(input.AddonVersion, input.ConfigurationValues, input.ServiceAccountRoleArn)
+	return update{versionField, from, to, func(ctx context.Context, token *string) (*ekstypes.Update, error) {
+		input.ClientRequestToken = token
+		reply, err := c.writer.api.UpdateAddon(ctx, input)
+		return cmp.Or(reply, &eks.UpdateAddonOutput{}).Update, err
+	}}
+}
+
+// reportAddon adds an add-on to the status, and returns its issues.
+func (c *ControlPlane) reportAddon(addon ekstypes.Addon) string {
+	at := func(moment *time.Time) metav1.Time { return metav1.NewTime(aws.ToTime(moment)).Rfc3339Copy() }
+	state := eksv1.AddonState{
+		Name: aws.ToString(addon.AddonName), Version: aws.ToString(addon.AddonVersion), ARN: aws.ToString(addon.AddonArn), Status: aws.String(string(addon.Status)),
+		ServiceAccountRoleARN: addon.ServiceAccountRoleArn, CreatedAt: at(addon.CreatedAt), ModifiedAt: at(addon.ModifiedAt),
+	}
+	var issues []string
+	for _, issue := range ptr.Deref(addon.Health, ekstypes.AddonHealth{}).Issues {
+		state.Issues = append(state.Issues, eksv1.AddonIssue{Code: aws.String(string(issue.Code)), Message: issue.Message, ResourceIDs: issue.ResourceIds})
+		issues = append(issues, issueText(string(issue.Code), issue.Message, issue.ResourceIds))
+	}
+	c.Found.Addons = append(slices.DeleteFunc(c.Found.Addons, func(other eksv1.AddonState) bool { return other.Name == state.Name }), *state.DeepCopy())
+	return owned.Abridge(issues)
+}

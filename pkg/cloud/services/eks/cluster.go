@@ -1,0 +1,173 @@
+package eks
+
+import (
+	"context"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+	"k8s.io/utils/ptr"
+
+	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/intent"
+	"github.com/drover/drover/pkg/cloud/owned"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// The keys, and kinds of key, of a control plane's resources besides the cluster.
+const (
+	SettingsKey         converge.Key = "eks-settings"
+	IdentityProviderKey converge.Key = "eks-identity-provider"
+	AddonKind                        = "eks-addon"
+	AccessEntryKind                  = "eks-access-entry"
+	PodIdentityKind                  = "eks-pod-identity"
+)
+
+// ControlPlane serves one pass over one EKS cluster.
+type ControlPlane struct {
+	scope.ControlPlane
+	writer writer
+	name   string
+}
+
+// NewControlPlane returns the service for one pass.
+func NewControlPlane(controlPlane scope.ControlPlane, api API) *ControlPlane {
+	return &ControlPlane{ControlPlane: controlPlane, writer: writer{controlPlane.Base, api}, name: controlPlane.KubernetesName()}
+}
+
+// Resources returns the cluster and its parts.
+func (c *ControlPlane) Resources() []converge.Resource {
+	cluster := converge.Step{Name: scope.EKSClusterKey, After: []converge.Key{scope.SubnetsKey, scope.SecurityGroupsKey, scope.RoleKey}, Look: c.look}
+	return slices.Concat([]converge.Resource{cluster, c.settings()}, c.identityProvider(), c.accessEntries(), c.podIdentities(), c.addons())
+}
+
+// part returns a step for something inside the cluster.
+func part(key converge.Key, look func(context.Context) (converge.Finding, error)) converge.Resource {
+	return converge.Step{Name: key, After: []converge.Key{scope.EKSClusterKey}, Look: look}
+}
+
+func (c *ControlPlane) named() owned.Named {
+	return c.writer.named(scope.EKSClusterKey, "EKS cluster "+c.name)
+}
+
+func (c *ControlPlane) look(ctx context.Context) (converge.Finding, error) {
+	cluster, err := c.View.EKSCluster(ctx, c.name)
+	if err != nil {
+		return converge.Finding{}, err
+	}
+	if cluster == nil {
+		return c.absent(ctx)
+	}
+	named := c.named()
+	if ours, err := named.Claim(aws.ToString(cluster.Arn), cluster.Tags); !ours {
+		return named.Conflict("spec.eksClusterName"), err
+	}
+	switch cluster.Status {
+	case ekstypes.ClusterStatusActive, ekstypes.ClusterStatusUpdating:
+	case ekstypes.ClusterStatusFailed:
+		return converge.Failure(infrav1.FailedReason, "%s has failed%s. Delete the Cluster, and create it again", named.Subject, clusterIssues(*cluster)), nil
+	case ekstypes.ClusterStatusDeleting:
+		return converge.Failure(infrav1.NotFoundReason, "%s is being deleted from outside. Delete the Cluster, and create it again", named.Subject), nil
+	default:
+		return converge.Waiting("EKS is creating cluster %s", c.name), nil
+	}
+	if cluster.Endpoint == nil || cluster.CertificateAuthority == nil || cluster.ResourcesVpcConfig == nil {
+		return converge.Waiting("EKS has yet to show the endpoint of cluster %s", c.name), nil
+	}
+	c.report(*cluster)
+	return converge.Finding{
+		State: converge.Usable, Owned: true, Converge: c.writer.tagChanges(named.Subject, cluster.Arn, cluster.Tags, c.writer.wantedTags(named.Key, c.name)),
+	}, nil
+}
+
+func clusterIssues(cluster ekstypes.Cluster) string {
+	var issues []string
+	for _, issue := range ptr.Deref(cluster.Health, ekstypes.ClusterHealth{}).Issues {
+		issues = append(issues, issueText(string(issue.Code), issue.Message, issue.ResourceIds))
+	}
+	if len(issues) == 0 {
+		return ""
+	}
+	return " (" + owned.Abridge(issues) + ")"
+}
+
+func (c *ControlPlane) report(cluster ekstypes.Cluster) {
+	c.Found.Cluster = eksv1.EKSCluster{Name: c.name, Endpoint: aws.ToString(cluster.Endpoint), CertificateAuthority: aws.ToString(cluster.CertificateAuthority.Data)}
+	if network := cluster.KubernetesNetworkConfig; network != nil {
+		c.Found.Cluster.ServiceCIDR = aws.ToString(network.ServiceIpv4Cidr)
+	}
+	for _, role := range []infrav1.SecurityGroupRole{infrav1.SecurityGroupEKSCluster, infrav1.SecurityGroupNode, infrav1.SecurityGroupControlPlane} {
+		c.Network.SecurityGroups[role] = infrav1.SecurityGroup{ID: aws.ToString(cluster.ResourcesVpcConfig.ClusterSecurityGroupId)}
+	}
+}
+
+func (c *ControlPlane) absent(ctx context.Context) (converge.Finding, error) {
+	named := c.named()
+	if c.Spec.ControlPlaneEndpoint.Host != "" && !c.Journal.MustWait(named.Key, intent.Repeatable) {
+		return converge.Failure(infrav1.NotFoundReason, "%s has been deleted, and another would be empty. Delete the Cluster, and create it again", named.Subject), nil
+	}
+	subnets, _, err := c.subnets(ctx)
+	if err != nil {
+		return converge.Finding{}, err
+	}
+	return named.Absent(nil, func(ctx context.Context, token string) (string, error) {
+		reply, err := c.writer.api.CreateCluster(ctx, c.createInput(token, subnets))
+		if err != nil {
+			return "", roleMayLag(c.Role, err)
+		}
+		return aws.ToString(reply.Cluster.Arn), nil
+	}), nil
+}
+
+// refusedZones are the IDs of the zones in which EKS puts no control plane.
+var refusedZones = []string{"use1-az3", "usw1-az2", "cac1-az3"}
+
+// subnets returns those that may hold the control plane's interfaces, and the zone of every subnet in the VPC.
+func (c *ControlPlane) subnets(ctx context.Context) (ids []string, zones map[string]string, _ error) {
+	all, err := c.View.Subnets.InVPC(ctx, c.Network.VPC.ID)
+	if err != nil {
+		return nil, nil, err
+	}
+	zones, refused, used := map[string]string{}, map[string]bool{}, map[string]bool{}
+	for _, subnet := range all {
+		zones[aws.ToString(subnet.SubnetId)] = aws.ToString(subnet.AvailabilityZone)
+		refused[aws.ToString(subnet.AvailabilityZone)] = slices.Contains(refusedZones, aws.ToString(subnet.AvailabilityZoneId))
+	}
+	for _, subnet := range c.Network.Subnets {
+		if zone := subnet.AvailabilityZone; !refused[zone] && (!subnet.IsPublic || !c.Spec.RestrictPrivateSubnets) {
+			ids, zones[subnet.ResourceID], used[zone] = append(ids, subnet.ResourceID), zone, true
+		}
+	}
+	if len(used) < 2 {
+		return nil, nil, converge.Problemf(infrav1.InvalidConfigurationReason, "EKS needs subnets in two zones that it supports, and the network offers %d. Add some in spec.network", len(used))
+	}
+	return slices.Sorted(slices.Values(ids)), zones, nil
+}
+
+func (c *ControlPlane) createInput(token string, subnets []string) *eks.CreateClusterInput {
+	spec, vpc := c.Spec, c.endpointAccess()
+	vpc.SubnetIds, vpc.SecurityGroupIds = subnets, []string{c.Network.SecurityGroups[infrav1.SecurityGroupEKSNodeAdditional].ID}
+	input := &eks.CreateClusterInput{
+		Name: &c.name, ClientRequestToken: &token, RoleArn: c.Role.ARN, ResourcesVpcConfig: vpc, Tags: c.writer.wantedTags(scope.EKSClusterKey, c.name).Set,
+		BootstrapSelfManagedAddons: spec.BootstrapSelfManagedAddons, EncryptionConfig: c.encryption(), Logging: loggingOf(c.logTypes()),
+		KubernetesNetworkConfig: &ekstypes.KubernetesNetworkConfigRequest{ServiceIpv4Cidr: optional(c.ServiceCIDR)},
+		AccessConfig: &ekstypes.CreateAccessConfigRequest{
+			AuthenticationMode:                      constant[ekstypes.AuthenticationMode](spec.AuthenticationMode()),
+			BootstrapClusterCreatorAdminPermissions: ptr.Deref(spec.AccessConfig, eksv1.AccessConfig{}).BootstrapClusterCreatorAdminPermissions,
+		},
+	}
+	if version := c.wantedVersion(); version != 0 {
+		input.Version = aws.String(version.String())
+	}
+	if spec.UpgradePolicy != "" {
+		input.UpgradePolicy = &ekstypes.UpgradePolicyRequest{SupportType: constant[ekstypes.SupportType](spec.UpgradePolicy)}
+	}
+	if auto := c.autoMode(); aws.ToBool(auto.ComputeConfig.Enabled) {
+		input.ComputeConfig, input.StorageConfig, input.BootstrapSelfManagedAddons = auto.ComputeConfig, auto.StorageConfig, aws.Bool(false)
+		input.KubernetesNetworkConfig.ElasticLoadBalancing = auto.KubernetesNetworkConfig.ElasticLoadBalancing
+	}
+	return input
+}

@@ -1,0 +1,125 @@
+package eks
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/awserr"
+	"github.com/drover/drover/pkg/cloud/owned"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/tags"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// writer holds what every resource of EKS needs.
+type writer struct {
+	scope.Base
+	api API
+}
+
+func (w writer) named(key converge.Key, subject string) owned.Named {
+	return owned.Named{Base: w.Base, Key: key, Subject: subject}
+}
+
+func (w writer) wantedTags(key converge.Key, name string, more ...tags.Set) tags.Wanted {
+	return w.Tags(key, name, "common", w.CloudProviderTag(), tags.Merge(more...))
+}
+
+func (w writer) tagChanges(subject string, arn *string, current tags.Set, wanted tags.Wanted) []converge.Change {
+	return wanted.Changes(subject, current, tags.Writer{
+		Write: func(ctx context.Context, set tags.Set) error {
+			_, err := w.api.TagResource(ctx, &eks.TagResourceInput{ResourceArn: arn, Tags: set})
+			return err
+		},
+		Remove: func(ctx context.Context, keys []string) error {
+			_, err := w.api.UntagResource(ctx, &eks.UntagResourceInput{ResourceArn: arn, TagKeys: keys})
+			return err
+		},
+	})
+}
+
+// createPart returns the finding for a missing part of a cluster. Its name is unique, and it goes with the
+// cluster, so it needs no intent.
+func createPart(subject string, create func(context.Context) error) converge.Finding {
+	return converge.Missing(subject, func(ctx context.Context) error { return awserr.AsLag(create(ctx), "ResourceInUseException") })
+}
+
+func deletePart(subject string, remove func(context.Context) error) converge.Change {
+	return converge.Change{Verb: converge.Delete, Subject: subject, Do: func(ctx context.Context) error {
+		return awserr.AsLag(awserr.IgnoreNotFound(remove(ctx)), "ResourceInUseException")
+	}}
+}
+
+// foreignPart returns the finding for a part that the spec lists and someone else has made.
+func (w writer) foreignPart(subject string, differs bool) converge.Finding {
+	if !differs {
+		return converge.Finding{State: converge.Usable}
+	}
+	return converge.Failure(infrav1.OwnershipConflictReason, "%s differs from the spec, and was not made by Drover. Tag it %s=%s to hand it over, or take it out of the spec",
+		subject, tags.OwnerKey, w.Owner)
+}
+
+// going returns the finding for a resource that is to go. It is busy until EKS has finished.
+func going(named owned.Named, arn *string, alreadyDeleting bool, remove func(context.Context) error) converge.Finding {
+	finding := converge.Waiting("%s is being deleted", named.Subject)
+	if !alreadyDeleting {
+		finding.Teardown = []converge.Change{named.Delete(aws.ToString(arn), func(ctx context.Context) error {
+			return awserr.AsLag(awserr.IgnoreNotFound(remove(ctx)), "ResourceInUseException")
+		})}
+	}
+	return finding
+}
+
+// roleMayLag treats a refusal that is about a role as lag, while Drover has only just made that role.
+func roleMayLag(role scope.Role, err error) error {
+	recent := slices.ContainsFunc(role.Journal.Doubts(), func(key converge.Key) bool { return key.Kind() == string(scope.RoleKey) })
+	if recent && awserr.Is(err, "InvalidParameterException") && strings.Contains(strings.ToLower(awserr.Message(err)), "role") {
+		return &awserr.LagError{Err: err}
+	}
+	return err
+}
+
+func issueText(code string, message *string, resources []string) string {
+	text := code + ": " + strings.TrimRight(aws.ToString(message), ". ")
+	if len(resources) > 0 {
+		text += " [" + owned.Abridge(slices.Sorted(slices.Values(resources))) + "]"
+	}
+	return text
+}
+
+// listed describes a set.
+func listed(items []string) string {
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(items))), ", ")
+}
+
+// digest stands for text that may be long, or secret.
+func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:12] }
+
+// constant turns one of our own enums into the spelling of EKS.
+func constant[To, From ~string](value From) To {
+	return To(strings.ToUpper(strings.ReplaceAll(string(value), "-", "_")))
+}
+
+func optional(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
+
+func subnetIDs(network infrav1.NetworkStatus, keep func(infrav1.SubnetStatus) bool) []string {
+	var ids []string
+	for _, subnet := range network.Subnets {
+		if keep(subnet) {
+			ids = append(ids, subnet.ResourceID)
+		}
+	}
+	return slices.Sorted(slices.Values(ids))
+}

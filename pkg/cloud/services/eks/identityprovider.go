@@ -1,0 +1,107 @@
+package eks
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
+	"github.com/drover/drover/pkg/cloud/inventory"
+	"github.com/drover/drover/pkg/cloud/tags"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// requestKey holds the digest of the request that made a configuration. EKS cannot edit one, and fills in
+// defaults, so this is surer than a comparison: a mistake in that would sign everyone out again and again.
+const requestKey = tags.Prefix + "request"
+
+func (c *ControlPlane) identityProvider() []converge.Resource {
+	var names []string
+	var ownKeys []string
+	if spec := c.Spec.OIDCIdentityProviderConfig; spec != nil {
+		names, ownKeys = []string{spec.IdentityProviderConfigName}, tags.Set(spec.Tags).Keys()
+	}
+	dropped, droppedTags := c.Journal.Claim("identity-providers", names), c.Journal.Claim("identity-provider-tags", ownKeys)
+	if len(names)+len(dropped) == 0 {
+		return nil
+	}
+	updates := c.updater(IdentityProviderKey)
+	return []converge.Resource{part(IdentityProviderKey, func(ctx context.Context) (converge.Finding, error) {
+		if err := updates.follow(ctx); err != nil {
+			return converge.Finding{}, err
+		}
+		// A cluster can have only one, so the old one goes first.
+		for _, name := range dropped {
+			found, err := c.View.IdentityProvider(converge.WithFresh(ctx), c.name, name)
+			if err != nil {
+				return converge.Finding{}, err
+			}
+			if found != nil && c.Owner.Owns(found.Tags) {
+				return c.changeProvider(ctx, found, c.disassociate(name))
+			}
+		}
+		if len(names) == 0 {
+			return c.changeProvider(ctx, nil)
+		}
+		return c.lookProvider(ctx, *c.Spec.OIDCIdentityProviderConfig, droppedTags)
+	})}
+}
+
+func (c *ControlPlane) changeProvider(ctx context.Context, found *ekstypes.OidcIdentityProviderConfig, wanted ...update) (converge.Finding, error) {
+	busy, err := c.busy(ctx)
+	return c.updater(IdentityProviderKey).finding(busy || found != nil && found.Status != ekstypes.ConfigStatusActive, wanted), err
+}
+
+func (c *ControlPlane) disassociate(name string) update {
+	return update{"identity provider", name, "", func(ctx context.Context, token *string) (*ekstypes.Update, error) {
+		reply, err := c.writer.api.DisassociateIdentityProviderConfig(ctx, &eks.DisassociateIdentityProviderConfigInput{
+			ClusterName: &c.name, IdentityProviderConfig: inventory.OIDCProviderConfig(name), ClientRequestToken: token,
+		})
+		return cmp.Or(reply, &eks.DisassociateIdentityProviderConfigOutput{}).Update, err
+	}}
+}
+
+func (c *ControlPlane) lookProvider(ctx context.Context, spec eksv1.OIDCIdentityProviderConfig, droppedTags []string) (converge.Finding, error) {
+	name, subject := spec.IdentityProviderConfigName, "identity provider "+spec.IdentityProviderConfigName
+	request := digest(fmt.Sprintf("%q", []string{
+		spec.IssuerURL, spec.ClientID, aws.ToString(spec.UsernameClaim), aws.ToString(spec.UsernamePrefix),
+		aws.ToString(spec.GroupsClaim), aws.ToString(spec.GroupsPrefix), tags.Set(spec.RequiredClaims).String(),
+	}))
+	wantedTags := c.writer.wantedTags(IdentityProviderKey, name, tags.Set(spec.Tags), tags.Set{requestKey: request})
+	wantedTags.Dropped = slices.Concat(wantedTags.Dropped, droppedTags)
+	found, err := c.View.IdentityProvider(ctx, c.name, name)
+	if err != nil {
+		return converge.Finding{}, err
+	}
+	if found == nil {
+		return c.changeProvider(ctx, nil, update{"identity provider", "", name + " (" + request + ")", func(ctx context.Context, token *string) (*ekstypes.Update, error) {
+			reply, err := c.writer.api.AssociateIdentityProviderConfig(ctx, &eks.AssociateIdentityProviderConfigInput{
+				ClusterName: &c.name, ClientRequestToken: token, Tags: wantedTags.Set,
+				Oidc: &ekstypes.OidcIdentityProviderConfigRequest{
+					IdentityProviderConfigName: &name, IssuerUrl: &spec.IssuerURL, ClientId: &spec.ClientID, RequiredClaims: spec.RequiredClaims,
+					UsernameClaim: spec.UsernameClaim, UsernamePrefix: spec.UsernamePrefix, GroupsClaim: spec.GroupsClaim, GroupsPrefix: spec.GroupsPrefix,
+				},
+			})
+			return cmp.Or(reply, &eks.AssociateIdentityProviderConfigOutput{}).Update, err
+		}})
+	}
+	c.Found.IdentityProvider = eksv1.IdentityProviderStatus{ARN: aws.ToString(found.IdentityProviderConfigArn), Status: string(found.Status)}
+	switch {
+	case !c.Owner.Owns(found.Tags):
+		return c.writer.foreignPart(subject, aws.ToString(found.IssuerUrl) != spec.IssuerURL || aws.ToString(found.ClientId) != spec.ClientID), nil
+	case found.Tags[requestKey] != request:
+		return c.changeProvider(ctx, found, c.disassociate(name))
+	}
+	finding, err := c.changeProvider(ctx, found)
+	if finding.State == converge.Usable && found.Status != ekstypes.ConfigStatusActive {
+		return updating("%s is %s", subject, strings.ToLower(string(found.Status))), err
+	}
+	finding.Converge = c.writer.tagChanges(subject, found.IdentityProviderConfigArn, found.Tags, wantedTags)
+	return finding, err
+}

@@ -1,0 +1,197 @@
+package eks
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+	"k8s.io/utils/ptr"
+
+	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/converge"
+	"github.com/drover/drover/pkg/kubeversion"
+)
+
+const versionField = "version"
+
+func (c *ControlPlane) updater(key converge.Key) updater {
+	return updater{Base: c.Base, key: key, subject: c.named().Subject, target: eks.DescribeUpdateInput{Name: &c.name}}
+}
+
+// busy reports whether EKS is working on an update of the cluster, and so would refuse another.
+func (c *ControlPlane) busy(ctx context.Context) (bool, error) {
+	settings, _ := c.updater(SettingsKey).running()
+	provider, _ := c.updater(IdentityProviderKey).running()
+	cluster, err := c.View.EKSCluster(ctx, c.name)
+	return settings+provider != "" || cluster == nil || cluster.Status != ekstypes.ClusterStatusActive, err
+}
+
+func (c *ControlPlane) wantedVersion() kubeversion.Minor {
+	return kubeversion.Of(aws.ToString(c.Spec.Version))
+}
+
+// settings keeps what only an update can change. A setting that the spec has never had is left alone, and
+// one that it has lost goes back to its default.
+func (c *ControlPlane) settings() converge.Resource {
+	var managed []string
+	for name, set := range map[string]bool{"logging": c.Spec.Logging != nil, "upgradePolicy": c.Spec.UpgradePolicy != "", "autoMode": c.Spec.AutoMode != nil} {
+		if set {
+			managed = append(managed, name)
+		}
+	}
+	managed = append(managed, c.Journal.Claim("eks-settings", managed)...)
+	updates := c.updater(SettingsKey)
+	return part(SettingsKey, func(ctx context.Context) (converge.Finding, error) {
+		if err := updates.follow(ctx); err != nil {
+			return converge.Finding{}, err
+		}
+		cluster, err := c.View.EKSCluster(ctx, c.name)
+		if cluster == nil {
+			return converge.Waiting("EKS has yet to show cluster %s", c.name), err
+		}
+		c.Found.Version = kubeversion.Of(aws.ToString(cluster.Version))
+		if field, record := updates.running(); field == versionField {
+			c.Found.Version = kubeversion.Of(record.From)
+		}
+		subnets, subnetsErr := c.subnetUpdate(ctx, *cluster)
+		busy, err := c.busy(ctx)
+		if err := errors.Join(subnetsErr, err); err != nil {
+			return converge.Finding{}, err
+		}
+		wanted := slices.DeleteFunc(c.optionalUpdates(*cluster), func(u update) bool { return !slices.Contains(managed, u.field) })
+		finding := updates.finding(busy, differences(slices.Concat(
+			[]update{c.endpointUpdate(*cluster), c.accessUpdate(*cluster), subnets, c.encryptionUpdate(*cluster)}, wanted, []update{c.versionUpdate()},
+		)...))
+		if finding.State == converge.Usable {
+			return c.contradiction(*cluster), nil
+		}
+		return finding, nil
+	})
+}
+
+// contradiction returns the finding for what no update can put right.
+func (c *ControlPlane) contradiction(cluster ekstypes.Cluster) converge.Finding {
+	subject, key, wantedKey := c.named().Subject, keyOf(cluster.EncryptionConfig), keyOf(c.encryption())
+	switch issues := clusterIssues(cluster); {
+	case c.wantedVersion() != 0 && c.wantedVersion() < c.Found.Version:
+		return converge.Failure(infrav1.InvalidConfigurationReason, "%s runs %s, to which EKS or someone else has upgraded it. Raise spec.version to that", subject, c.Found.Version)
+	// EKS reports the key behind an alias, and an alias may have moved on since.
+	case wantedKey != "" && wantedKey != key && !strings.Contains(wantedKey, "alias/"):
+		return converge.Failure(infrav1.InvalidConfigurationReason, "%s is encrypted under %s, and EKS cannot change that. Correct spec.encryptionConfig", subject, key)
+	case issues != "":
+		return converge.Failure(infrav1.UnhealthyReason, "%s is not healthy%s. Repair what EKS names", subject, issues)
+	}
+	return converge.Finding{State: converge.Usable, Owned: true}
+}
+
+// versionUpdate takes one step, which is all that EKS allows.
+func (c *ControlPlane) versionUpdate() update {
+	current := c.Found.Version
+	next := min(max(c.wantedVersion(), current), current+1).String()
+	return update{versionField, current.String(), next, func(ctx context.Context, token *string) (*ekstypes.Update, error) {
+		reply, err := c.writer.api.UpdateClusterVersion(ctx, &eks.UpdateClusterVersionInput{Name: &c.name, Version: &next, ClientRequestToken: token})
+		return cmp.Or(reply, &eks.UpdateClusterVersionOutput{}).Update, err
+	}}
+}
+
+// configUpdate returns an update of one kind of setting. EKS takes no two in one call.
+func (c *ControlPlane) configUpdate(field, from, to string, input eks.UpdateClusterConfigInput) update {
+	return update{field, from, to, func(ctx context.Context, token *string) (*ekstypes.Update, error) {
+		input.Name, input.ClientRequestToken = &c.name, token
+		reply, err := c.writer.api.UpdateClusterConfig(ctx, &input)
+		return cmp.Or(reply, &eks.UpdateClusterConfigOutput{}).Update, err
+	}}
+}
+
+func (c *ControlPlane) endpointAccess() *ekstypes.VpcConfigRequest {
+	spec := c.Spec.EndpointAccess
+	access := &ekstypes.VpcConfigRequest{EndpointPublicAccess: aws.Bool(ptr.Deref(spec.Public, true)), EndpointPrivateAccess: aws.Bool(aws.ToBool(spec.Private))}
+	if *access.EndpointPublicAccess {
+		access.PublicAccessCidrs = rangeSet(spec.PublicCIDRs)
+	}
+	return access
+}
+
+// rangeSet returns ranges in one form and order. None means every address.
+func rangeSet(cidrs []string) []string {
+	var set []string
+	for _, cidr := range cidrs {
+		if prefix, err := netip.ParsePrefix(cidr); err == nil && cidr != "::/0" {
+			set = append(set, prefix.Masked().String())
+		}
+	}
+	if len(set) == 0 {
+		return []string{infrav1.AnyIPv4}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(set)))
+}
+
+func (c *ControlPlane) endpointUpdate(cluster ekstypes.Cluster) update {
+	describe := func(public, private bool, cidrs []string) string {
+		if !public {
+			return "private only"
+		}
+		return fmt.Sprintf("public (%s)%s", listed(rangeSet(cidrs)), map[bool]string{true: " and private"}[private])
+	}
+	have, want := cluster.ResourcesVpcConfig, c.endpointAccess()
+	return c.configUpdate("endpointAccess", describe(have.EndpointPublicAccess, have.EndpointPrivateAccess, have.PublicAccessCidrs),
+		describe(*want.EndpointPublicAccess, *want.EndpointPrivateAccess, want.PublicAccessCidrs), eks.UpdateClusterConfigInput{ResourcesVpcConfig: want})
+}
+
+// accessUpdate takes one step too, and there is no way back.
+func (c *ControlPlane) accessUpdate(cluster ekstypes.Cluster) update {
+	modes := eksv1.AuthenticationModes()
+	current := max(0, slices.Index(modes, modeOf(cluster)))
+	next := modes[min(max(slices.Index(modes, c.Spec.AuthenticationMode()), current), current+1)]
+	return c.configUpdate("authenticationMode", string(modes[current]), string(next),
+		eks.UpdateClusterConfigInput{AccessConfig: &ekstypes.UpdateAccessConfigRequest{AuthenticationMode: constant[ekstypes.AuthenticationMode](next)}})
+}
+
+func modeOf(cluster ekstypes.Cluster) eksv1.AuthenticationMode {
+	mode := ptr.Deref(cluster.AccessConfig, ekstypes.AccessConfigResponse{}).AuthenticationMode
+	return cmp.Or(eksv1.AuthenticationMode(strings.ToLower(string(mode))), eksv1.AuthenticationModeConfigMap)
+}
+
+// subnetUpdate moves the control plane out of subnets that it may no longer use. It must stay in its zones.
+func (c *ControlPlane) subnetUpdate(ctx context.Context, cluster ekstypes.Cluster) (update, error) {
+	allowed, zones, err := c.subnets(ctx)
+	current := cluster.ResourcesVpcConfig.SubnetIds
+	if err != nil || !slices.ContainsFunc(current, func(id string) bool { return !slices.Contains(allowed, id) }) {
+		return update{}, err
+	}
+	allowed = slices.DeleteFunc(allowed, func(id string) bool {
+		return !slices.ContainsFunc(current, func(used string) bool { return zones[used] == zones[id] })
+	})
+	input := eks.UpdateClusterConfigInput{ResourcesVpcConfig: &ekstypes.VpcConfigRequest{SubnetIds: allowed, SecurityGroupIds: cluster.ResourcesVpcConfig.SecurityGroupIds}}
+	return c.configUpdate("subnets", listed(current), listed(allowed), input), nil
+}
+
+func (c *ControlPlane) encryption() []ekstypes.EncryptionConfig {
+	if spec := c.Spec.EncryptionConfig; spec != nil && aws.ToString(spec.Provider) != "" {
+		return []ekstypes.EncryptionConfig{{Provider: &ekstypes.Provider{KeyArn: spec.Provider}, Resources: []string{"secrets"}}}
+	}
+	return nil
+}
+
+func keyOf(configs []ekstypes.EncryptionConfig) string {
+	if len(configs) == 0 || configs[0].Provider == nil {
+		return ""
+	}
+	return aws.ToString(configs[0].Provider.KeyArn)
+}
+
+func (c *ControlPlane) encryptionUpdate(cluster ekstypes.Cluster) update {
+	current := keyOf(cluster.EncryptionConfig)
+	return update{"encryption key", current, cmp.Or(current, keyOf(c.encryption())), func(ctx context.Context, token *string) (*ekstypes.Update, error) {
+		reply, err := c.writer.api.AssociateEncryptionConfig(ctx, &eks.AssociateEncryptionConfigInput{ClusterName: &c.name, EncryptionConfig: c.encryption(), ClientRequestToken: token})
+		return cmp.Or(reply, &eks.AssociateEncryptionConfigOutput{}).Update, err
+	}}
+}

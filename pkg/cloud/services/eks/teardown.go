@@ -1,0 +1,92 @@
+package eks
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/owned"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/tags"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// MembersKey is the key under which a cluster's remaining node groups and Fargate profiles are deleted.
+const MembersKey = scope.EKSClusterKey + "/members"
+
+// Teardown returns the steps that delete the cluster. EKS can make load balancers for as long as it runs,
+// so it goes before those are collected.
+func (c *ControlPlane) Teardown() []converge.Resource {
+	return []converge.Resource{
+		converge.Step{Name: scope.EKSClusterKey, After: []converge.Key{scope.LeftoversKey, scope.RoleKey}, Look: c.lookToDelete},
+		// A group would replace the instances that the bastion's step terminates.
+		converge.Step{Name: MembersKey, After: []converge.Key{scope.BastionKey}, Look: c.lookMembers},
+	}
+}
+
+// ours returns the cluster, or nil if there is none that was made for this object.
+func (c *ControlPlane) ours(ctx context.Context) (*ekstypes.Cluster, error) {
+	cluster, err := c.View.EKSCluster(ctx, c.name)
+	if cluster == nil {
+		return nil, err
+	}
+	if ours, err := c.named().Claim(aws.ToString(cluster.Arn), cluster.Tags); !ours {
+		return nil, err
+	}
+	return cluster, nil
+}
+
+func (c *ControlPlane) lookToDelete(ctx context.Context) (converge.Finding, error) {
+	cluster, err := c.ours(ctx)
+	if cluster == nil {
+		return converge.Removal(nil), err
+	}
+	return going(c.named(), cluster.Arn, cluster.Status == ekstypes.ClusterStatusDeleting, func(ctx context.Context) error {
+		_, err := c.writer.api.DeleteCluster(ctx, &eks.DeleteClusterInput{Name: &c.name})
+		return err
+	}), nil
+}
+
+func (c *ControlPlane) lookMembers(ctx context.Context) (converge.Finding, error) {
+	cluster, err := c.ours(ctx)
+	if cluster == nil || cluster.Status == ekstypes.ClusterStatusDeleting {
+		return converge.Removal(nil), err
+	}
+	if aws.ToBool(cluster.DeletionProtection) {
+		return converge.Finding{}, converge.Problemf(infrav1.DeletionBlockedReason, "%s has deletion protection. Turn it off; Drover keeps trying", c.named().Subject)
+	}
+	groups, groupsErr := c.View.NodeGroups(ctx, c.name)
+	profiles, profilesErr := c.View.FargateProfiles(ctx, c.name)
+	if err := errors.Join(groupsErr, profilesErr); err != nil {
+		return converge.Finding{}, err
+	}
+	var own []converge.Finding
+	var foreign []string
+	for _, group := range groups {
+		if c.Owner.Owns(group.Tags) {
+			own = append(own, c.writer.deleteNodeGroup(converge.Key(group.Tags[tags.ResourceKey]), group))
+		} else {
+			foreign = append(foreign, "node group "+aws.ToString(group.NodegroupName))
+		}
+	}
+	for _, profile := range profiles {
+		if c.Owner.Owns(profile.Tags) {
+			own = append(own, c.writer.deleteProfile(converge.Key(profile.Tags[tags.ResourceKey]), profile, profiles))
+		} else {
+			foreign = append(foreign, "Fargate profile "+aws.ToString(profile.FargateProfileName))
+		}
+	}
+	// One at a time is all that EKS allows for profiles, and groups are left only by force.
+	if i := slices.IndexFunc(own, func(f converge.Finding) bool { return len(f.Teardown) > 0 }); len(own) > 0 {
+		return own[max(i, 0)], nil
+	}
+	if len(foreign) > 0 {
+		return converge.Finding{}, converge.Problemf(infrav1.DeletionBlockedReason, "%s still has %s. Remove what is yours; Drover keeps trying", c.named().Subject, owned.Abridge(foreign))
+	}
+	return converge.Removal(nil), nil
+}

@@ -1,0 +1,54 @@
+// Package iam finds or makes the roles that EKS uses, and registers a cluster's OpenID Connect issuer.
+package iam
+
+import (
+	"context"
+
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	iamtypes "github.com/aws/aws-sdk-go-v2/service/iam/types"
+
+	"github.com/drover/drover/pkg/cloud/permission"
+	"github.com/drover/drover/pkg/cloud/tags"
+)
+
+// RoleAPI is the part of IAM with which roles are written.
+type RoleAPI interface {
+	roleChangeAPI
+	CreateRole(context.Context, *iam.CreateRoleInput, ...func(*iam.Options)) (*iam.CreateRoleOutput, error)
+}
+
+type roleChangeAPI interface {
+	AttachRolePolicy(context.Context, *iam.AttachRolePolicyInput, ...func(*iam.Options)) (*iam.AttachRolePolicyOutput, error)
+	DeleteRole(context.Context, *iam.DeleteRoleInput, ...func(*iam.Options)) (*iam.DeleteRoleOutput, error)
+	DeleteRolePermissionsBoundary(context.Context, *iam.DeleteRolePermissionsBoundaryInput, ...func(*iam.Options)) (*iam.DeleteRolePermissionsBoundaryOutput, error)
+	DetachRolePolicy(context.Context, *iam.DetachRolePolicyInput, ...func(*iam.Options)) (*iam.DetachRolePolicyOutput, error)
+	PutRolePermissionsBoundary(context.Context, *iam.PutRolePermissionsBoundaryInput, ...func(*iam.Options)) (*iam.PutRolePermissionsBoundaryOutput, error)
+	TagRole(context.Context, *iam.TagRoleInput, ...func(*iam.Options)) (*iam.TagRoleOutput, error)
+	UntagRole(context.Context, *iam.UntagRoleInput, ...func(*iam.Options)) (*iam.UntagRoleOutput, error)
+}
+
+// ProviderAPI is the part of IAM with which OpenID Connect providers are written.
+type ProviderAPI interface {
+	CreateOpenIDConnectProvider(context.Context, *iam.CreateOpenIDConnectProviderInput, ...func(*iam.Options)) (*iam.CreateOpenIDConnectProviderOutput, error)
+	DeleteOpenIDConnectProvider(context.Context, *iam.DeleteOpenIDConnectProviderInput, ...func(*iam.Options)) (*iam.DeleteOpenIDConnectProviderOutput, error)
+	TagOpenIDConnectProvider(context.Context, *iam.TagOpenIDConnectProviderInput, ...func(*iam.Options)) (*iam.TagOpenIDConnectProviderOutput, error)
+	UntagOpenIDConnectProvider(context.Context, *iam.UntagOpenIDConnectProviderInput, ...func(*iam.Options)) (*iam.UntagOpenIDConnectProviderOutput, error)
+}
+
+// Permissions returns what the service needs from IAM, with or without the making of roles.
+func Permissions(createRoles bool) []permission.Grant {
+	// Only EKS has such issuers.
+	grants := []permission.Grant{{Name: "RegisterIssuers", Actions: permission.Methods[ProviderAPI]("iam"), Resources: []string{"iam::*:oidc-provider/oidc*eks.*"}}}
+	if createRoles {
+		grants = append(grants, permission.CreateOwned("iam:CreateRole", "iam:TagRole"), permission.ChangeOwned(permission.Methods[roleChangeAPI]("iam")...))
+	}
+	return grants
+}
+
+func fromIAM(list []iamtypes.Tag) tags.Set {
+	return tags.From(list, func(tag iamtypes.Tag) (_, _ *string) { return tag.Key, tag.Value })
+}
+
+func toIAM(set tags.Set) []iamtypes.Tag {
+	return tags.To(set, func(key, value *string) iamtypes.Tag { return iamtypes.Tag{Key: key, Value: value} })
+}

@@ -1,0 +1,192 @@
+package iam
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	iamtypes "github.com/aws/aws-sdk-go-v2/service/iam/types"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/awserr"
+	"github.com/drover/drover/pkg/cloud/owned"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/tags"
+	"github.com/drover/drover/pkg/converge"
+	"github.com/drover/drover/pkg/iampolicy"
+)
+
+type role struct {
+	scope.Role
+	api   RoleAPI
+	named owned.Named
+	// dropped holds the policies that the spec once asked for.
+	dropped []string
+}
+
+// Role returns the step that finds a role, or makes it.
+func Role(spec scope.Role, api RoleAPI) converge.Resource {
+	r := role{Role: spec, api: api, dropped: spec.Journal.Claim("role-policies", spec.Policies)}
+	r.named = owned.Named{Base: spec.Base, Key: scope.RoleKey + converge.Key("/"+spec.Name), Subject: "IAM role " + spec.Name}
+	return converge.Step{Name: scope.RoleKey, Look: r.look}
+}
+
+func (r role) wantedTags() tags.Wanted {
+	return r.Tags(r.named.Key, r.Name, "common", r.CloudProviderTag())
+}
+
+func (r role) look(ctx context.Context) (converge.Finding, error) {
+	found, err := r.View.Role(ctx, r.Name)
+	switch {
+	case err != nil || found == nil && converge.Deleting(ctx):
+		return converge.Removal(nil), err
+	case found == nil && !r.MayCreate:
+		return converge.Failure(infrav1.NotFoundReason, "%s does not exist. Create it with drover bootstrap iam, name another in spec.roleName, or turn on the gate EKSEnableIAM", r.named.Subject), nil
+	case found == nil:
+		return r.named.Absent(nil, r.create), nil
+	}
+	*r.ARN = aws.ToString(found.Arn)
+	ours, err := r.named.Claim(*r.ARN, fromIAM(found.Tags))
+	if err != nil || !ours && converge.Deleting(ctx) {
+		return converge.Removal(nil), err
+	}
+	if !ours {
+		return r.supplied(ctx, *found)
+	}
+	attached, err := r.View.RolePolicies(ctx, r.Name)
+	if err != nil {
+		return converge.Finding{}, awserr.AsLag(err)
+	}
+	finding := converge.Finding{State: converge.Usable, Owned: true, Teardown: r.teardown(attached)}
+	for _, policy := range slices.Compact(slices.Sorted(slices.Values(r.Policies))) {
+		if !slices.Contains(attached, policy) {
+			finding.State, finding.Converge = converge.Incomplete, append(finding.Converge, r.attach(policy))
+		}
+	}
+	for _, policy := range attached {
+		if slices.Contains(r.dropped, policy) {
+			finding.Converge = append(finding.Converge, r.detach(policy))
+		}
+	}
+	finding.Converge = slices.Concat(r.boundaryChanges(*found), finding.Converge, r.wantedTags().Changes(r.named.Subject, fromIAM(found.Tags), r.tagWriter()))
+	return finding, nil
+}
+
+// supplied checks a role that Drover must not change against what the spec says of it.
+func (r role) supplied(ctx context.Context, found iamtypes.Role) (converge.Finding, error) {
+	if fromIAM(found.Tags)[tags.OwnerKey] != "" {
+		// Its own cluster would delete it some day.
+		return r.named.Conflict("spec.roleName"), nil
+	}
+	differs := r.Options.RolePath != "" && r.Options.RolePath != aws.ToString(found.Path) ||
+		r.Options.RolePermissionsBoundary != "" && r.Options.RolePermissionsBoundary != boundaryOf(found)
+	if wanted := r.Options.RoleAdditionalPolicies; len(wanted) > 0 {
+		attached, err := r.View.RolePolicies(ctx, r.Name)
+		if err != nil {
+			return converge.Finding{}, err
+		}
+		differs = differs || slices.ContainsFunc(wanted, func(policy string) bool { return !slices.Contains(attached, policy) })
+	}
+	if differs {
+		return converge.Failure(infrav1.InvalidConfigurationReason,
+			"%s is yours, so Drover does not change it. Make it match rolePath, rolePermissionsBoundary and roleAdditionalPolicies, or remove those fields", r.named.Subject), nil
+	}
+	return converge.Finding{State: converge.Usable}, nil
+}
+
+func (r role) create(ctx context.Context, _ string) (string, error) {
+	// Auto Mode tags its sessions.
+	trust, err := json.Marshal(iampolicy.New(iampolicy.Statement{
+		Effect: iampolicy.Allow, Action: iampolicy.Values{"sts:AssumeRole", "sts:TagSession"}, Principal: map[string]iampolicy.Values{"Service": {r.Service}},
+	}))
+	if err != nil {
+		return "", err
+	}
+	input := &iam.CreateRoleInput{RoleName: &r.Name, Path: aws.String(cmp.Or(r.Options.RolePath, "/")), AssumeRolePolicyDocument: aws.String(string(trust)), Tags: toIAM(r.wantedTags().Set)}
+	var boundary *iamtypes.AttachedPermissionsBoundary
+	if r.Options.RolePermissionsBoundary != "" {
+		input.PermissionsBoundary = &r.Options.RolePermissionsBoundary
+		boundary = &iamtypes.AttachedPermissionsBoundary{PermissionsBoundaryArn: input.PermissionsBoundary}
+	}
+	reply, err := r.api.CreateRole(ctx, input)
+	if err != nil {
+		return "", err
+	}
+	reply.Role.Tags, reply.Role.PermissionsBoundary = input.Tags, boundary
+	r.View.PutRole(reply.Role)
+	return aws.ToString(reply.Role.Arn), nil
+}
+
+func (r role) attach(policy string) converge.Change {
+	return converge.Change{Verb: converge.Update, Subject: r.named.Subject, Field: "policies", To: policy, Do: func(ctx context.Context) error {
+		_, err := r.api.AttachRolePolicy(ctx, &iam.AttachRolePolicyInput{RoleName: &r.Name, PolicyArn: &policy})
+		if slices.Contains(r.Options.RoleAdditionalPolicies, policy) {
+			return err
+		}
+		return awserr.AsLag(err)
+	}}
+}
+
+func (r role) detach(policy string) converge.Change {
+	return converge.Change{Verb: converge.Update, Subject: r.named.Subject, Field: "policies", From: policy, Do: func(ctx context.Context) error {
+		_, err := r.api.DetachRolePolicy(ctx, &iam.DetachRolePolicyInput{RoleName: &r.Name, PolicyArn: &policy})
+		return awserr.IgnoreNotFound(err)
+	}}
+}
+
+func boundaryOf(found iamtypes.Role) string {
+	if found.PermissionsBoundary == nil {
+		return ""
+	}
+	return aws.ToString(found.PermissionsBoundary.PermissionsBoundaryArn)
+}
+
+// boundaryChanges never lifts a boundary that someone else has set.
+func (r role) boundaryChanges(found iamtypes.Role) []converge.Change {
+	current, wanted := boundaryOf(found), r.Options.RolePermissionsBoundary
+	dropped := r.Journal.Claim("role-boundary", slices.DeleteFunc([]string{wanted}, func(arn string) bool { return arn == "" }))
+	if current == wanted || wanted == "" && !slices.Contains(dropped, current) {
+		return nil
+	}
+	return []converge.Change{{Verb: converge.Update, Subject: r.named.Subject, Field: "permissions boundary", From: current, To: wanted, Do: func(ctx context.Context) (err error) {
+		if wanted == "" {
+			_, err = r.api.DeleteRolePermissionsBoundary(ctx, &iam.DeleteRolePermissionsBoundaryInput{RoleName: &r.Name})
+		} else {
+			_, err = r.api.PutRolePermissionsBoundary(ctx, &iam.PutRolePermissionsBoundaryInput{RoleName: &r.Name, PermissionsBoundary: &wanted})
+		}
+		return err
+	}}}
+}
+
+func (r role) tagWriter() tags.Writer {
+	return tags.Writer{
+		Write: func(ctx context.Context, set tags.Set) error {
+			_, err := r.api.TagRole(ctx, &iam.TagRoleInput{RoleName: &r.Name, Tags: toIAM(set)})
+			return err
+		},
+		Remove: func(ctx context.Context, keys []string) error {
+			_, err := r.api.UntagRole(ctx, &iam.UntagRoleInput{RoleName: &r.Name, TagKeys: keys})
+			return err
+		},
+	}
+}
+
+func (r role) teardown(attached []string) []converge.Change {
+	if r.Shared {
+		return nil
+	}
+	var changes []converge.Change
+	for _, policy := range attached {
+		changes = append(changes, r.detach(policy))
+	}
+	return append(changes, r.named.Delete(*r.ARN, func(ctx context.Context) error {
+		_, err := r.api.DeleteRole(ctx, &iam.DeleteRoleInput{RoleName: &r.Name})
+		if awserr.Is(err, "DeleteConflict") {
+			return owned.Blocked(err, nil)
+		}
+		return err
+	}))
+}

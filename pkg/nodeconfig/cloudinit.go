@@ -1,0 +1,111 @@
+// Package nodeconfig writes the user data that joins a node to an EKS cluster. It is pure.
+package nodeconfig
+
+import (
+	"encoding/base64"
+	"strings"
+	"unicode/utf8"
+
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/yaml"
+
+	bootstrapv1 "github.com/drover/drover/api/bootstrap/v1beta2"
+)
+
+// cloudConfig is a document of cloud-init. Going through a YAML encoder keeps the user's text as text.
+type cloudConfig struct {
+	Files       []file               `json:"write_files,omitempty"`
+	Users       []user               `json:"users,omitempty"`
+	NTP         *bootstrapv1.NTP     `json:"ntp,omitempty"`
+	Disks       map[string]partition `json:"disk_setup,omitempty"`
+	Filesystems []filesystem         `json:"fs_setup,omitempty"`
+	Mounts      [][]string           `json:"mounts,omitempty"`
+	Commands    []string             `json:"runcmd,omitempty"`
+}
+
+type file struct {
+	Path        string `json:"path"`
+	Owner       string `json:"owner,omitempty"`
+	Permissions string `json:"permissions,omitempty"`
+	Encoding    string `json:"encoding,omitempty"`
+	Append      bool   `json:"append,omitempty"`
+	Content     string `json:"content"`
+}
+
+type user struct {
+	Name         string   `json:"name"`
+	Gecos        *string  `json:"gecos,omitempty"`
+	Groups       *string  `json:"groups,omitempty"`
+	PrimaryGroup *string  `json:"primary_group,omitempty"`
+	HomeDir      *string  `json:"homedir,omitempty"`
+	Shell        *string  `json:"shell,omitempty"`
+	Inactive     *bool    `json:"inactive,omitempty"`
+	Passwd       *string  `json:"passwd,omitempty"`
+	LockPasswd   *bool    `json:"lock_passwd,omitempty"`
+	Sudo         *string  `json:"sudo,omitempty"`
+	Keys         []string `json:"ssh_authorized_keys,omitempty"`
+}
+
+type partition struct {
+	Layout    bool    `json:"layout"`
+	Overwrite *bool   `json:"overwrite,omitempty"`
+	TableType *string `json:"table_type,omitempty"`
+}
+
+type filesystem struct {
+	Device     string   `json:"device"`
+	Filesystem string   `json:"filesystem"`
+	Label      string   `json:"label"`
+	Partition  *string  `json:"partition,omitempty"`
+	Overwrite  *bool    `json:"overwrite,omitempty"`
+	ExtraOpts  []string `json:"extra_opts,omitempty"`
+}
+
+// Secrets returns the value of a Secret's key.
+type Secrets func(bootstrapv1.SecretKey) ([]byte, error)
+
+// fileOf wraps in base64 whatever YAML could not carry.
+func fileOf(spec bootstrapv1.File, secrets Secrets) (_ file, err error) {
+	content, encoding := []byte(spec.Content), string(spec.Encoding)
+	if spec.ContentFrom != nil {
+		content, err = secrets(spec.ContentFrom.Secret)
+	}
+	if encoding == "gzip" || encoding == "" && !utf8.Valid(content) {
+		content, encoding = base64.StdEncoding.AppendEncode(nil, content), strings.TrimPrefix(encoding+"+base64", "+")
+	}
+	return file{Path: spec.Path, Owner: spec.Owner, Permissions: spec.Permissions, Encoding: encoding, Append: spec.Append, Content: string(content)}, err
+}
+
+// renderCloudConfig returns nil if there is nothing to set up or run.
+func renderCloudConfig(spec bootstrapv1.CloudInit, commands []string, secrets Secrets) ([]byte, error) {
+	config := cloudConfig{NTP: spec.NTP, Mounts: spec.Mounts, Commands: commands, Disks: map[string]partition{}}
+	for _, f := range spec.Files {
+		converted, err := fileOf(f, secrets)
+		if err != nil {
+			return nil, err
+		}
+		config.Files = append(config.Files, converted)
+	}
+	for _, u := range spec.Users {
+		if u.PasswdFrom != nil {
+			hash, err := secrets(u.PasswdFrom.Secret)
+			if err != nil {
+				return nil, err
+			}
+			u.Passwd = new(strings.TrimSpace(string(hash)))
+		}
+		config.Users = append(config.Users, user{u.Name, u.Gecos, u.Groups, u.PrimaryGroup, u.HomeDir, u.Shell, u.Inactive, u.Passwd, u.LockPassword, u.Sudo, u.SSHAuthorizedKeys})
+	}
+	disks := ptr.Deref(spec.DiskSetup, bootstrapv1.DiskSetup{})
+	for _, p := range disks.Partitions {
+		config.Disks[p.Device] = partition{p.Layout, p.Overwrite, p.TableType}
+	}
+	for _, f := range disks.Filesystems {
+		config.Filesystems = append(config.Filesystems, filesystem(f))
+	}
+	text, err := yaml.Marshal(config)
+	if err != nil || string(text) == "{}\n" {
+		return nil, err
+	}
+	return append([]byte("#cloud-config\n"), text...), nil
+}
