@@ -38,7 +38,7 @@ type Target struct {
 func (p *Pass) Connect(ctx context.Context, target Target) (scope.Base, bool, error) {
 	if p.unreadable != nil {
 		p.Fail("", p.unreadable)
-		return scope.Base{}, false, nil
+		return scope.Base{}, false, nil //nolint:nilerr // The conditions report it.
 	}
 	home := p.Journal.Record().Home
 	ref := *cmp.Or(target.Identity, &infrav1.AWSIdentityReference{Kind: infrav1.AWSIdentityKind(home.IdentityKind), Name: home.IdentityName})

@@ -19,7 +19,7 @@ type Cause struct {
 
 // Causes splits joined errors, and explains each.
 func Causes(err error) []Cause {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // Only the outermost join is split.
+	if joined, ok := err.(interface{ Unwrap() []error }); ok { // Only the outermost join is split.
 		var causes []Cause
 		for _, part := range joined.Unwrap() {
 			causes = append(causes, Causes(part)...)

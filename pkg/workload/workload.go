@@ -21,11 +21,11 @@ import (
 	"github.com/drover/drover/pkg/converge"
 )
 
-// The keys, and kinds of key, of the package's steps.
-const (
-	AuthKey       converge.Key = "aws-auth"
-	DaemonSetKind              = "daemonset"
-)
+// AuthKey is the key of the step for aws-auth.
+const AuthKey converge.Key = "aws-auth"
+
+// DaemonSetKind is the kind of the keys of the other steps.
+const DaemonSetKind = "daemonset"
 
 // requestTimeout is short, because an endpoint that the manager cannot reach is a common mistake.
 const requestTimeout = 8 * time.Second

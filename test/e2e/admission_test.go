@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -9,12 +10,20 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	bootstrapv1 "github.com/drover/drover/api/bootstrap/v1beta2"
+	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
 	infrav1 "github.com/drover/drover/api/v1beta2"
 )
 
 func (w *world) object(kind, name, spec string) *unstructured.Unstructured {
 	object := &unstructured.Unstructured{}
-	text := fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: %s, namespace: %s}, spec: {%s}}", infrav1.GroupVersion, kind, name, w.namespace, spec)
+	group := infrav1.GroupVersion
+	if strings.Contains(kind, "ControlPlane") {
+		group = eksv1.GroupVersion
+	} else if strings.Contains(kind, "Config") {
+		group = bootstrapv1.GroupVersion
+	}
+	text := fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: %s, namespace: %s}, spec: {%s}}", group, kind, name, w.namespace, spec)
 	w.Expect(yaml.Unmarshal([]byte(text), &object.Object)).To(Succeed(), text)
 	return object
 }
@@ -64,6 +73,29 @@ func TestBadObjectsAreRefusedWithAReason(t *testing.T) {
 			machine + "ignition: {version: '3.4'}":                                                           "spec.ignition: Forbidden",
 			machine + "providerID: i-123":                                                                    "aws:///<zone>/<instance ID>",
 		},
+		"AWSManagedControlPlane": {
+			"version: latest": "spec.version",
+			"network: {vpc: {availabilityZoneUsageLimit: 1}}":                             "two zones",
+			"endpointAccess: {public: false, private: false}":                             "endpointAccess",
+			"endpointAccess: {public: false, private: true, publicCIDRs: [192.0.2.0/24]}": "contradicts",
+			"accessEntries: [{principalARN: 'arn:aws:iam::1:role/x'}]":                    "authenticationMode",
+			"autoMode: {enabled: true}":                                                   "authenticationMode",
+			"addons: [{name: coredns, version: v1, configuration: '[1'}]":                 "JSON or YAML",
+			"addons: [{name: vpc-cni, version: v1}], vpcCni: {disable: true}":             "contradicts",
+			"secondaryCidrBlock: 100.64.0.0/16":                                           "does not support",
+		},
+		"AWSManagedControlPlaneTemplate": {"template: {spec: {eksClusterName: 'a b'}}": "spec.template.spec.eksClusterName"},
+		"AWSManagedMachinePool": {
+			"scaling: {minSize: 3, maxSize: 2}":                              "scaling",
+			"amiType: CUSTOM":                                                "needs awsLaunchTemplate",
+			"diskSize: 20, awsLaunchTemplate: {}":                            "rootVolume",
+			"awsLaunchTemplate: {iamInstanceProfile: x}":                     "spec.roleName",
+			"labels: {'a b': c}":                                             "spec.labels",
+			"updateConfig: {maxUnavailable: 1, maxUnavailablePercentage: 1}": "updateConfig",
+		},
+		"AWSFargateProfile":            {"clusterName: a": "from 1 to 5", "clusterName: a, selectors: [{labels: {a: b}}]": "namespace: Required"},
+		"EKSConfig":                    {"serviceIPV6Cidr: 'fd00::/108'": "serviceIPV6Cidr"},
+		"NodeadmConfigTemplate":        {"template: {spec: {files: [{path: /a, content: x, contentFrom: {secret: {name: a, key: b}}}]}}": "content"},
 		"AWSMachineTemplate":           {"template: {spec: {" + machine + "tenancy: host}}": "spec.template.spec.tenancy"},
 		"AWSClusterTemplate":           {"template: {spec: {network: {vpc: {cidrBlock: x}}}}": "spec.template.spec.network.vpc.cidrBlock"},
 		"AWSClusterControllerIdentity": {"allowedNamespaces: {}": "default"},

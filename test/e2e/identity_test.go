@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
-	"github.com/drover/drover/pkg/bootstrap"
 	"github.com/drover/drover/pkg/iampolicy"
 	"github.com/drover/drover/test/lab"
 	"github.com/drover/drover/test/lab/census"
@@ -194,7 +193,7 @@ func TestAHangingAccountHoldsUpNoOther(t *testing.T) {
 
 // without returns the controllers' policy with one action taken out.
 func without(action string) *iampolicy.Document {
-	policy := lab.Policies()[bootstrap.ControllersPolicy]
+	policy := lab.ControllerPolicy()
 	for i := range policy.Statement {
 		policy.Statement[i].Action = slices.DeleteFunc(policy.Statement[i].Action, func(name string) bool { return name == action })
 	}
@@ -221,8 +220,8 @@ func TestAMissingPermissionIsNamed(t *testing.T) {
 func TestTheManagerHasLittleAccessToKubernetes(t *testing.T) {
 	w := parallelWorld(t)
 	for question, allowed := range map[string]bool{
-		"get secrets": true, "patch awsclusters": true,
-		"list secrets": false, "watch secrets": false, "create secrets": false, "delete awsmachines": false,
+		"get secrets": true, "patch awsclusters": true, "create secrets": true, "patch machinepools": true,
+		"list secrets": false, "watch secrets": false, "delete secrets": false, "delete awsmachines": false,
 		"patch awsclusterroleidentities": false, "patch awsclustercontrolleridentities": false, "patch machines": false, "get configmaps": false,
 	} {
 		answer, _ := w.kubectl("", slices.Concat([]string{"auth", "can-i", "--as=system:serviceaccount:capa-system:capa-controller-manager"}, strings.Fields(question))...)

@@ -13,9 +13,14 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/drover/drover/test/lab"
+	"github.com/drover/drover/test/statuscheck"
 )
 
-var theLab *lab.Lab
+var (
+	theLab *lab.Lab
+	// statuses sees every version of every object. A test fails if one in its namespace breaks a rule.
+	statuses *statuscheck.Watcher
+)
 
 func TestMain(m *testing.M) {
 	if err := run(m); err != nil {
@@ -33,7 +38,13 @@ func run(m *testing.M) error {
 	if theLab, err = lab.Start(context.Background(), lab.Options{Dir: dir}); err != nil {
 		return err
 	}
+	ctx, cancel := context.WithCancel(context.Background())
+	if statuses, err = statuscheck.Watch(ctx, theLab.Config); err != nil {
+		cancel()
+		return errors.Join(err, theLab.Stop())
+	}
 	code := m.Run()
+	cancel()
 	if err := theLab.Stop(); err != nil || code != 0 {
 		return errors.Join(err, fmt.Errorf("the lab's logs are in %s", dir))
 	}

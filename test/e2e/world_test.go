@@ -9,9 +9,12 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -40,6 +43,9 @@ type world struct {
 	ec2                *ec2.Client
 	elb                *elb.Client
 	elbv2              *elbv2.Client
+	eks                *eks.Client
+	iam                *iam.Client
+	scaling            *autoscaling.Client
 }
 
 var worlds atomic.Int64
@@ -60,11 +66,15 @@ func newWorld(t *testing.T) *world {
 	w.SetDefaultConsistentlyPollingInterval(400 * time.Millisecond)
 	w.namespace, w.aws = "team-"+strings.TrimLeft(w.account[1:], "0"), theLab.AWSConfig(w.account)
 	w.ec2, w.elb, w.elbv2 = ec2.NewFromConfig(w.aws), elb.NewFromConfig(w.aws), elbv2.NewFromConfig(w.aws)
+	w.eks, w.iam, w.scaling = eks.NewFromConfig(w.aws), iam.NewFromConfig(w.aws), autoscaling.NewFromConfig(w.aws)
 	w.create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: w.namespace}})
 	w.identity = w.roleIdentity(w.namespace, roleIn(w.account))
 	w.create(w.identity)
 	t.Cleanup(func() {
 		theLab.Front.ClearFaults(w.account)
+		for _, breach := range statuses.Breaches(w.namespace) {
+			t.Error(breach)
+		}
 		if t.Failed() {
 			w.logState()
 		}
@@ -76,7 +86,7 @@ func newWorld(t *testing.T) *world {
 
 func (w *world) logState() {
 	const format = `jsonpath={range .items[*]}{.kind}/{.metadata.name}{"\n"}{range .status.conditions[?(@.message)]}  {.type}={.status} {.reason}: {.message}{"\n"}{end}{end}`
-	state, err := theLab.Run(context.Background(), "", "kubectl", "get", "awsclusters,awsmachines", "--namespace", w.namespace, "--output", format)
+	state, err := theLab.Run(context.Background(), "", "kubectl", "get", "awsclusters,awsmachines,awsmanagedcontrolplanes,awsmanagedmachinepools,awsfargateprofiles", "--namespace", w.namespace, "--output", format)
 	w.t.Logf("namespace %s: %v\n%s", w.namespace, err, state)
 }
 

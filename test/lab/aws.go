@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -23,12 +24,19 @@ import (
 )
 
 // Policies returns the policies that the lab enforces: what `drover bootstrap iam print-policy` prints
-// with allowAssumeRole and both secret backends.
+// with allowAssumeRole, eks.iamRoleCreation and both secret backends.
 func Policies() map[string]iampolicy.Document {
 	return bootstrap.Config{Spec: bootstrap.Spec{
 		AllowAssumeRole:      true,
+		EKS:                  bootstrap.EKS{IAMRoleCreation: true},
 		SecureSecretBackends: []infrav1.SecretBackend{infrav1.SecretBackendSecretsManager, infrav1.SecretBackendSSMParameterStore},
 	}}.Defaulted().Spec.Policies()
+}
+
+// ControllerPolicy returns all that the manager may do.
+func ControllerPolicy() iampolicy.Document {
+	policies := Policies()
+	return iampolicy.New(slices.Concat(policies[bootstrap.ControllersPolicy].Statement, policies[bootstrap.EKSControllersPolicy].Statement)...)
 }
 
 // StartAWS runs only the stand-in for AWS.
@@ -72,10 +80,9 @@ func (l *Lab) startAWS(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	policies := Policies()
 	l.Front = front.New(front.Options{
 		MotoURL: motoURL, Speed: l.Speed, CallLog: callLog, RestartManager: l.RestartManager,
-		ControllerPolicy: policies[bootstrap.ControllersPolicy], NodePolicy: policies[bootstrap.NodesPolicy],
+		ControllerPolicy: ControllerPolicy(), NodePolicy: Policies()[bootstrap.NodesPolicy],
 		// Every API server is on port 6443, so two labs at once need different addresses.
 		LoopbackBlock: byte(1 + rand.IntN(250)),
 	})

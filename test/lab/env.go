@@ -78,6 +78,7 @@ func (l *Lab) Env() []string {
 		"AWS_ACCESS_KEY_ID="+front.AdminKeyID, "AWS_SECRET_ACCESS_KEY="+front.SecretKey,
 		"AWS_B64ENCODED_CREDENTIALS="+base64.StdEncoding.EncodeToString([]byte(profile)),
 		"AWS_SSH_KEY_NAME="+front.KeyPairName, "AWS_CONTROL_PLANE_MACHINE_TYPE=t3.large", "AWS_NODE_MACHINE_TYPE=t3.large",
+		"CLUSTER_TOPOLOGY=true", "EXP_MACHINE_POOL=true", "EXP_EKS_FARGATE=true", "CAPA_EKS_IAM=true", "CAPA_EKS_ADD_ROLES=true",
 		"KUBERNETES_VERSION="+front.KubernetesVersion, "LAB_AMI="+front.ImageID(front.KubernetesVersion, "x86_64"),
 	)
 }
@@ -94,7 +95,7 @@ func (l *Lab) writeEnv() error {
 // Run runs one of the lab's tools with its variables and no others, and returns what it prints.
 func (l *Lab) Run(ctx context.Context, input, tool string, args ...string) (string, error) {
 	command := exec.CommandContext(ctx, l.path("bin", tool), args...)
-	command.Env = slices.Concat(l.Env(), l.Variables, []string{"HOME=" + l.Dir, "CLUSTER_TOPOLOGY=true"})
+	command.Env = slices.Concat(l.Env(), l.Variables, []string{"HOME=" + l.Dir})
 	var stderr bytes.Buffer
 	command.Stdin, command.Stderr = strings.NewReader(input), &stderr
 	output, err := command.Output()

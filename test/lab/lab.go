@@ -22,7 +22,7 @@ import (
 const (
 	// Region is the default region of the manager and of the templates.
 	Region = "us-east-1"
-	// NoManager, as Options.Manager, installs no AWS provider.
+	// NoManager is the Options.Manager that installs no AWS provider.
 	NoManager = "none"
 	// DefaultSpeed turns AWS's minutes into seconds.
 	DefaultSpeed = 60

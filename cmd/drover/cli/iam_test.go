@@ -10,7 +10,6 @@ import (
 	awsiam "github.com/aws/aws-sdk-go-v2/service/iam"
 	. "github.com/onsi/gomega"
 
-	"github.com/drover/drover/pkg/bootstrap"
 	"github.com/drover/drover/test/lab"
 	"github.com/drover/drover/test/lab/front"
 	"github.com/drover/drover/test/lab/tools"
@@ -58,7 +57,7 @@ func TestTheLabEnforcesThePrintedPolicies(t *testing.T) {
 	g := NewWithT(t)
 	enforced, err := json.Marshal(lab.Policies())
 	g.Expect(err).NotTo(HaveOccurred())
-	config := file(t, header+"  allowAssumeRole: true\n  secureSecretBackends: [secrets-manager, ssm-parameter-store]\n")
+	config := file(t, header+"  allowAssumeRole: true\n  eks: {iamRoleCreation: true}\n  secureSecretBackends: [secrets-manager, ssm-parameter-store]\n")
 	g.Expect(iam(t, "print-policy", "--config", config)).To(MatchJSON(enforced))
 }
 
@@ -68,7 +67,7 @@ func TestPoliciesAreNarrowAndWithinIAMsLimit(t *testing.T) {
 		printed, err := iam(t, "print-policy", "--document", name, everything)
 		g.Expect(len(strings.Join(strings.Fields(printed), "")), err).To(BeNumerically("<=", 6144), name)
 	}
-	for _, statement := range lab.Policies()[bootstrap.ControllersPolicy].Statement {
+	for _, statement := range lab.ControllerPolicy().Statement {
 		g.Expect(statement.Action).NotTo(ContainElement(ContainSubstring("*")))
 		if statement.Resource[0] == "*" && statement.Condition == nil {
 			g.Expect(statement.Action).To(HaveEach(MatchRegexp(":(Describe|Get|List)")), "only reads are unlimited")
@@ -121,7 +120,7 @@ func TestStacks(t *testing.T) {
 
 	api := enter("111122223333")
 	g.Expect(iam(t, "create-cloudformation-stack")).To(ContainSubstring("Creating stack cluster-api-provider-aws-sigs-k8s-io"))
-	g.Expect(policiesOf(api, "control-plane"+suffix)).To(ConsistOf("controllers"+suffix, "control-plane"+suffix, "nodes"+suffix))
+	g.Expect(policiesOf(api, "control-plane"+suffix)).To(ConsistOf("controllers-eks"+suffix, "controllers"+suffix, "control-plane"+suffix, "nodes"+suffix))
 	g.Expect(api.GetInstanceProfile(t.Context(), &awsiam.GetInstanceProfileInput{InstanceProfileName: new("nodes" + suffix)})).To(HaveField("InstanceProfile.Roles", HaveLen(1)))
 	g.Expect(iam(t, "update-cloudformation-stack")).To(ContainSubstring("is up to date"))
 	g.Expect(iam(t, "create-tenant-stack", trusted)).Error().To(MatchError(ContainSubstring("made for something else")))

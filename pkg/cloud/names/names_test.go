@@ -18,6 +18,9 @@ func TestNamesStayAsReleased(t *testing.T) {
 	g.Expect(SecurityGroup("prod", "node")).To(Equal("prod-node"))
 	g.Expect(SecurityGroup("sg-prod", "node")).To(Equal("@sg-prod-node"))
 	g.Expect(SecurityGroup("sg", "node")).To(Equal("@sg-node"))
+	g.Expect(EKSCluster("team", "prod.eu")).To(Equal("team_prod_eu"))
+	g.Expect(NodeGroup("default", strings.Repeat("a", 56))).To(Equal("capa_472kgmbs2ezwad6k0em9o351kgb"))
+	g.Expect(EKSRole("prod")).To(Equal("prod-iam-service-role"))
 }
 
 func TestEveryClusterGetsAValidLoadBalancerName(t *testing.T) {

@@ -35,6 +35,13 @@ const (
 	TargetGroup               Kind = "target-group"
 	Secret                    Kind = "secret"
 	Parameter                 Kind = "parameter"
+	LaunchTemplate            Kind = "launch-template"
+	ScalingGroup              Kind = "auto-scaling-group"
+	EKSCluster                Kind = "eks-cluster"
+	NodeGroup                 Kind = "node-group"
+	FargateProfile            Kind = "fargate-profile"
+	Role                      Kind = "role"
+	OIDCProvider              Kind = "oidc-provider"
 )
 
 // OwnerTag holds "<namespace>/<cluster>" on everything the manager creates.
@@ -43,9 +50,8 @@ const OwnerTag = "drover/owner"
 // Resource is one live AWS resource.
 type Resource struct {
 	Kind Kind
-	// ID is what the service's own calls take: an EC2 ID, the ARN of a load
-	// balancer or target group, or the name of a classic load balancer, secret
-	// or parameter.
+	// ID is what the service's own calls take: an EC2 ID, an ARN or a name. For a part of an EKS
+	// cluster, it is "<cluster>/<name>".
 	ID   string
 	Tags map[string]string
 }
@@ -64,11 +70,12 @@ func Take(ctx context.Context, cfg aws.Config) (Resources, error) {
 	c := compute{ec2.NewFromConfig(cfg)}
 	listers := []func(context.Context) (Resources, error){
 		c.vpcsAndInternetGateways, c.subnets, c.egressOnlyGateways, c.natGateways,
-		c.addresses, c.routeTables, c.securityGroups, c.instances,
-		func(ctx context.Context) (Resources, error) { return classicLoadBalancers(ctx, cfg) },
-		func(ctx context.Context) (Resources, error) { return loadBalancersAndTargetGroups(ctx, cfg) },
-		func(ctx context.Context) (Resources, error) { return secrets(ctx, cfg) },
-		func(ctx context.Context) (Resources, error) { return parameters(ctx, cfg) },
+		c.addresses, c.routeTables, c.securityGroups, c.instances, c.launchTemplates,
+	}
+	for _, list := range []func(context.Context, aws.Config) (Resources, error){
+		classicLoadBalancers, loadBalancersAndTargetGroups, secrets, parameters, scalingGroups, eksResources, rolesAndProviders,
+	} {
+		listers = append(listers, func(ctx context.Context) (Resources, error) { return list(ctx, cfg) })
 	}
 	found := make([]Resources, len(listers))
 	group, ctx := errgroup.WithContext(ctx)

@@ -9,7 +9,12 @@ import (
 )
 
 // goneCodes are the answers to a tag lookup for a resource that does not exist.
-var goneCodes = []string{"LoadBalancerNotFound", "TargetGroupNotFound", "InvalidResourceId"}
+var goneCodes = []string{"LoadBalancerNotFound", "TargetGroupNotFound", "InvalidResourceId", "ResourceNotFoundException", "NoSuchEntity"}
+
+func isGone(err error) bool {
+	refusal, ok := errors.AsType[smithy.APIError](err)
+	return ok && slices.Contains(goneCodes, refusal.ErrorCode())
+}
 
 // withTags fills in tags that a listing does not carry, and drops the resources
 // that were deleted since it was made.
@@ -17,7 +22,7 @@ func withTags(listed Resources, fetch func(Resource) (map[string]string, error))
 	var live Resources
 	for _, r := range listed {
 		tags, err := fetch(r)
-		if refusal, ok := errors.AsType[smithy.APIError](err); ok && slices.Contains(goneCodes, refusal.ErrorCode()) {
+		if isGone(err) {
 			continue
 		}
 		if err != nil {

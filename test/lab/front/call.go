@@ -40,8 +40,11 @@ type call struct {
 
 	principal *principal
 	region    *region
-	// hiddenFor and pendingFor are set by faults, for the rules further in to play out.
+	// native answers the call, if the front plays its service.
+	native handler
+	// These are set by faults, for the rules further in to play out.
 	hiddenFor, pendingFor time.Duration
+	failWith              string
 }
 
 var credentialScope = regexp.MustCompile(`Credential=([^/]+)/\d+/([^/]+)/([^/]+)/`)
@@ -57,6 +60,8 @@ func parseCall(request *http.Request) (*call, error) {
 	}
 	c := &call{request: request, body: body, keyID: scope[1], place: place{region: scope[2]}, service: scope[3]}
 	switch target := request.Header.Get("X-Amz-Target"); {
+	case c.service == eksService:
+		err = c.routeEKS()
 	case target != "":
 		c.action = target[strings.LastIndex(target, ".")+1:]
 		err = json.Unmarshal(body, &c.document)
@@ -65,6 +70,9 @@ func parseCall(request *http.Request) (*call, error) {
 		c.action = c.form.Get("Action")
 	default:
 		c.action = request.Method + " " + request.URL.Path
+	}
+	if c.service == scalingService {
+		c.native = scalingRoutes[c.action]
 	}
 	if c.service == elbSigningName {
 		c.service = map[bool]string{true: elbv2Service, false: classicService}[c.form.Get("Version") == elbv2Version]

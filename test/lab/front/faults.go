@@ -25,6 +25,8 @@ const (
 	Hide Mode = "hide"
 	// Pending keeps the new resource from being ready for Seconds.
 	Pending Mode = "pending"
+	// Fail makes EKS accept the call, and then give up on the work with Code.
+	Fail Mode = "fail"
 	// Hang holds the call for Seconds before carrying it out.
 	Hang Mode = "hang"
 )
@@ -52,12 +54,12 @@ type faults struct {
 // AddFault arms a fault.
 func (f *Front) AddFault(fault Fault) error {
 	switch timed := fault.Mode == Hide || fault.Mode == Pending || fault.Mode == Hang; {
-	case !timed && fault.Mode != DropReply && fault.Mode != KillManager && fault.Mode != Error:
+	case !timed && fault.Mode != DropReply && fault.Mode != KillManager && fault.Mode != Error && fault.Mode != Fail:
 		return fmt.Errorf("unknown mode %q", fault.Mode)
 	case fault.Action == "" || fault.Times < 0:
 		return errors.New("a fault needs an action, and times cannot be negative")
-	case fault.Mode == Error && fault.Code == "":
-		return errors.New("mode error needs a code")
+	case (fault.Mode == Error || fault.Mode == Fail) && fault.Code == "":
+		return fmt.Errorf("mode %s needs a code", fault.Mode)
 	case timed && fault.Seconds <= 0:
 		return fmt.Errorf("mode %s needs seconds", fault.Mode)
 	}
@@ -113,6 +115,9 @@ func (f *Front) injectFaults(c *call, next handler) *reply {
 	}
 	if fault := f.faults.take(c, Pending); fault != nil {
 		c.pendingFor = fault.duration()
+	}
+	if fault := f.faults.take(c, Fail); fault != nil {
+		c.failWith = fault.Code
 	}
 	answer := next(c)
 	if f.faults.take(c, KillManager) != nil {

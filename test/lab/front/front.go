@@ -38,9 +38,10 @@ type rule func(c *call, next handler) *reply
 // Front is an http.Handler that stands in for every endpoint of AWS.
 type Front struct {
 	options Options
-	serve   handler
-	log     callLog
-	faults  faults
+	// serve answers a caller, and perform a service of AWS that uses EC2.
+	serve, perform handler
+	log            callLog
+	faults         faults
 
 	// mutex serialises everything behind the faults, since moto is not safe for concurrent use.
 	mutex      sync.Mutex
@@ -67,6 +68,15 @@ type region struct {
 	targets   map[string][]string
 	quotas    map[string]int
 	pageSize  int
+
+	// These are by name, but for the templates, by ID, and the tags, by ARN.
+	clusters      map[string]*eksCluster
+	scalingGroups map[string]*scalingGroup
+	templates     map[string]*launchTemplate
+	eksTags       map[string]map[string]string
+	awsPolicies   map[string][]string
+	hiddenUntil   map[string]time.Time
+	tokenLife     time.Duration
 }
 
 // New returns a front.
@@ -74,12 +84,28 @@ func New(options Options) *Front {
 	f := &Front{options: options, principals: map[string]*principal{}, roles: map[string]Role{}, regions: map[place]*region{}}
 	f.log.out = options.CallLog
 	f.addBuiltInKeys()
-	f.serve = chain(f.forward, append([]rule{
-		f.identify, f.record, f.injectFaults, f.serialise, f.authenticate, throttle, f.authorize, f.serveSTS, f.trackAccessKeys,
-		validate, servePublicParameters, page, replayTokens, keepNamesUnique, refuseIdleUpdates, enforceQuotas, lag, enforceDependencies,
-		takeTime, trackInstances, trackBalancers, manageInterfaces,
+	f.perform = chain(f.forward, append([]rule{
+		validate, servePublicParameters, serveStandardRoles, attachAWSPolicies, page, replayTokens, keepNamesUnique, refuseIdleUpdates, enforceQuotas, lag,
+		enforceDependencies, takeTime, trackInstances, trackTemplates, trackBalancers, manageInterfaces,
 	}, mendMoto...)...)
+	f.serve = chain(f.perform, f.identify, f.record, f.injectFaults, f.serialise, f.authenticate, throttle, f.authorize, f.serveSTS, f.trackAccessKeys, serveNatively)
+	f.later(pulse, f.advance)
 	return f
+}
+
+// pulse is how often the services that the front plays look at what they have to do.
+const pulse = 100 * time.Millisecond
+
+func (f *Front) advance() {
+	for _, r := range f.regions {
+		for _, cluster := range r.clusters {
+			cluster.advance()
+		}
+		for _, group := range r.scalingGroups {
+			group.advance()
+		}
+	}
+	f.later(pulse, f.advance)
 }
 
 func chain(last handler, rules ...rule) handler {
@@ -127,14 +153,16 @@ func (f *Front) regionAt(at place) *region {
 		f.regions[at] = &region{
 			place: at, front: f, buckets: map[string]*bucket{}, tokens: map[string]storedReply{}, timeline: map[string]*lifetime{},
 			instances: map[string]*Instance{}, balancers: map[string]*balancer{}, targets: map[string][]string{}, quotas: map[string]int{},
+			clusters: map[string]*eksCluster{}, scalingGroups: map[string]*scalingGroup{}, templates: map[string]*launchTemplate{},
+			eksTags: map[string]map[string]string{}, awsPolicies: map[string][]string{}, hiddenUntil: map[string]time.Time{},
 		}
 	}
 	return f.regions[at]
 }
 
 // scaled returns how long the lab takes for what takes AWS a given time.
-func (f *Front) scaled(real time.Duration) time.Duration {
-	return time.Duration(float64(real) / f.options.Speed)
+func (f *Front) scaled(onAWS time.Duration) time.Duration {
+	return time.Duration(float64(onAWS) / f.options.Speed)
 }
 
 // later does something after a while, as a call would: with nothing else going on.

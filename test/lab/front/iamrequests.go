@@ -22,6 +22,12 @@ func requestsOf(c *call) []request {
 		requests = slices.Concat(namedEC2Requests(c, action), createdEC2Requests(c, action))
 	case c.isELB():
 		requests = elbRequests(c, action)
+	case c.service == eksService:
+		requests = eksRequests(c, action)
+	case c.service == scalingService:
+		requests = scalingRequests(c, action)
+	case c.service == iamService:
+		requests = iamRequests(c, action)
 	}
 	if len(requests) == 0 {
 		return []request{{action: action, resource: "*"}}
@@ -55,10 +61,10 @@ var (
 	ec2ID        = regexp.MustCompile(`^([a-z]+)-[0-9a-f]{8,17}$`)
 	typeByPrefix = map[string]string{
 		"ami": "image", "eipalloc": "elastic-ip", "eni": "network-interface", "i": "instance", "igw": "internet-gateway", "nat": "natgateway",
-		"rtb": "route-table", "sg": "security-group", "subnet": "subnet", "vol": "volume", "vpc": "vpc", "cr": "capacity-reservation",
+		"rtb": "route-table", "sg": "security-group", "subnet": "subnet", "vol": "volume", "vpc": "vpc", "cr": "capacity-reservation", "lt": "launch-template",
 	}
 	// notResources are the parameters whose IDs IAM does not look at: tags, sources of rules, targets of routes.
-	notResources = regexp.MustCompile(`^(Tag|IpPermissions|GatewayId|ClientToken|Description|GroupName|GroupDescription)`)
+	notResources = regexp.MustCompile(`^(Tag|LaunchTemplateData|IpPermissions|GatewayId|ClientToken|Description|GroupName|GroupDescription)`)
 )
 
 func namedEC2Requests(c *call, action string) []request {
@@ -68,15 +74,12 @@ func namedEC2Requests(c *call, action string) []request {
 		if id == nil || typeByPrefix[id[1]] == "" || notResources.MatchString(name) || strings.HasSuffix(c.action, "Route") && id[1] != "rtb" {
 			continue
 		}
-		context := map[string]string{}
-		for _, tag := range c.region.describe("DescribeTags", "tagSet", "resource-id", id[0]) {
-			context["aws:ResourceTag/"+tag.get("key")] = tag.get("value")
-		}
-		if len(context) == 0 && c.region.isGone(id[1], id[0]) {
+		set := c.region.ec2Tags(id[0])
+		if len(set) == 0 && c.region.isGone(id[1], id[0]) {
 			// EC2 says that a resource is missing, whatever tags a policy asks of it.
-			context = nil
+			set = nil
 		}
-		requests = append(requests, request{action: action, resource: c.arn(typeByPrefix[id[1]] + "/" + id[0]), context: context, missing: context == nil})
+		requests = append(requests, onTagged(action, c.arn(typeByPrefix[id[1]]+"/"+id[0]), set))
 	}
 	return requests
 }
@@ -129,7 +132,7 @@ func createdEC2Requests(c *call, action string) []request {
 		}
 		if profile := c.form.Get("IamInstanceProfile.Name"); profile != "" {
 			// A profile's role is taken to have the profile's name.
-			requests = append(requests, request{action: "iam:PassRole", resource: "arn:aws:iam::" + c.account + ":role/" + profile, context: map[string]string{"iam:PassedToService": "ec2.amazonaws.com"}})
+			requests = append(requests, passRole(c.region.roleARN(profile), "ec2.amazonaws.com"))
 		}
 	}
 	for _, resourceType := range types {
@@ -138,11 +141,26 @@ func createdEC2Requests(c *call, action string) []request {
 	return requests
 }
 
-func elbRequests(c *call, action string) []request {
+// memberTags returns the tags of a call, in the form that IAM and load balancing share.
+func (c *call) memberTags() map[string]string {
 	set := map[string]string{}
 	for i, key := range c.list("Tags.member.N.Key") {
 		set[key] = c.form.Get(fmt.Sprintf("Tags.member.%d.Value", i+1))
 	}
+	return set
+}
+
+// keysAndValues returns the tags in a reply of those services.
+func keysAndValues(reply *node) map[string]string {
+	set := map[string]string{}
+	for _, tag := range reply.holders("Key") {
+		set[tag.get("Key")] = tag.get("Value")
+	}
+	return set
+}
+
+func elbRequests(c *call, action string) []request {
+	set := c.memberTags()
 	const addTags = elbSigningName + ":AddTags"
 	if made := kindCreatedBy(c); made != nil {
 		return creation(c, action, c.arn(made.resourceType+"/"+cmp.Or(c.form.Get("Name"), c.form.Get("LoadBalancerName"))), addTags, set)
@@ -153,11 +171,7 @@ func elbRequests(c *call, action string) []request {
 		target = cmp.Or(c.form.Get("LoadBalancerName"), c.form.Get("LoadBalancerNames.member.1"))
 		resource, parameter = c.arn("loadbalancer/"+target), "LoadBalancerNames.member.1"
 	}
-	context := map[string]string{}
-	for _, tag := range c.region.ask(c.service, "DescribeTags", parameter, target).holders("Key") {
-		context["aws:ResourceTag/"+tag.get("Key")] = tag.get("Value")
-	}
-	requests := []request{{action: action, resource: resource, context: context}}
+	requests := []request{onTagged(action, resource, keysAndValues(c.region.ask(c.service, "DescribeTags", parameter, target)))}
 	if c.action == "CreateListener" {
 		requests = append(requests, creation(c, action, c.arn("listener/net/*"), addTags, set)[1:]...)
 	}

@@ -4,8 +4,13 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"net/http"
+	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/drover/drover/pkg/kubeversion"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 )
@@ -18,6 +23,7 @@ const (
 	newestMinor, olderMinors = 34, 3
 	KubernetesVersion        = "v1.34.0"
 	canonicalAccount         = "099720109477"
+	eksAccount               = "602401143452"
 )
 
 // ImageID returns the ID of the newest node image for a Kubernetes version and an EC2 architecture.
@@ -49,27 +55,92 @@ func Images() ([]byte, error) {
 	for minor := newestMinor - olderMinors; minor <= newestMinor; minor++ {
 		add(nodeImage(fmt.Sprintf("v1.%d.0", minor), 2), infrav1.DefaultImageLookupOrg, 2)
 	}
+	for image := range eksImages() {
+		add(image.name(), eksAccount, 2)
+		images[len(images)-2]["root_device_name"], images[len(images)-1]["root_device_name"] = "/dev/xvda", "/dev/xvda"
+	}
 	// An older build, which a lookup must pass over.
 	add(nodeImage(KubernetesVersion, 1), infrav1.DefaultImageLookupOrg, 1)
 	return json.Marshal(images)
 }
 
-// servePublicParameters answers for the parameters in which Canonical publishes its images.
-func servePublicParameters(c *call, next handler) *reply {
-	name := c.text("Name")
-	if !c.is("ssm", "GetParameter") || !strings.HasPrefix(name, "/aws/service/canonical/ubuntu/server/24.04/stable/current/") {
-		return next(c)
-	}
-	architecture := map[bool]string{true: "arm64", false: "x86_64"}[strings.Contains(name, "/arm64/")]
-	return jsonReply(http.StatusOK, map[string]map[string]string{"Parameter": {"Name": name, "Type": "String", "Value": idOf(ubuntuImage, architecture)}})
+// Family says how an image joins a cluster.
+type Family string
+
+// The families. Those of EKS are spelt as in its AMI types.
+const (
+	Kubeadm         Family = "kubeadm"
+	AmazonLinux2    Family = "AL2"
+	AmazonLinux2023 Family = "AL2023"
+	Bottlerocket    Family = "BOTTLEROCKET"
+)
+
+// Image is what a node's image holds.
+type Image struct {
+	Family Family
+	Minor  kubeversion.Minor
 }
 
-// VersionOf returns the version of the kubelet on an image.
-func VersionOf(imageID string) string {
-	for minor := newestMinor - olderMinors; minor < newestMinor; minor++ {
-		if version := fmt.Sprintf("v1.%d.0", minor); imageID == ImageID(version, "x86_64") || imageID == ImageID(version, "arm64") {
-			return version
+func (i Image) name() string {
+	if i.Family == Kubeadm {
+		return nodeImage("v"+i.Minor.String()+".0", 2)
+	}
+	return fmt.Sprintf("amazon-eks-node-%s-%s", strings.ToLower(string(i.Family)), i.Minor)
+}
+
+func imagesOf(families ...Family) iter.Seq[Image] {
+	return func(yield func(Image) bool) {
+		for _, family := range families {
+			for minor := kubeversion.Minor(newestMinor - olderMinors); minor <= newestMinor; minor++ {
+				if (family != AmazonLinux2 || minor <= 32) && !yield(Image{family, minor}) {
+					return
+				}
+			}
 		}
 	}
-	return KubernetesVersion
+}
+
+func eksImages() iter.Seq[Image] { return imagesOf(AmazonLinux2, AmazonLinux2023, Bottlerocket) }
+
+// EKSImageID returns the ID of one of EKS's images, or "" if there is none such.
+func EKSImageID(family Family, minor kubeversion.Minor, architecture string) string {
+	if image := (Image{family, minor}); slices.Contains(slices.Collect(eksImages()), image) {
+		return idOf(image.name(), architecture)
+	}
+	return ""
+}
+
+// ImageOf returns what an image holds. Any that the lab does not know is taken for the newest of kubeadm.
+func ImageOf(id string) Image {
+	for image := range imagesOf(Kubeadm, AmazonLinux2, AmazonLinux2023, Bottlerocket) {
+		if id == idOf(image.name(), "x86_64") || id == idOf(image.name(), "arm64") {
+			return image
+		}
+	}
+	return Image{Kubeadm, newestMinor}
+}
+
+var eksParameter = regexp.MustCompile(`^/aws/service/(?:eks/optimized-ami/|bottlerocket/aws-k8s-)(1\.\d+)/(amazon-linux-2023/\w+/\w+|amazon-linux-2(?:-arm64|-gpu)?|x86_64|arm64)/(?:recommended|latest)/image_id$`)
+
+// servePublicParameters answers for the parameters in which Canonical and AWS publish their images.
+func servePublicParameters(c *call, next handler) *reply {
+	name := c.text("Name")
+	if !c.is("ssm", "GetParameter") || !strings.HasPrefix(name, "/aws/service/") {
+		return next(c)
+	}
+	architecture, id := map[bool]string{true: "arm64", false: "x86_64"}[strings.Contains(name, "arm64")], ""
+	switch match := eksParameter.FindStringSubmatch(name); {
+	case strings.HasPrefix(name, "/aws/service/canonical/ubuntu/server/24.04/stable/current/"):
+		id = idOf(ubuntuImage, architecture)
+	case match != nil:
+		family := map[bool]Family{true: AmazonLinux2023, false: AmazonLinux2}[strings.Contains(name, "2023")]
+		if strings.Contains(name, "bottlerocket") {
+			family = Bottlerocket
+		}
+		id = EKSImageID(family, kubeversion.Of(match[1]), architecture)
+	}
+	if id == "" {
+		return c.refuse("ParameterNotFound", "Parameter %s not found.", name)
+	}
+	return jsonReply(http.StatusOK, map[string]map[string]string{"Parameter": {"Name": name, "Type": "String", "Value": id}})
 }

@@ -20,7 +20,29 @@ type Instance struct {
 	// BehindBalancerAtEnd is true if it was still registered with a load balancer when it was terminated.
 	BehindBalancerAtEnd bool
 	Terminated          bool
+
+	// Role is the ARN of the role that it has, and Managed is set in a node group of EKS.
+	Role    string
+	Managed *ManagedNode
+	// Draining is true while EKS wants its pods evicted.
+	Draining bool
+	Node     NodeState
+	group    *scalingGroup
 }
+
+// NodeState is how an instance fares in its cluster. EKS gives up on a node only once the simulation has
+// seen it fail, so that a slow machine fails no test.
+type NodeState int
+
+// The states.
+const (
+	NodeBooting NodeState = iota
+	NodeRefused
+	NodeJoined
+	// NodeBlocked has pods that cannot be evicted.
+	NodeBlocked
+	NodeDrained
+)
 
 // Instances returns every instance that has been launched.
 func (f *Front) Instances() []Instance {
@@ -29,15 +51,23 @@ func (f *Front) Instances() []Instance {
 	var all []Instance
 	for _, r := range f.regions {
 		for _, instance := range r.instances {
-			all = append(all, *instance)
-			all[len(all)-1].Running = instance.Running && !r.starting(instance.ID)
+			shown := *instance
+			shown.Running = instance.Running && !r.starting(instance.ID)
+			if group := instance.group; group != nil && group.owner != nil && !instance.Terminated {
+				shown.Managed = group.owner.managedNode()
+			}
+			all = append(all, shown)
 		}
 	}
 	return all
 }
 
-// standardProfiles ends the names of the instance profiles that every account is taken to have.
-const standardProfiles = ".cluster-api-provider-aws.sigs.k8s.io"
+// ReportNode says how an instance fares in its cluster.
+func (f *Front) ReportNode(instance Instance, state NodeState) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	f.regionAt(place{instance.Account, instance.Region}).instances[instance.ID].Node = state
+}
 
 // trackInstances follows instances, and shows what moto forgets about them.
 func trackInstances(c *call, next handler) *reply {
@@ -47,7 +77,7 @@ func trackInstances(c *call, next handler) *reply {
 	r, launch := c.region, url.Values{}
 	if c.action == "RunInstances" {
 		launch, _ = url.ParseQuery(c.form.Encode()) // It has just been encoded.
-		if strings.HasSuffix(c.form.Get("IamInstanceProfile.Name"), standardProfiles) {
+		if strings.HasSuffix(c.form.Get("IamInstanceProfile.Name"), standardSuffix) {
 			c.form.Del("IamInstanceProfile.Name")
 		}
 	}
@@ -71,6 +101,7 @@ func trackInstances(c *call, next handler) *reply {
 				ID: id, Account: r.account, Region: r.region, Zone: item.get("placement/availabilityZone"), Type: item.get("instanceType"),
 				PrivateIP: item.get("privateIpAddress"), PrivateDNSName: item.get("privateDnsName"),
 				UserData: data, Profile: launch.Get("IamInstanceProfile.Name"), Running: true, Launch: launch,
+				Role: r.roleOfProfile(launch.Get("IamInstanceProfile.Name")),
 			}
 		}
 		if instance := r.instances[id]; instance != nil {

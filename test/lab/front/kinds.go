@@ -27,6 +27,7 @@ var kinds = []kind{
 	{ec2Service, "CreateRouteTable", "DescribeRouteTables", "routeTableId", "route-table", "InvalidRouteTableID.NotFound", "RouteTableLimitExceeded", 0},
 	{ec2Service, "CreateSecurityGroup", "DescribeSecurityGroups", "groupId", "security-group", "InvalidGroup.NotFound", "SecurityGroupLimitExceeded", 0},
 	{ec2Service, "RunInstances", "DescribeInstances", "instanceId", "instance", "InvalidInstanceID.NotFound", "InstanceLimitExceeded", 20 * time.Second},
+	{ec2Service, "CreateLaunchTemplate", "DescribeLaunchTemplates", "launchTemplateId", "launch-template", "InvalidLaunchTemplateId.NotFound", "LaunchTemplateLimitExceeded", 0},
 	{classicService, "CreateLoadBalancer", "DescribeLoadBalancers", "LoadBalancerName", "loadbalancer", "LoadBalancerNotFound", "TooManyLoadBalancers", 0},
 	{elbv2Service, "CreateLoadBalancer", "DescribeLoadBalancers", "LoadBalancerArn", "loadbalancer/net", "LoadBalancerNotFound", "TooManyLoadBalancers", 165 * time.Second},
 	{elbv2Service, "CreateTargetGroup", "DescribeTargetGroups", "TargetGroupArn", "targetgroup", "TargetGroupNotFound", "TooManyTargetGroups", 0},

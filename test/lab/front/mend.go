@@ -7,7 +7,7 @@ import (
 )
 
 // mendMoto works around moto's own mistakes.
-var mendMoto = []rule{mendPortlessRules, mendMetadataOptions, mendLaunch, mendSubnetDeletion, mendSingleZone, mendStackDeletion}
+var mendMoto = []rule{mendPortlessRules, mendMetadataOptions, mendLaunch, mendSubnetDeletion, mendSingleZone, mendStackDeletion, mendTemplateListing}
 
 // Moto fails on a rule without ports, which AWS takes for any protocol that has none.
 func mendPortlessRules(c *call, next handler) *reply {
@@ -84,4 +84,12 @@ func mendSingleZone(c *call, next handler) *reply {
 		}
 	}
 	return answer
+}
+
+// Moto cuts a listing of launch templates at 15, and gives no token for the rest.
+func mendTemplateListing(c *call, next handler) *reply {
+	if c.is(ec2Service, "DescribeLaunchTemplates", "DescribeLaunchTemplateVersions") {
+		c.form.Set("MaxResults", "10000")
+	}
+	return next(c)
 }

@@ -40,18 +40,29 @@ var apiVersions = map[string]string{
 	ec2Service: "2016-11-15", classicService: classicVersion, elbv2Service: elbv2Version, iamService: "2010-05-08", stackService: "2010-05-15",
 }
 
-// ask makes a call of the front's own, straight to moto. The parameters are pairs of name and value.
-func (r *region) ask(service, action string, parameters ...string) *node {
-	form := url.Values{"Action": {action}, "Version": {apiVersions[service]}}
-	for i := 0; i+1 < len(parameters); i += 2 {
-		form.Set(parameters[i], parameters[i+1])
-	}
-	c := &call{place: r.place, service: service, form: form}
+func (r *region) ownCall(service, action string, form url.Values) *call {
+	form.Set("Action", action)
+	form.Set("Version", apiVersions[service])
+	c := &call{place: r.place, region: r, principal: &principal{caller: Admin}, service: service, action: action, form: form}
 	c.request = &http.Request{Method: http.MethodPost, URL: &url.URL{Path: "/"}, Header: http.Header{
 		"Content-Type":  {"application/x-www-form-urlencoded"},
 		"Authorization": {"AWS4-HMAC-SHA256 Credential=front/20260101/" + r.region + "/" + c.iamPrefix() + "/aws4_request, SignedHeaders=host, Signature=0"},
 	}}
-	if answer := r.front.forward(c); answer.ok() {
+	return c
+}
+
+// perform calls EC2 as Auto Scaling does: under its rules, but past IAM, the rates and the log.
+func (r *region) perform(action string, form url.Values) *reply {
+	return r.front.perform(r.ownCall(ec2Service, action, form))
+}
+
+// ask makes a call of the front's own, straight to moto. The parameters are pairs of name and value.
+func (r *region) ask(service, action string, parameters ...string) *node {
+	form := url.Values{}
+	for i := 0; i+1 < len(parameters); i += 2 {
+		form.Set(parameters[i], parameters[i+1])
+	}
+	if answer := r.front.forward(r.ownCall(service, action, form)); answer.ok() {
 		return answer.xml()
 	}
 	return nil
@@ -73,4 +84,13 @@ func (r *region) tag(id string, set map[string]string) {
 		parameters = append(parameters, prefix+"Key", key, prefix+"Value", value)
 	}
 	r.ask(ec2Service, "CreateTags", parameters...)
+}
+
+// ec2Tags returns the tags of an EC2 resource.
+func (r *region) ec2Tags(id string) map[string]string {
+	set := map[string]string{}
+	for _, tag := range r.describe("DescribeTags", "tagSet", "resource-id", id) {
+		set[tag.get("key")] = tag.get("value")
+	}
+	return set
 }

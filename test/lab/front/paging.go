@@ -21,7 +21,7 @@ func page(c *call, next handler) *reply {
 		return next(c)
 	}
 	size, _ := strconv.Atoi(c.form.Get("MaxResults")) // Anything else is zero, which is refused.
-	if most := map[bool]int{true: 100, false: 1000}[c.action == "DescribeRouteTables"]; size < 5 || size > most {
+	if most := cmp.Or(map[string]int{"DescribeRouteTables": 100, "DescribeLaunchTemplates": 200}[c.action], 1000); size < 5 || size > most {
 		return c.refuse("InvalidParameterValue", "MaxResults must be from 5 to %d.", most)
 	}
 	if slices.ContainsFunc(c.names(), func(name string) bool { return strings.HasSuffix(name, "Id.1") }) {

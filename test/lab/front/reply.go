@@ -55,6 +55,7 @@ func jsonReply[T any](status int, value T) *reply {
 
 var statusByCode = map[string]int{
 	"AccessDenied": 403, "UnauthorizedOperation": 403, "InvalidClientTokenId": 403, "ExpiredToken": 403, "AuthFailure": 401,
+	"AccessDeniedException": 403, notFound: 404, "NoSuchEntity": 404, inUse: 409, "DeleteConflict": 409, "ServerException": 500,
 	"InternalError": 500, "InternalFailure": 500, "InsufficientInstanceCapacity": 500,
 	"RequestLimitExceeded": 503, "ServiceUnavailable": 503, "Unavailable": 503,
 }

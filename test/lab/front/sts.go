@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/json"
-	"net/http"
 	"path"
 	"regexp"
 	"slices"
@@ -35,15 +34,11 @@ var sessionName = regexp.MustCompile(`^[\w+=,.@-]{2,64}$`)
 func (f *Front) serveSTS(c *call, next handler) *reply {
 	switch {
 	case c.is(stsService, "GetCallerIdentity"):
-		return stsReply(c, leaf("Account", c.account), leaf("Arn", c.principal.arn), leaf("UserId", c.keyID))
+		return queryReply(c, leaf("Account", c.account), leaf("Arn", c.principal.arn), leaf("UserId", c.keyID))
 	case c.is(stsService, "AssumeRole"):
 		return f.assumeRole(c)
 	}
 	return next(c)
-}
-
-func stsReply(c *call, fields ...*node) *reply {
-	return xmlReply(http.StatusOK, element(c.action+"Response", element(c.action+"Result", fields...)))
 }
 
 func (f *Front) assumeRole(c *call) *reply {
@@ -72,7 +67,7 @@ func (f *Front) assumeRole(c *call) *reply {
 	}
 	id := "ASIA" + rand.Text()[:16]
 	f.principals[id] = session
-	return stsReply(c,
+	return queryReply(c,
 		element("Credentials", leaf("AccessKeyId", id), leaf("SecretAccessKey", SecretKey), leaf("SessionToken", "lab-session-token"),
 			leaf("Expiration", session.expires.UTC().Format(time.RFC3339))),
 		element("AssumedRoleUser", leaf("Arn", session.arn), leaf("AssumedRoleId", "AROALAB:"+name)),

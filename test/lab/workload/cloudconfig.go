@@ -10,14 +10,17 @@ import (
 	"github.com/drover/drover/test/lab/kube"
 )
 
-// plan is what kubeadm would be told on an instance.
+// plan is what kubeadm, or one of EKS's tools, would be told on an instance.
 type plan struct {
 	files map[string]string
 	// clusterConfiguration is set on the first control plane node only.
 	clusterConfiguration string
 	controlPlane         bool
-	endpoint, token      string
-	nodeName             string
+	// endpoint is the cluster's ARN if eks is true.
+	endpoint, token string
+	eks             bool
+	nodeName        string
+	labels          map[string]string
 }
 
 func (p plan) keyPair(stem string) kube.KeyPair {

@@ -38,23 +38,28 @@ func (s *Simulation) initCluster(ctx context.Context, instanceID string, p plan)
 	if err != nil {
 		return nil, err
 	}
-	c := &cluster{endpoint: p.endpoint, dir: filepath.Join(s.Dir, "cluster-"+instanceID), members: map[string]*member{}, running: map[string]bool{}}
-	c.api, err = kube.StartAPIServer(ctx, kube.APIServerSpec{Dir: c.dir, EtcdURL: s.EtcdURL, Authority: p.keyPair("ca"), Hosts: []string{host}, Flags: []string{
-		"--enable-bootstrap-token-auth", "--kubelet-preferred-address-types=ExternalIP",
-		// No controller manager runs to make service accounts, or to lift these taints.
-		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
-	}})
+	c, err := s.startCluster(ctx, kube.APIServerSpec{Dir: filepath.Join(s.Dir, "cluster-"+instanceID), Authority: p.keyPair("ca"), Hosts: []string{host}, Flags: []string{"--enable-bootstrap-token-auth"}})
 	if err != nil {
+		return nil, err
+	}
+	c.endpoint = p.endpoint
+	config := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "kubeadm-config"}, Data: map[string]string{"ClusterConfiguration": p.clusterConfiguration}}
+	if _, err := c.client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Create(ctx, config, metav1.CreateOptions{}); err != nil {
+		return nil, errors.Join(err, c.stop())
+	}
+	return c, nil
+}
+
+func (s *Simulation) startCluster(ctx context.Context, spec kube.APIServerSpec) (_ *cluster, err error) {
+	c := &cluster{dir: spec.Dir, members: map[string]*member{}, running: map[string]bool{}}
+	// No controller makes service accounts, or lifts these taints.
+	spec.EtcdURL, spec.Flags = s.EtcdURL, append(spec.Flags, "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition", "--kubelet-preferred-address-types=ExternalIP")
+	if c.api, err = kube.StartAPIServer(ctx, spec); err != nil {
 		return nil, err
 	}
 	c.kubelet = httptest.NewTLSServer(c)
 	ctx, c.stopPods = context.WithCancel(ctx)
-	if c.client, err = kubernetes.NewForConfig(c.api.Config); err == nil {
-		_, err = c.client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Create(ctx, &corev1.ConfigMap{
-			ObjectMeta: metav1.ObjectMeta{Name: "kubeadm-config"}, Data: map[string]string{"ClusterConfiguration": p.clusterConfiguration},
-		}, metav1.CreateOptions{})
-	}
-	if err != nil {
+	if c.client, err = kubernetes.NewForConfig(c.api.Config); err != nil {
 		return nil, errors.Join(err, c.stop())
 	}
 	go wait.UntilWithContext(ctx, c.runPods, 3*tick)

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"k8s.io/apimachinery/pkg/util/wait"
-
 	"github.com/drover/drover/test/lab/front"
 )
 
@@ -18,26 +16,29 @@ type machine struct {
 	cluster    *cluster
 	// up is whether its Node says that it is ready.
 	registered, up bool
+	// These are what the front was last told, and what EKS last did to the Node.
+	state    front.NodeState
+	dressed  *front.ManagedNode
+	cordoned bool
 }
 
-var errNotKubeadm = errors.New("the bootstrap data is not kubeadm's, so the instance joins no cluster")
+var errNoCluster = errors.New("with this image and user data, the instance joins no cluster")
 
 func (s *Simulation) play(ctx context.Context, instance front.Instance) {
-	m, log, last := &machine{simulation: s, instance: instance}, s.Log.With("instance", instance.ID), ""
-	// The only error is the end of ctx.
-	_ = wait.PollUntilContextCancel(ctx, tick, true, func(ctx context.Context) (bool, error) {
+	m := &machine{simulation: s, instance: instance}
+	s.repeat(ctx, instance.ID, func(ctx context.Context) (bool, error) {
 		if m.instance = s.instance(instance.ID); m.instance.Terminated {
 			return true, nil
 		}
 		err := m.step(ctx)
-		if err != nil && err.Error() != last {
-			last = err.Error()
-			log.Warn("An instance cannot go on", "error", err)
+		hopeless := errors.Is(err, errNoCluster) || errors.Is(err, errNoProfile)
+		if hopeless {
+			m.report(front.NodeRefused)
 		}
-		return errors.Is(err, errNotKubeadm) || errors.Is(err, errNoProfile), nil
+		return hopeless, err
 	})
 	if err := m.end(ctx); err != nil && ctx.Err() == nil {
-		log.Warn("An instance did not end cleanly", "error", err)
+		s.Log.Warn("An instance did not end cleanly", "instance", instance.ID, "error", err)
 	}
 }
 
@@ -45,7 +46,7 @@ func (s *Simulation) play(ctx context.Context, instance front.Instance) {
 func (m *machine) step(ctx context.Context) error {
 	switch {
 	case m.registered:
-		return m.followPower(ctx)
+		return errors.Join(m.followPower(ctx), m.followGroup(ctx))
 	case !m.instance.Running:
 		return nil
 	}
@@ -54,6 +55,11 @@ func (m *machine) step(ctx context.Context) error {
 	}
 	if err := m.findCluster(ctx); err != nil {
 		return err
+	}
+	if m.plan.eks {
+		if err := m.checkAdmitted(ctx); err != nil {
+			return err
+		}
 	}
 	if m.plan.token != "" {
 		if err := m.cluster.reach(ctx, m.plan.token); err != nil {
@@ -86,9 +92,9 @@ func (m *machine) boot(ctx context.Context) error {
 	s.mutex.Unlock()
 	var isKubeadm bool
 	if m.plan, isKubeadm = readPlan(data, m.instance); !isKubeadm {
-		return errNotKubeadm
+		m.plan, err = s.readEKSPlan(m.instance, data)
 	}
-	return nil
+	return err
 }
 
 func (m *machine) findCluster(ctx context.Context) (err error) {
@@ -130,6 +136,9 @@ func (m *machine) end(ctx context.Context) error {
 	c, s := m.cluster, m.simulation
 	if c == nil {
 		return nil
+	}
+	if m.plan.eks {
+		return m.unregister(ctx)
 	}
 	var errs []error
 	if etcd := c.member(m.plan.nodeName); etcd != nil {

@@ -3,6 +3,7 @@ package workload
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,6 +20,7 @@ const controlPlaneRole = "node-role.kubernetes.io/control-plane"
 // register creates the Node as the kubelet and the cloud provider would leave it, and any static pods.
 func (m *machine) register(ctx context.Context) error {
 	i, api := m.instance, m.cluster.client.CoreV1()
+	version := fmt.Sprintf("v%s.0%s", front.ImageOf(i.Launch.Get("ImageId")).Minor, map[bool]string{true: "-eks-abc1234"}[m.plan.eks])
 	capacity := corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("2"), corev1.ResourceMemory: resource.MustParse("8Gi"), corev1.ResourcePods: resource.MustParse("110")}
 	node := &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: m.plan.nodeName, Labels: map[string]string{
@@ -28,11 +30,14 @@ func (m *machine) register(ctx context.Context) error {
 		Spec: corev1.NodeSpec{ProviderID: fmt.Sprintf("aws:///%s/%s", i.Zone, i.ID)},
 		Status: corev1.NodeStatus{
 			Capacity: capacity, Allocatable: capacity,
-			NodeInfo:        corev1.NodeSystemInfo{KubeletVersion: front.VersionOf(i.Launch.Get("ImageId")), OperatingSystem: "linux"},
+			NodeInfo:        corev1.NodeSystemInfo{KubeletVersion: version, OperatingSystem: "linux"},
 			Addresses:       []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: i.PrivateIP}, {Type: corev1.NodeExternalIP, Address: "127.0.0.1"}},
 			DaemonEndpoints: corev1.NodeDaemonEndpoints{KubeletEndpoint: corev1.DaemonEndpoint{Port: int32(m.cluster.kubelet.Listener.Addr().(*net.TCPAddr).Port)}},
 		},
 	}
+	maps.Copy(node.Labels, m.plan.labels)
+	dress(node, nil, i.Managed)
+	m.dressed = i.Managed
 	for _, pressure := range []corev1.NodeConditionType{corev1.NodeMemoryPressure, corev1.NodeDiskPressure, corev1.NodePIDPressure} {
 		node.Status.Conditions = append(node.Status.Conditions, corev1.NodeCondition{Type: pressure, Status: corev1.ConditionFalse, LastTransitionTime: metav1.Now()})
 	}

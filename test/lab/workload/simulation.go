@@ -1,10 +1,11 @@
-// Package workload plays the part of EC2 instances and load balancers. Each instance boots from its
+// Package workload plays the part of EC2 instances, load balancers and EKS control planes. Each instance boots from its
 // real user data, and each cluster gets a real API server and etcd.
 package workload
 
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -23,9 +24,10 @@ type Simulation struct {
 	Dir                  string
 	Log                  *slog.Logger
 
-	mutex     sync.Mutex
-	instances map[string]front.Instance
-	// clusters is by endpoint, and serving by the ID of a control plane instance.
+	mutex       sync.Mutex
+	instances   map[string]front.Instance
+	eksClusters []front.EKSCluster
+	// clusters is by endpoint or, for EKS, by ARN, and serving by the ID of a control plane instance.
 	clusters, serving map[string]*cluster
 	// booted holds the bootstrap data that each instance has got hold of.
 	booted  map[string][]byte
@@ -40,7 +42,7 @@ func (s *Simulation) Run(ctx context.Context) {
 	s.mutex.Unlock()
 	var machines sync.WaitGroup
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		instances, listeners := s.Front.Instances(), s.Front.Listeners()
+		instances, listeners, eksClusters := s.Front.Instances(), s.Front.Listeners(), s.Front.EKSClusters()
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
 		for _, instance := range instances {
@@ -49,12 +51,38 @@ func (s *Simulation) Run(ctx context.Context) {
 			}
 			s.instances[instance.ID] = instance
 		}
+		for _, described := range eksClusters {
+			if !slices.ContainsFunc(s.eksClusters, func(known front.EKSCluster) bool { return known.ARN == described.ARN }) {
+				machines.Go(func() { s.playEKS(ctx, described.ARN) })
+			}
+		}
+		s.eksClusters = eksClusters
 		s.updateProxies(listeners)
 	}, tick)
 	machines.Wait()
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.updateProxies(nil)
+}
+
+// repeat takes steps until one is the last or ctx ends. It logs an error once, however often it comes.
+func (s *Simulation) repeat(ctx context.Context, subject string, step func(context.Context) (last bool, _ error)) {
+	logged := ""
+	// The only error is the end of ctx.
+	_ = wait.PollUntilContextCancel(ctx, tick, true, func(ctx context.Context) (bool, error) {
+		last, err := step(ctx)
+		if err != nil && err.Error() != logged {
+			logged = err.Error()
+			s.Log.Warn("Cannot go on", "subject", subject, "error", err)
+		}
+		return last, nil
+	})
+}
+
+func (s *Simulation) cluster(key string) *cluster {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.clusters[key]
 }
 
 func (s *Simulation) instance(id string) front.Instance {

@@ -20,11 +20,10 @@ import (
 	"github.com/drover/drover/pkg/iampolicy"
 )
 
-const (
-	// ProviderKey is the key of the cluster's OpenID Connect provider.
-	ProviderKey converge.Key = "oidc-provider"
-	arnParam                 = "arn"
-)
+// ProviderKey is the key of the cluster's OpenID Connect provider.
+const ProviderKey converge.Key = "oidc-provider"
+
+const arnParam = "arn"
 
 type provider struct {
 	scope.ControlPlane

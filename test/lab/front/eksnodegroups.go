@@ -1,0 +1,166 @@
+package front
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"k8s.io/utils/ptr"
+
+	asgtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+)
+
+// How long EKS takes, or waits.
+const (
+	groupCreation = 2 * time.Minute
+	joinLimit     = 15 * time.Minute
+	// deletionGrace is how long the pods of a group that is being deleted get.
+	deletionGrace = 5 * time.Minute
+)
+
+type nodeGroup struct {
+	ekstypes.Nodegroup
+	cluster *eksCluster
+	scaling *scalingGroup
+	// began is when the creation or deletion did, and ready when a creation can end.
+	began, ready time.Time
+	updating     bool
+	rollout      *rollout
+}
+
+func inNodeGroup[In, Out any](do func(*nodeGroup, *call, *In) (*Out, *refusal)) handler {
+	return inCluster(func(e *eksCluster, c *call, input *In) (*Out, *refusal) {
+		group, refused := lookUp(c, e.groups, c.text("nodegroupName"), "node group")
+		if refused != nil {
+			return nil, refused
+		}
+		return do(group, c, input)
+	})
+}
+
+func checkScaling(config *ekstypes.NodegroupScalingConfig) *refusal {
+	if least, most, desired := *config.MinSize, *config.MaxSize, *config.DesiredSize; least < 0 || most < 1 || desired < least || desired > most {
+		return refusef(invalidParameter, "Desired capacity %d must be from the minimum %d to the maximum %d, which cannot be 0.", desired, least, most)
+	}
+	return nil
+}
+
+func createNodeGroup(e *eksCluster, c *call, input *eks.CreateNodegroupInput) (*eks.CreateNodegroupOutput, *refusal) {
+	r, name := e.region, aws.ToString(input.NodegroupName)
+	g := &nodeGroup{Nodegroup: copyAs[ekstypes.Nodegroup](input), cluster: e, began: time.Now(), ready: time.Now().Add(c.takes(groupCreation))}
+	g.ScalingConfig = cmp.Or(g.ScalingConfig, &ekstypes.NodegroupScalingConfig{MinSize: new(int32(1)), MaxSize: new(int32(2)), DesiredSize: new(int32(2))})
+	_, zones, refused := r.subnetsOf(input.Subnets)
+	switch refused = cmp.Or(e.checkRunning(), refused, r.checkRole(input.NodeRole), checkScaling(g.ScalingConfig)); {
+	case e.groups[name] != nil:
+		return nil, refusef(inUse, "NodeGroup already exists with name %s and cluster name %s", name, *e.Name)
+	case refused != nil:
+		return nil, refused
+	case !eksName.MatchString(name) || len(name) > 63:
+		return nil, refusef(invalidParameter, "The name is not valid.")
+	case input.LaunchTemplate != nil && (input.DiskSize != nil || input.RemoteAccess != nil):
+		return nil, refusef(invalidParameter, "Disk size and remote access must be specified within the launch template.")
+	case ptr.Deref(input.Version, *e.Version) != *e.Version:
+		return nil, refusef(invalidParameter, "Nodegroup Kubernetes version should be equal to the cluster's, %s.", *e.Version)
+	}
+	template, refused := g.prepare(&g.Nodegroup)
+	if refused != nil {
+		return nil, refused
+	}
+	g.NodegroupArn, g.Status, g.CreatedAt, g.Health = new(e.partARN("nodegroup", name)), ekstypes.NodegroupStatusCreating, new(time.Now()), &ekstypes.NodegroupHealth{}
+	g.CapacityType, g.UpdateConfig = cmp.Or(g.CapacityType, ekstypes.CapacityTypesOnDemand), cmp.Or(g.UpdateConfig, &ekstypes.NodegroupUpdateConfig{MaxUnavailable: new(int32(1))})
+	g.Tags, e.groups[name] = r.tagged(*g.NodegroupArn, input.Tags), g
+	g.scaling = r.addScalingGroup(asgtypes.AutoScalingGroup{AutoScalingGroupName: new("eks-" + name + "-" + randomID(8)), LaunchTemplate: template, AvailabilityZones: distinct(zones)}, input.Subnets)
+	g.scaling.owner = g
+	for key, value := range map[string]string{"eks:cluster-name": *e.Name, "eks:nodegroup-name": name, "kubernetes.io/cluster/" + *e.Name: "owned", "k8s.io/cluster-autoscaler/enabled": "true"} {
+		g.scaling.putTag(asgtypes.Tag{Key: &key, Value: &value, PropagateAtLaunch: new(true)})
+	}
+	g.Resources = &ekstypes.NodegroupResources{AutoScalingGroups: []ekstypes.AutoScalingGroup{{Name: g.scaling.AutoScalingGroupName}}}
+	g.resize(*g.ScalingConfig)
+	e.fillAccessEntries()
+	c.hide(name, "node group")
+	return &eks.CreateNodegroupOutput{Nodegroup: &g.Nodegroup}, nil
+}
+
+func (g *nodeGroup) resize(config ekstypes.NodegroupScalingConfig) {
+	s := g.scaling
+	s.MinSize, s.MaxSize, s.DesiredCapacity = config.MinSize, config.MaxSize, new(min(max(*cmp.Or(config.DesiredSize, s.DesiredCapacity), *config.MinSize), *config.MaxSize))
+}
+
+func (g *nodeGroup) since(moment time.Time, onAWS time.Duration) bool {
+	return time.Since(moment) > g.cluster.region.front.scaled(onAWS)
+}
+
+// strays returns those of some instances that the simulation has seen fail to join.
+func strays(members []*member) (ids []string) {
+	for _, m := range members {
+		if m.Node == NodeRefused {
+			ids = append(ids, m.ID)
+		}
+	}
+	return ids
+}
+
+// complete reports whether the group has all its instances, and all have joined.
+func (g *nodeGroup) complete() bool {
+	live := g.scaling.live()
+	return len(live) >= int(*g.scaling.DesiredCapacity) && !slices.ContainsFunc(live, func(m *member) bool { return m.Node == NodeBooting || m.Node == NodeRefused })
+}
+
+func (g *nodeGroup) advance() {
+	g.Health.Issues = slices.DeleteFunc(g.Health.Issues, func(issue ekstypes.Issue) bool {
+		return issue.Code == ekstypes.NodegroupIssueCodeAsgInstanceLaunchFailures
+	})
+	if failure := g.scaling.failure; failure != "" {
+		g.Health.Issues = append(g.Health.Issues, ekstypes.Issue{Code: ekstypes.NodegroupIssueCodeAsgInstanceLaunchFailures, Message: &failure, ResourceIds: []string{*g.scaling.AutoScalingGroupName}})
+	}
+	switch lost := strays(g.scaling.live()); {
+	case g.Status == ekstypes.NodegroupStatusDeleting:
+		g.advanceDeletion()
+	case g.rollout != nil:
+		g.rollout.advance()
+	case g.Status == ekstypes.NodegroupStatusCreating && g.complete() && time.Now().After(g.ready):
+		g.Status = ekstypes.NodegroupStatusActive
+	case g.Status == ekstypes.NodegroupStatusCreating && g.since(g.began, joinLimit) && (len(lost) > 0 || len(g.Health.Issues) > 0):
+		g.Status = ekstypes.NodegroupStatusCreateFailed
+		g.Health.Issues = append(g.Health.Issues, ekstypes.Issue{Code: ekstypes.NodegroupIssueCodeNodeCreationFailure, Message: new(neverJoined), ResourceIds: lost})
+	case g.Status == ekstypes.NodegroupStatusActive || g.Status == ekstypes.NodegroupStatusDegraded:
+		g.Status = map[bool]ekstypes.NodegroupStatus{true: ekstypes.NodegroupStatusActive, false: ekstypes.NodegroupStatusDegraded}[len(g.Health.Issues) == 0]
+	}
+}
+
+const neverJoined = "Instances failed to join the kubernetes cluster"
+
+func (g *nodeGroup) advanceDeletion() {
+	for _, m := range g.scaling.live() {
+		if m.Draining = true; m.Node != NodeJoined && m.Node != NodeBlocked || g.since(g.began, deletionGrace) {
+			g.scaling.terminate(m, true)
+		}
+	}
+	if len(g.scaling.members) == 0 {
+		delete(g.cluster.region.scalingGroups, *g.scaling.AutoScalingGroupName)
+		delete(g.cluster.groups, *g.NodegroupName)
+	}
+}
+
+func describeNodeGroup(g *nodeGroup, _ *call, _ *eks.DescribeNodegroupInput) (*eks.DescribeNodegroupOutput, *refusal) {
+	return &eks.DescribeNodegroupOutput{Nodegroup: &g.Nodegroup}, nil
+}
+
+func listNodeGroups(e *eksCluster, c *call, input *eks.ListNodegroupsInput) (*eks.ListNodegroupsOutput, *refusal) {
+	names, next := namesPage(c, e.groups, input.MaxResults, input.NextToken)
+	return &eks.ListNodegroupsOutput{Nodegroups: names, NextToken: next}, nil
+}
+
+func deleteNodeGroup(g *nodeGroup, _ *call, _ *eks.DeleteNodegroupInput) (*eks.DeleteNodegroupOutput, *refusal) {
+	if g.updating {
+		return nil, refusef(inUse, "Nodegroup %s has an update in progress.", *g.NodegroupName)
+	}
+	if g.Status != ekstypes.NodegroupStatusDeleting {
+		g.Status, g.began = ekstypes.NodegroupStatusDeleting, time.Now()
+		g.scaling.DesiredCapacity, g.scaling.MinSize = new(int32(len(g.scaling.live()))), new(int32(0))
+	}
+	return &eks.DeleteNodegroupOutput{Nodegroup: &g.Nodegroup}, nil
+}

@@ -1,0 +1,102 @@
+package front
+
+import (
+	"cmp"
+	"encoding/base64"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	asgtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/drover/drover/pkg/kubeversion"
+)
+
+var userDataHead = regexp.MustCompile(`(?im)^Content-Type: multipart/mixed`)
+
+// prepare fills in what a group is to run, and returns the launch template that EKS makes for that out of the user's.
+func (g *nodeGroup) prepare(wanted *ekstypes.Nodegroup) (*asgtypes.LaunchTemplateSpecification, *refusal) {
+	r, launch := g.cluster.region, url.Values{}
+	if reference := wanted.LaunchTemplate; reference != nil {
+		resolved, data := r.templateData(reference.Id, reference.Name, reference.Version)
+		if data == nil {
+			return nil, refusef(invalidParameter, "The launch template, or its version, does not exist.")
+		}
+		launch, wanted.LaunchTemplate = maps.Clone(data), &ekstypes.LaunchTemplateSpecification{Id: resolved.LaunchTemplateId, Name: resolved.LaunchTemplateName, Version: resolved.Version}
+	}
+	if refused := cmp.Or(checkUserTemplate(launch, wanted), g.chooseImage(launch, wanted)); refused != nil {
+		return nil, refused
+	}
+	if !launch.Has("InstanceType") {
+		if len(wanted.InstanceTypes) == 0 {
+			wanted.InstanceTypes = []string{"t3.medium"}
+		}
+		launch.Set("InstanceType", wanted.InstanceTypes[0])
+	}
+	if !launch.Has("SecurityGroupId.1") {
+		launch.Set("SecurityGroupId.1", *g.cluster.ResourcesVpcConfig.ClusterSecurityGroupId)
+	}
+	id := "lt-" + randomID(17)
+	if g.scaling != nil {
+		id = *g.scaling.LaunchTemplate.LaunchTemplateId
+	}
+	return r.addTemplateVersion(id, "eks-"+id, launch), nil
+}
+
+func checkUserTemplate(launch url.Values, wanted *ekstypes.Nodegroup) *refusal {
+	for name := range launch {
+		if strings.HasPrefix(name, "IamInstanceProfile") || strings.HasSuffix(name, "SubnetId") || strings.HasPrefix(name, "InstanceMarketOptions") {
+			return refusef(invalidParameter, "The launch template of a node group cannot set %s.", name)
+		}
+	}
+	data, _ := base64.StdEncoding.DecodeString(launch.Get("UserData")) // EC2 has checked it.
+	switch {
+	case launch.Has("InstanceType") && len(wanted.InstanceTypes) > 0:
+		return refusef(invalidRequest, "Cannot specify instance types in launch template and API request")
+	case len(data) > 0 && !launch.Has("ImageId") && !strings.HasPrefix(string(wanted.AmiType), "BOTTLEROCKET") && !userDataHead.Match(data):
+		return refusef(invalidParameter, "User data was not in the MIME multipart format.")
+	}
+	return nil
+}
+
+// chooseImage reads the version and release in wanted as those that the call has given.
+func (g *nodeGroup) chooseImage(launch url.Values, wanted *ekstypes.Nodegroup) *refusal {
+	custom := wanted.AmiType == ekstypes.AMITypesCustom
+	if launch.Has("ImageId") {
+		if wanted.Version != nil || wanted.ReleaseVersion != nil || wanted.AmiType != "" && !custom {
+			return refusef(invalidParameter, "You cannot specify a version, a release version or an AMI type when using a custom AMI.")
+		}
+		wanted.AmiType, wanted.Version, wanted.ReleaseVersion = ekstypes.AMITypesCustom, g.cluster.Version, new(launch.Get("ImageId"))
+		return nil
+	}
+	wanted.AmiType, wanted.Version = cmp.Or(wanted.AmiType, ekstypes.AMITypesAl2023X8664Standard), cmp.Or(wanted.Version, g.cluster.Version)
+	wanted.ReleaseVersion = cmp.Or(wanted.ReleaseVersion, new(*wanted.Version+".0-20260102"))
+	family, _, _ := strings.Cut(string(wanted.AmiType), "_")
+	image := EKSImageID(Family(family), kubeversion.Of(*wanted.Version), map[bool]string{true: "arm64", false: "x86_64"}[strings.Contains(string(wanted.AmiType), "ARM")])
+	switch {
+	case image == "":
+		return refusef(invalidParameter, "AMI Type %s is not supported for Kubernetes version %s, without an image in the launch template.", wanted.AmiType, *wanted.Version)
+	case !strings.HasPrefix(*wanted.ReleaseVersion, *wanted.Version+"."):
+		return refusef(invalidParameter, "Requested release version %s is not valid for kubernetes version %s.", *wanted.ReleaseVersion, *wanted.Version)
+	}
+	launch.Set("ImageId", image)
+	return nil
+}
+
+// ManagedNode is what EKS adds to an instance of a node group.
+type ManagedNode struct {
+	ClusterARN string
+	// Configured is true if EKS has put the cluster's details into the user data.
+	Configured bool
+	Labels     map[string]string
+	Taints     []ekstypes.Taint
+}
+
+func (g *nodeGroup) managedNode() *ManagedNode {
+	labels := map[string]string{"eks.amazonaws.com/nodegroup": *g.NodegroupName, "eks.amazonaws.com/capacityType": string(g.CapacityType)}
+	maps.Copy(labels, g.Labels)
+	return &ManagedNode{*g.cluster.Arn, g.AmiType != ekstypes.AMITypesCustom, labels, slices.Clone(g.Taints)}
+}

@@ -1,0 +1,177 @@
+package front
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/eks/schemas"
+	"github.com/aws/smithy-go"
+	"github.com/aws/smithy-go/traits"
+)
+
+const eksService = "eks"
+
+// eksRoute is one action of EKS, which moto hardly plays. The SDK knows its method and path.
+type eksRoute struct {
+	schema *smithy.Schema
+	serve  handler
+}
+
+var eksRoutes = []eksRoute{
+	{schemas.CreateCluster, serveWith(createCluster)},
+	{schemas.DescribeCluster, inCluster(describeCluster)},
+	{schemas.ListClusters, serveWith(listClusters)},
+	{schemas.DeleteCluster, inCluster(deleteCluster)},
+	{schemas.UpdateClusterVersion, inCluster(updateClusterVersion)},
+	{schemas.UpdateClusterConfig, inCluster(updateClusterConfig)},
+	{schemas.AssociateEncryptionConfig, inCluster(associateEncryption)},
+	{schemas.DescribeUpdate, inCluster(describeUpdate)},
+	{schemas.ListUpdates, inCluster(listUpdates)},
+	{schemas.TagResource, serveWith(tagResource)},
+	{schemas.UntagResource, serveWith(untagResource)},
+	{schemas.ListTagsForResource, serveWith(listTags)},
+	{schemas.CreateNodegroup, inCluster(createNodeGroup)},
+	{schemas.DescribeNodegroup, inNodeGroup(describeNodeGroup)},
+	{schemas.ListNodegroups, inCluster(listNodeGroups)},
+	{schemas.DeleteNodegroup, inNodeGroup(deleteNodeGroup)},
+	{schemas.UpdateNodegroupConfig, inNodeGroup(updateNodeGroupConfig)},
+	{schemas.UpdateNodegroupVersion, inNodeGroup(updateNodeGroupVersion)},
+	{schemas.CreateFargateProfile, inCluster(createProfile)},
+	{schemas.DescribeFargateProfile, inCluster(describeProfile)},
+	{schemas.ListFargateProfiles, inCluster(listProfiles)},
+	{schemas.DeleteFargateProfile, inCluster(deleteProfile)},
+	{schemas.CreateAddon, inCluster(createAddon)},
+	{schemas.DescribeAddon, inCluster(describeAddon)},
+	{schemas.ListAddons, inCluster(listAddons)},
+	{schemas.UpdateAddon, inCluster(updateAddon)},
+	{schemas.DeleteAddon, inCluster(deleteAddon)},
+	{schemas.DescribeAddonVersions, serveWith(describeAddonVersions)},
+	{schemas.CreateAccessEntry, inCluster(createAccessEntry)},
+	{schemas.DescribeAccessEntry, inAccessEntry(describeAccessEntry)},
+	{schemas.ListAccessEntries, inCluster(listAccessEntries)},
+	{schemas.UpdateAccessEntry, inAccessEntry(updateAccessEntry)},
+	{schemas.DeleteAccessEntry, inAccessEntry(deleteAccessEntry)},
+	{schemas.AssociateAccessPolicy, inAccessEntry(associateAccessPolicy)},
+	{schemas.DisassociateAccessPolicy, inAccessEntry(disassociateAccessPolicy)},
+	{schemas.ListAssociatedAccessPolicies, inAccessEntry(listAccessPolicies)},
+	{schemas.AssociateIdentityProviderConfig, inCluster(associateProvider)},
+	{schemas.DescribeIdentityProviderConfig, inCluster(describeProvider)},
+	{schemas.ListIdentityProviderConfigs, inCluster(listProviders)},
+	{schemas.DisassociateIdentityProviderConfig, inCluster(disassociateProvider)},
+	{schemas.CreatePodIdentityAssociation, inCluster(createPodIdentity)},
+	{schemas.DescribePodIdentityAssociation, inCluster(describePodIdentity)},
+	{schemas.ListPodIdentityAssociations, inCluster(listPodIdentities)},
+	{schemas.UpdatePodIdentityAssociation, inCluster(updatePodIdentity)},
+	{schemas.DeletePodIdentityAssociation, inCluster(deletePodIdentity)},
+}
+
+// routeEKS finds the action of a call, and puts the parameters of its path and query beside those of its body.
+func (c *call) routeEKS() error {
+	c.action, c.document = c.request.Method+" "+c.request.URL.Path, map[string]json.RawMessage{}
+	if len(c.body) > 0 {
+		if err := json.Unmarshal(c.body, &c.document); err != nil {
+			return err
+		}
+	}
+	for name, values := range c.request.URL.Query() {
+		switch name {
+		case "maxResults", "preserve":
+			c.document[name] = json.RawMessage(values[0])
+		case "tagKeys", "include":
+			c.document[name] = copyAs[json.RawMessage](values)
+		default:
+			c.document[name] = copyAs[json.RawMessage](values[0])
+		}
+	}
+	parts := strings.Split(c.request.URL.EscapedPath(), "/")
+	for _, route := range eksRoutes {
+		binding, _ := smithy.SchemaTrait[*traits.HTTP](route.schema)
+		pattern := strings.Split(binding.URI, "/")
+		if binding.Method != c.request.Method || !slices.EqualFunc(pattern, parts, func(wanted, part string) bool { return wanted == part || strings.HasPrefix(wanted, "{") }) {
+			continue
+		}
+		c.action, c.native = route.schema.ID().Name, route.serve
+		for i, wanted := range pattern {
+			if value, err := url.PathUnescape(parts[i]); err == nil && strings.HasPrefix(wanted, "{") {
+				c.document[strings.Trim(wanted, "{}")] = copyAs[json.RawMessage](value)
+			}
+		}
+	}
+	return nil
+}
+
+// serveNatively answers the calls of the services that the front plays itself.
+func serveNatively(c *call, next handler) *reply {
+	switch {
+	case c.service != eksService && c.service != scalingService:
+		return next(c)
+	case c.native == nil:
+		return c.refuse("UnknownOperationException", "The lab does not play %s.", c.action)
+	}
+	token := c.text("clientRequestToken")
+	key, parameters := c.action+" "+token, string(copyAs[json.RawMessage](c.document))
+	if stored, repeated := c.region.tokens[key]; repeated && token != "" {
+		if stored.parameters != parameters {
+			return c.refuse(invalidParameter, "The client request token was used before, with other parameters.")
+		}
+		return jsonReply(http.StatusOK, json.RawMessage(stored.body))
+	}
+	answer := c.native(c)
+	if answer.ok() && token != "" {
+		c.region.tokens[key] = storedReply{parameters, answer.body}
+	}
+	return answer
+}
+
+// The errors of EKS.
+const (
+	invalidParameter = "InvalidParameterException"
+	invalidRequest   = "InvalidRequestException"
+	inUse            = "ResourceInUseException"
+	notFound         = "ResourceNotFoundException"
+)
+
+func (c *call) clusterName() string { return cmp.Or(c.text("clusterName"), c.text("name")) }
+
+// within makes a handler of a function that works on one resource.
+func within[T, In, Out any](find func(*call) (*T, *refusal), do func(*T, *call, *In) (*Out, *refusal)) handler {
+	return serveWith(func(c *call, input *In) (*Out, *refusal) {
+		resource, refused := find(c)
+		if refused != nil {
+			return nil, refused
+		}
+		return do(resource, c, input)
+	})
+}
+
+// lookUp returns a resource that the caller can see.
+func lookUp[T any](c *call, resources map[string]*T, name, noun string) (*T, *refusal) {
+	resource := resources[name]
+	if resource == nil || isRead(c.action) && c.principal.caller != Admin && time.Now().Before(c.region.hiddenUntil[c.service+noun+name]) {
+		return nil, refusef(notFound, "No %s found for name: %s.", noun, name)
+	}
+	return resource, nil
+}
+
+// hide plays a fault that keeps a new resource from reads.
+func (c *call) hide(name, noun string) {
+	c.region.hiddenUntil[c.service+noun+name] = time.Now().Add(c.hiddenFor)
+}
+
+func (c *call) cluster() (*eksCluster, *refusal) {
+	return lookUp(c, c.region.clusters, c.clusterName(), "cluster")
+}
+
+func inCluster[In, Out any](do func(*eksCluster, *call, *In) (*Out, *refusal)) handler {
+	return within((*call).cluster, do)
+}
+
+// takes returns how long the work that a call has started goes on.
+func (c *call) takes(onAWS time.Duration) time.Duration {
+	return cmp.Or(c.pendingFor, c.region.front.scaled(onAWS))
+}
