@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
+
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -46,6 +48,7 @@ func setupControlPlanes(_ context.Context, manager ctrl.Manager, environment pas
 		Watches(&clusterv1.Cluster{}, watch.Listed(r.Client, list, watch.SameNamespace), watch.Changed(watch.ClusterInputOf)).
 		Watches(&infrav1.AWSMachine{}, ofMember, watch.Changed(client.Object.GetLabels)).
 		Watches(&clusterv1.MachinePool{}, ofMember, watch.Deletions()).
+		Watches(&expv1.AWSFargateProfile{}, ofMember, watch.Deletions()).
 		WithOptions(controller.Options{MaxConcurrentReconciles: pass.WorkersPerSlot * options.ClusterConcurrency}).
 		Complete(r)
 }
@@ -160,7 +163,11 @@ func (r *controlPlaneReconciler) delete(ctx context.Context, p *pass.Pass, contr
 		return p.Release(ctx)
 	}
 	// Cluster API needs the API server in order to finish both.
-	if waiting, err := awaitMembers(ctx, p, r.Client, controlPlane.Namespace, name, &infrav1.AWSMachineList{}, &clusterv1.MachinePoolList{}); waiting || err != nil {
+	members := []client.ObjectList{&infrav1.AWSMachineList{}, &clusterv1.MachinePoolList{}}
+	if r.options.Gates[feature.EKSFargate] && cluster != nil {
+		members = append(members, &expv1.AWSFargateProfileList{})
+	}
+	if waiting, err := awaitMembers(ctx, p, r.Client, controlPlane.Namespace, name, members...); waiting || err != nil {
 		return err
 	}
 	base, ok, err := p.ConnectOrRelease(ctx, controlPlaneTarget(controlPlane, name), used)

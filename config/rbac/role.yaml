@@ -111,7 +111,6 @@ rules:
   - infrastructure.cluster.x-k8s.io
   resources:
   - awsclusters
-  - awsfargateprofiles
   - awsmachines
   - awsmanagedclusters
   - awsmanagedmachinepools
@@ -131,3 +130,13 @@ rules:
   - awsmanagedmachinepools/status
   verbs:
   - patch
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - awsfargateprofiles
+  verbs:
+  - delete
+  - get
+  - list
+  - patch
+  - watch

@@ -48,13 +48,14 @@ func InputOf(object client.Object) Input {
 
 // ClusterInput is what the controllers read of a Cluster.
 type ClusterInput struct {
+	Deleting            bool
 	Paused, Provisioned *bool
 	Infrastructure      clusterv1.ContractVersionedObjectReference
 }
 
 // ClusterInputOf is a view for Changed.
 func ClusterInputOf(cluster *clusterv1.Cluster) ClusterInput {
-	return ClusterInput{cluster.Spec.Paused, cluster.Status.Initialization.InfrastructureProvisioned, cluster.Spec.InfrastructureRef}
+	return ClusterInput{!cluster.DeletionTimestamp.IsZero(), cluster.Spec.Paused, cluster.Status.Initialization.InfrastructureProvisioned, cluster.Spec.InfrastructureRef}
 }
 
 // Listed asks for a pass over the objects that a listing returns.

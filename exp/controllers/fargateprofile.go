@@ -3,6 +3,8 @@ package controllers
 import (
 	"context"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"sigs.k8s.io/cluster-api/util/conditions"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -21,7 +23,7 @@ import (
 	"github.com/drover/drover/pkg/status"
 )
 
-// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsfargateprofiles,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsfargateprofiles,verbs=get;list;watch;patch;delete
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsfargateprofiles/status,verbs=patch
 
 var fargateTopics = []status.Topic{
@@ -71,7 +73,11 @@ func (r *fargateReconciler) reconcile(ctx context.Context, p *pass.Pass, profile
 		return p.Release(ctx)
 	}
 	if !p.Deleting() {
-		// Cluster API knows nothing of this kind, so only an owner makes it move and go with the Cluster.
+		// Cluster API knows nothing of this kind. An owner makes it move, but would delete it only after the Cluster.
+		if above.Cluster != nil && !above.Cluster.DeletionTimestamp.IsZero() {
+			p.Wait("", infrav1.DeletingReason, "Cluster "+above.Cluster.Name+" is being deleted")
+			return client.IgnoreNotFound(r.Client.Delete(ctx, profile, client.Preconditions{UID: &profile.UID}))
+		}
 		if err := p.BelongTo(ctx, above.Cluster); err != nil {
 			return err
 		}

@@ -120,7 +120,7 @@ func TestTheKubeconfigsTokenNeverLapses(t *testing.T) {
 	c.Spec.TokenMethod = new(eksv1.TokenMethodAWSCLI)
 	w.buildEKS(c)
 	w.Expect(*w.described(c).RoleArn).To(HaveSuffix("/eks-controlplane.cluster-api-provider-aws.sigs.k8s.io"), "without the gate, the role is the stack's")
-	w.Expect(theLab.Client.Create(w.ctx, w.object("AWSFargateProfile", "off", "clusterName: reachable, selectors: [{namespace: a}]"))).To(MatchError(ContainSubstring("EKSFargate")))
+	w.Expect(theLab.Client.Create(w.ctx, w.object("AWSFargateProfile", "gated", "clusterName: reachable, selectors: [{namespace: a}]"))).To(MatchError(ContainSubstring("EKSFargate")))
 
 	w.fault(front.Fault{Action: "UpdateClusterVersion", Mode: front.Pending, Seconds: 2 * life.Seconds()})
 	edit(w, c, func() { c.Spec.Version = new("1.34") })

@@ -3,6 +3,7 @@ package e2e
 import (
 	"strings"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
@@ -75,7 +76,7 @@ func TestAFailedUpdateIsReportedThoughEKSIsActive(t *testing.T) {
 	await(w, c, "Stalled=True UpdateFailed", "InsufficientFreeAddresses", "from 1.33 to 1.34")
 	w.Expect(w.described(c).Status).To(Equal(ekstypes.ClusterStatusActive))
 	w.Expect(c.Status).To(And(HaveField("Ready", true), HaveField("FailureMessage", HaveValue(ContainSubstring("InsufficientFreeAddresses")))))
-	w.expectQuiet(c)
+	w.Consistently(func() int { return w.callsTo("UpdateClusterVersion") }, 8*time.Second).Should(Equal(1))
 
 	edit(w, c, func() { c.Spec.AdditionalTags = infrav1.Tags{"try": "again"} })
 	settle(w, c)

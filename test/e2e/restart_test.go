@@ -43,7 +43,6 @@ func TestCrashesMakeNoDuplicates(t *testing.T) {
 	w.Expect(theLab.RestartManager()).To(Succeed())
 	w.Eventually(func() int { return len(w.calls()) }).Should(BeNumerically(">", calls))
 	w.Consistently(w.writes, 4*time.Second).Should(Equal(writes))
-	t.Logf("a restart cost %d calls", len(w.calls())-calls)
 
 	w.fault(front.Fault{Action: "TerminateInstances", Mode: front.KillManager, Times: 1})
 	w.fault(front.Fault{Action: "DeleteNatGateway", Mode: front.KillManager, Times: 1})

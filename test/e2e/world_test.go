@@ -35,7 +35,7 @@ const patience = 3 * time.Minute
 // world is one test's namespace and AWS account, joined by a role identity.
 type world struct {
 	*WithT
-	t                  *testing.T
+	t                  testing.TB
 	ctx                context.Context
 	namespace, account string
 	identity           *infrav1.AWSClusterRoleIdentity
@@ -59,7 +59,7 @@ func parallelWorld(t *testing.T) *world {
 	return newWorld(t)
 }
 
-func newWorld(t *testing.T) *world {
+func newWorld(t testing.TB) *world {
 	w := &world{WithT: NewWithT(t), t: t, ctx: t.Context(), account: newAccount()}
 	w.SetDefaultEventuallyTimeout(patience)
 	w.SetDefaultEventuallyPollingInterval(400 * time.Millisecond)

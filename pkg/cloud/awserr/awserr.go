@@ -5,10 +5,13 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/smithy-go"
@@ -209,6 +212,12 @@ func Message(err error) string {
 		text = api.ErrorMessage()
 	} else if operation, ok := errors.AsType[*smithy.OperationError](err); ok {
 		text = operation.Err.Error()
+		if response, ok := errors.AsType[*smithyhttp.ResponseError](err); ok {
+			text = response.Err.Error()
+		}
+		if request, ok := errors.AsType[*url.Error](err); ok {
+			text = "no reply came (" + request.Err.Error() + ")"
+		}
 		if network, ok := errors.AsType[*net.OpError](err); ok {
 			text = network.Op + ": " + network.Err.Error()
 		}

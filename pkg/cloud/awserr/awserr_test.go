@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"testing"
 
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
@@ -77,4 +78,8 @@ func TestMessagesAreTheSameFromOneAttemptToTheNext(t *testing.T) {
 	g.Expect(Message(refusal(403, "UnauthorizedOperation", "Not allowed. Encoded authorization failure message: Zm9v"))).To(Equal("Not allowed"))
 	reset := &net.OpError{Op: "read", Source: &net.TCPAddr{IP: net.IPv4(10, 0, 0, 1), Port: 50123}, Err: errors.New("connection reset")}
 	g.Expect(Message(failedCall(reset))).To(Equal("read: connection reset"))
+	closed := &awshttp.ResponseError{ResponseError: &smithyhttp.ResponseError{
+		Response: &smithyhttp.Response{Response: &http.Response{}}, Err: &url.Error{Op: "Post", URL: "https://eks.example", Err: io.EOF},
+	}}
+	g.Expect(Message(failedCall(closed))).To(Equal("no reply came (EOF)"))
 }
