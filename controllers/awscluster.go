@@ -5,6 +5,9 @@ import (
 	"slices"
 	"time"
 
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/services/asg"
+
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/annotations"
@@ -39,6 +42,7 @@ func setupClusters(_ context.Context, manager ctrl.Manager, environment pass.Env
 		For(&infrav1.AWSCluster{}, watch.Changed(watch.InputOf)).
 		Watches(&clusterv1.Cluster{}, neighbours, watch.Changed(watch.ClusterInputOf)).
 		Watches(&infrav1.AWSMachine{}, watch.Listed(r.Client, &infrav1.AWSClusterList{}, watch.SameCluster), watch.Deletions()).
+		Watches(&expv1.AWSMachinePool{}, watch.Listed(r.Client, &infrav1.AWSClusterList{}, watch.SameCluster), watch.Deletions()).
 		WithOptions(controller.Options{MaxConcurrentReconciles: pass.WorkersPerSlot * options.ClusterConcurrency}).
 		Complete(r)
 }
@@ -132,7 +136,7 @@ func (r *clusterReconciler) delete(ctx context.Context, p *pass.Pass, awsCluster
 	if !p.Held() || name == "" {
 		return p.Release(ctx)
 	}
-	if waiting, err := awaitMembers(ctx, p, r.Client, awsCluster.Namespace, name, &infrav1.AWSMachineList{}); waiting || err != nil {
+	if waiting, err := awaitMembers(ctx, p, r.Client, awsCluster.Namespace, name, &infrav1.AWSMachineList{}, &expv1.AWSMachinePoolList{}); waiting || err != nil {
 		return err
 	}
 	base, ok, err := p.ConnectOrRelease(ctx, targetOf(awsCluster, name), used)
@@ -144,7 +148,7 @@ func (r *clusterReconciler) delete(ctx context.Context, p *pass.Pass, awsCluster
 		network.New(scopes.Network, api.EC2).Teardown(),
 		elb.New(scopes.LoadBalancer, elb.Clients{Classic: api.ELB, V2: api.ELBv2}).Teardown(),
 		gc.Teardown(scopes.Cleanup, gc.Clients{EC2: api.EC2, Classic: api.ELB, V2: api.ELBv2}),
-		[]converge.Resource{compute.Teardown(base, api.EC2)},
+		[]converge.Resource{compute.Teardown(base, api.EC2), asg.Sweep(base, api.AutoScaling), compute.TemplateSweep(base, api.EC2)},
 	), clusterTopics(awsCluster))
 	if err != nil {
 		return err

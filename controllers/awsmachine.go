@@ -6,6 +6,10 @@ import (
 	"slices"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -79,6 +83,9 @@ func (r *machineReconciler) Reconcile(ctx context.Context, request ctrl.Request)
 		r.poller.Forget(request.NamespacedName)
 		return ctrl.Result{}, err
 	}
+	if awsMachine.Labels[clusterv1.MachinePoolNameLabel] != "" {
+		return r.leaveToPool(ctx, p, awsMachine)
+	}
 	ran, err := r.reconcile(ctx, p, awsMachine)
 	if !ran && !p.Crowded() {
 		// Polling would go on using credentials that may just have been taken away.
@@ -89,6 +96,19 @@ func (r *machineReconciler) Reconcile(ctx context.Context, request ctrl.Request)
 		awsMachine.Status.Ready = meta.IsStatusConditionTrue(awsMachine.Status.Conditions, infrav1.ReadyCondition)
 	}
 	return p.End(ctx, err)
+}
+
+// leaveToPool only lets an AWSMachine go whose pool, which looks after it, has gone first.
+func (r *machineReconciler) leaveToPool(ctx context.Context, p *pass.Pass, awsMachine *infrav1.AWSMachine) (ctrl.Result, error) {
+	if !p.Deleting() {
+		return ctrl.Result{}, nil
+	}
+	if name := parents.PoolOf(awsMachine); name != "" {
+		if err := r.Client.Get(ctx, client.ObjectKey{Namespace: awsMachine.Namespace, Name: name}, &expv1.AWSMachinePool{}); !apierrors.IsNotFound(err) {
+			return ctrl.Result{RequeueAfter: polledWait}, err
+		}
+	}
+	return p.End(ctx, p.Release(ctx))
 }
 
 func (r *machineReconciler) reconcile(ctx context.Context, p *pass.Pass, awsMachine *infrav1.AWSMachine) (ran bool, _ error) {
@@ -123,13 +143,13 @@ func (r *machineReconciler) reconcile(ctx context.Context, p *pass.Pass, awsMach
 
 func (r *machineReconciler) run(ctx context.Context, p *pass.Pass, awsMachine *infrav1.AWSMachine, machine scope.Machine) error {
 	api := p.Session
-	data := userdata.New(machine, userdata.Clients{Secrets: api.SecretsManager, Parameters: api.SSM})
+	prepare, removal := userdata.Machine(machine, userdata.Clients{Secrets: api.SecretsManager, Parameters: api.SSM})
 	instance := compute.NewMachine(machine, api.EC2)
 	report, err := p.Run(ctx, slices.Concat(
-		[]converge.Resource{data.Store()},
+		[]converge.Resource{prepare},
 		instance.Resources(),
 		elb.Attachment(machine, elb.Clients{Classic: api.ELB, V2: api.ELBv2}),
-		[]converge.Resource{data.Removal()},
+		[]converge.Resource{removal},
 	), machineTopics)
 	if err != nil {
 		return err

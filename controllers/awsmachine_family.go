@@ -4,10 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
-	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
@@ -40,29 +38,18 @@ func readFamily(ctx context.Context, c client.Client, awsMachine *infrav1.AWSMac
 
 // missing says what the machine has to wait for, if anything.
 func (f family) missing(launched bool) (reason, message string) {
-	switch {
-	case f.machine == nil:
+	if f.machine == nil {
 		return infrav1.WaitingForClusterReason, "No Machine owns this AWSMachine yet"
-	case f.Cluster == nil:
-		return infrav1.WaitingForClusterReason, fmt.Sprintf("Cluster %s does not exist", f.machine.Spec.ClusterName)
-	case f.Infrastructure == nil:
-		return infrav1.WaitingForClusterInfrastructureReason, fmt.Sprintf("Cluster %s has no AWSCluster or AWSManagedControlPlane", f.Cluster.Name)
-	case !f.provisioned():
-		return infrav1.WaitingForClusterInfrastructureReason, fmt.Sprintf("%s %s is not ready yet", f.Infrastructure.Kind, f.Infrastructure.Name)
+	}
+	switch reason, message := f.MissingInfrastructure(f.machine.Spec.ClusterName); {
+	case reason != "":
+		return reason, message
 	case !launched && !f.Infrastructure.DeletionTimestamp.IsZero():
 		return infrav1.WaitingForClusterInfrastructureReason, fmt.Sprintf("%s %s is being deleted", f.Infrastructure.Kind, f.Infrastructure.Name)
 	case !launched && f.machine.Spec.Bootstrap.DataSecretName == nil:
 		return infrav1.WaitingForBootstrapDataReason, fmt.Sprintf("Machine %s has no bootstrap data yet", f.machine.Name)
 	}
 	return "", ""
-}
-
-func (f family) provisioned() bool {
-	if annotations.IsExternallyManaged(f.Infrastructure) {
-		return f.Infrastructure.Status.Ready || ptr.Deref(f.Cluster.Status.Initialization.InfrastructureProvisioned, false)
-	}
-	// After a move or a restore the Cluster may say so before the AWSCluster has its status back.
-	return ptr.Deref(f.Infrastructure.Status.Initialization.Provisioned, false)
 }
 
 func (f family) facts() scope.MachineFacts {

@@ -2,7 +2,11 @@ package controllers
 
 import (
 	"context"
+	"errors"
+	"maps"
 	"slices"
+
+	"github.com/drover/drover/pkg/cloud/services/asg"
 
 	expv1 "github.com/drover/drover/exp/api/v1beta2"
 
@@ -49,6 +53,9 @@ func setupControlPlanes(_ context.Context, manager ctrl.Manager, environment pas
 		Watches(&infrav1.AWSMachine{}, ofMember, watch.Changed(client.Object.GetLabels)).
 		Watches(&clusterv1.MachinePool{}, ofMember, watch.Deletions()).
 		Watches(&expv1.AWSFargateProfile{}, ofMember, watch.Deletions()).
+		Watches(&expv1.AWSMachinePool{}, ofMember, watch.Changed(func(pool *expv1.AWSMachinePool) []string {
+			return []string{pool.Labels[clusterv1.ClusterNameLabel], pool.Spec.AWSLaunchTemplate.IAMInstanceProfile}
+		})).
 		WithOptions(controller.Options{MaxConcurrentReconciles: pass.WorkersPerSlot * options.ClusterConcurrency}).
 		Complete(r)
 }
@@ -105,14 +112,18 @@ func (r *controlPlaneReconciler) scopeOptions() scope.ControlPlaneOptions {
 
 func (r *controlPlaneReconciler) nodeProfiles(ctx context.Context, cluster *clusterv1.Cluster) ([]string, error) {
 	var machines infrav1.AWSMachineList
-	err := r.Client.List(ctx, &machines, append(watch.InCluster(cluster.Namespace, cluster.Name), client.UnsafeDisableDeepCopy)...)
-	var profiles []string
+	var pools expv1.AWSMachinePoolList
+	members := append(watch.InCluster(cluster.Namespace, cluster.Name), client.UnsafeDisableDeepCopy)
+	err := errors.Join(r.Client.List(ctx, &machines, members...), r.Client.List(ctx, &pools, members...))
+	profiles := map[string]bool{}
 	for _, machine := range machines.Items {
-		if profile := machine.Spec.IAMInstanceProfile; profile != "" {
-			profiles = append(profiles, profile)
-		}
+		profiles[machine.Spec.IAMInstanceProfile] = true
 	}
-	return slices.Compact(slices.Sorted(slices.Values(profiles))), err
+	for _, pool := range pools.Items {
+		profiles[pool.Spec.AWSLaunchTemplate.IAMInstanceProfile] = true
+	}
+	delete(profiles, "")
+	return slices.Sorted(maps.Keys(profiles)), err
 }
 
 func (r *controlPlaneReconciler) build(ctx context.Context, p *pass.Pass, controlPlane *eksv1.AWSManagedControlPlane, cluster *clusterv1.Cluster) (err error) {
@@ -180,7 +191,7 @@ func (r *controlPlaneReconciler) delete(ctx context.Context, p *pass.Pass, contr
 	report, err := p.Run(ctx, slices.Concat(
 		vpc.Teardown(), gc.Teardown(infrastructure.Cleanup, gc.Clients{EC2: api.EC2, Classic: api.ELB, V2: api.ELBv2}),
 		eks.NewControlPlane(inputs, api.EKS).Teardown(), iam.Provider(inputs, api.IAM),
-		[]converge.Resource{iam.Role(inputs.Role, api.IAM), vpc.Unlink(scope.EKSClusterKey), compute.Teardown(base, api.EC2), compute.TemplateSweep(base, api.EC2)},
+		[]converge.Resource{iam.Role(inputs.Role, api.IAM), vpc.Unlink(scope.EKSClusterKey), gc.Interfaces(infrastructure.Cleanup, api.EC2), compute.Teardown(base, api.EC2), asg.Sweep(base, api.AutoScaling), compute.TemplateSweep(base, api.EC2)},
 	), controlPlaneTopics(controlPlane))
 	if err != nil {
 		return err

@@ -26,7 +26,7 @@ import (
 const (
 	kubeconfigKind = "kubeconfig"
 	tokenKey       = "token-file"
-	// renewalRetry is short beside the two minutes that a role's credentials have left when they are due.
+	// renewalRetry is short beside the seven minutes that a role's credentials have left when they are due.
 	renewalRetry = 10 * time.Second
 )
 

@@ -49,7 +49,7 @@ func (o Options) clusterOptions() scope.ClusterOptions {
 func Setup(ctx context.Context, manager ctrl.Manager, environment pass.Environment, options Options) error {
 	var setups []func(context.Context, ctrl.Manager, pass.Environment, Options) error
 	if !options.ManagedOnly {
-		setups = append(setups, setupClusters, setupMachines, setupMachineTemplates)
+		setups = append(setups, setupClusters, setupMachines, setupMachineTemplates, setupDrainGuard)
 	}
 	if options.Gates[feature.EKS] {
 		setups = append(setups, setupControlPlanes, setupTokenRenewal, setupManagedClusters, setupBootstrapConfigs)

@@ -38,5 +38,5 @@ spec:
   clusterName: "${CLUSTER_NAME}"
   selectors:
     - namespace: default
-    # CoreDNS has no node to run on.
+    # CoreDNS has no node to run on. Restart its Deployment once this profile is ready.
     - namespace: kube-system

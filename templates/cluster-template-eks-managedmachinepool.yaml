@@ -56,3 +56,5 @@ metadata:
 spec:
   amiType: AL2023_x86_64_STANDARD
   instanceType: "${AWS_NODE_MACHINE_TYPE:=t3.medium}"
+  nodeReplacement:
+    strategy: Graceful

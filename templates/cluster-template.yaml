@@ -80,6 +80,11 @@ metadata:
 spec:
   clusterName: "${CLUSTER_NAME}"
   replicas: ${WORKER_MACHINE_COUNT}
+  rollout:
+    strategy:
+      type: RollingUpdate
+      # A Machine that waits for a job uses up surge, so with less, one job would hold back all other nodes.
+      rollingUpdate: {maxSurge: 100%, maxUnavailable: 0}
   selector:
     matchLabels: {}
   template:

@@ -73,6 +73,10 @@ const (
 	ProvisioningReason = "Provisioning"
 	// UpdatingReason means that EKS is carrying out an update.
 	UpdatingReason = "Updating"
+	// WaitingForNodesReason means that new instances have yet to become Ready Nodes.
+	WaitingForNodesReason = "WaitingForNodes"
+	// WaitingForPodsReason means that old nodes stay until their pods have gone.
+	WaitingForPodsReason = "WaitingForPods"
 	// UpgradingReason means that the Kubernetes version is changing.
 	UpgradingReason = "Upgrading"
 	// IdleReason is for a condition such as Upgrading while it is false.
@@ -111,6 +115,8 @@ const (
 	NotFoundReason = "NotFound"
 	// UpdateFailedReason means that EKS accepted an update and then failed it.
 	UpdateFailedReason = "UpdateFailed"
+	// NodesNotJoiningReason means that no new instance has become a Ready Node in 15 minutes. The old ones stay.
+	NodesNotJoiningReason = "NodesNotJoining"
 	// UnhealthyReason means that EKS reports health issues.
 	UnhealthyReason = "Unhealthy"
 	// NatGatewayFailedReason means that AWS failed a new NAT gateway. Drover makes another.

@@ -18,6 +18,9 @@ const (
 	// JournalAnnotation is where Drover records what it is about to create, and in which account.
 	// It belongs to the controller.
 	JournalAnnotation = "drover.infrastructure.cluster.x-k8s.io/journal"
+	// ProtectUnsafeToEvictAnnotation, set to "true" on a Machine, also keeps its node for pods that have
+	// cluster-autoscaler.kubernetes.io/safe-to-evict: "false".
+	ProtectUnsafeToEvictAnnotation = "drover.infrastructure.cluster.x-k8s.io/protect-unsafe-to-evict"
 )
 
 // GCTask is a kind of resource that in-cluster controllers leave behind.

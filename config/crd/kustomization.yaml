@@ -18,6 +18,9 @@ resources:
   - bases/infrastructure.cluster.x-k8s.io_awsmanagedclusters.yaml
   - bases/infrastructure.cluster.x-k8s.io_awsmanagedclustertemplates.yaml
   - bases/infrastructure.cluster.x-k8s.io_awsmanagedmachinepools.yaml
+  - bases/infrastructure.cluster.x-k8s.io_awsmanagedmachinepooltemplates.yaml
+  - bases/infrastructure.cluster.x-k8s.io_awsmachinepools.yaml
+  - bases/infrastructure.cluster.x-k8s.io_awsmachinepooltemplates.yaml
 labels:
   # The key names Cluster API's contract, and the value our version that meets it.
   - pairs:

@@ -59,7 +59,7 @@ rules:
   - cluster.x-k8s.io
   resources:
   - clusters
-  - machines
+  - machinedrainrules
   verbs:
   - get
   - list
@@ -69,6 +69,16 @@ rules:
   resources:
   - machinepools
   verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - machines
+  verbs:
+  - delete
   - get
   - list
   - patch
@@ -111,7 +121,7 @@ rules:
   - infrastructure.cluster.x-k8s.io
   resources:
   - awsclusters
-  - awsmachines
+  - awsmachinepools
   - awsmanagedclusters
   - awsmanagedmachinepools
   verbs:
@@ -124,6 +134,7 @@ rules:
   resources:
   - awsclusters/status
   - awsfargateprofiles/status
+  - awsmachinepools/status
   - awsmachines/status
   - awsmachinetemplates/status
   - awsmanagedclusters/status
@@ -135,6 +146,17 @@ rules:
   resources:
   - awsfargateprofiles
   verbs:
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - awsmachines
+  verbs:
+  - create
   - delete
   - get
   - list

@@ -6,6 +6,8 @@ import (
 	"context"
 	"fmt"
 
+	"sigs.k8s.io/cluster-api/util/annotations"
+
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/utils/ptr"
@@ -102,6 +104,41 @@ func (p Parents) MissingEKS(cluster string) (reason, message string) {
 		return infrav1.WaitingForClusterInfrastructureReason, fmt.Sprintf("AWSManagedControlPlane %s is not ready yet", p.ControlPlane.Name)
 	}
 	return "", ""
+}
+
+// Provisioned reports whether the cluster's network is there to be used.
+func (p Parents) Provisioned() bool {
+	if annotations.IsExternallyManaged(p.Infrastructure) {
+		return p.Infrastructure.Status.Ready || ptr.Deref(p.Cluster.Status.Initialization.InfrastructureProvisioned, false)
+	}
+	// After a move or a restore the Cluster may say so before the AWSCluster has its status back.
+	return ptr.Deref(p.Infrastructure.Status.Initialization.Provisioned, false)
+}
+
+// MissingInfrastructure says why nothing can be launched in a cluster of either kind yet, if that is so.
+func (p Parents) MissingInfrastructure(cluster string) (reason, message string) {
+	switch {
+	case p.Cluster == nil:
+		return infrav1.WaitingForClusterReason, fmt.Sprintf("Cluster %s does not exist", cluster)
+	case p.Infrastructure == nil:
+		return infrav1.WaitingForClusterInfrastructureReason, fmt.Sprintf("Cluster %s has no AWSCluster or AWSManagedControlPlane", cluster)
+	case !p.Provisioned():
+		return infrav1.WaitingForClusterInfrastructureReason, fmt.Sprintf("%s %s is not ready yet", p.Infrastructure.Kind, p.Infrastructure.Name)
+	}
+	return "", ""
+}
+
+// PoolKind is the kind that makes AWSMachines for its instances.
+const PoolKind = "AWSMachinePool"
+
+// PoolOf returns the name of the pool that has made an AWSMachine, or "".
+func PoolOf(awsMachine *infrav1.AWSMachine) string {
+	for _, owner := range awsMachine.OwnerReferences {
+		if owner.Kind == PoolKind {
+			return owner.Name
+		}
+	}
+	return ""
 }
 
 // BootstrapData returns the content of a bootstrap Secret, or nil if the name is empty.

@@ -178,5 +178,6 @@ func (p *Pass) End(ctx context.Context, err error) (ctrl.Result, error) {
 
 // Spoke reports whether the pass has looked at the spec, so that the status describes its generation.
 func (p *Pass) Spoke() bool {
-	return !p.crowded && !conditions.IsTrue(p.object, clusterv1.PausedCondition)
+	ready := conditions.Get(p.object, infrav1.ReadyCondition)
+	return !p.crowded && !conditions.IsTrue(p.object, clusterv1.PausedCondition) && ready != nil && ready.ObservedGeneration == p.object.GetGeneration()
 }

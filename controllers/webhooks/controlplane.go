@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/drover/drover/pkg/cloud/tags"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
@@ -110,6 +112,7 @@ func (c *checker) controlPlaneSpec(path *field.Path, spec eksv1.AWSManagedContro
 	c.clusterSpec(path, infrastructureSpec(spec), managed, false)
 	c.unsupported(path, map[string]bool{"secondaryCidrBlock": spec.SecondaryCidrBlock != nil})
 	c.eksName(path.Child("eksClusterName"), spec.EKSClusterName)
+	c.invalid(len(tags.ClusterKey(spec.EKSClusterName)) > 128, path.Child("eksClusterName"), spec.EKSClusterName, "is too long for the key of a tag. Set one of at most 83 characters")
 	c.roleOptions(path, spec.RoleOptions, gates)
 
 	network, networkPath := spec.NetworkSpec, path.Child("network")
@@ -154,6 +157,7 @@ func (c *checker) access(path *field.Path, spec eksv1.AWSManagedControlPlaneSpec
 		at := path.Child("accessEntries").Index(i)
 		c.invalid(!strings.HasPrefix(entry.PrincipalARN, "arn:"), at.Child("principalARN"), entry.PrincipalARN, "must be an ARN")
 		c.forbid(entry.Type != eksv1.AccessEntryTypeStandard && (entry.Username != "" || len(entry.KubernetesGroups) > 0), at, "only type standard can have a username or groups")
+		c.forbid(strings.HasPrefix(string(entry.Type), "ec2_") && len(entry.AccessPolicies) > 0, at.Child("accessPolicies"), "EKS takes none for type %s", entry.Type)
 		unique(c, at.Child("accessPolicies"), entry.AccessPolicies, func(policy eksv1.AccessPolicyReference) string { return policy.PolicyARN })
 	}
 	unique(c, path.Child("podIdentityAssociations"), spec.PodIdentityAssociations, func(a eksv1.PodIdentityAssociation) string {

@@ -36,17 +36,20 @@ var clusterTemplateHook = hook[*infrav1.AWSClusterTemplate, infrav1.AWSClusterSp
 	},
 }
 
-var machineTemplateHook = hook[*infrav1.AWSMachineTemplate, infrav1.AWSMachineSpec]{
-	kind: "AWSMachineTemplate",
-	new:  func() *infrav1.AWSMachineTemplate { return &infrav1.AWSMachineTemplate{} },
-	spec: func(t *infrav1.AWSMachineTemplate) infrav1.AWSMachineSpec { return t.Spec.Template.Spec },
-	check: func(ctx context.Context, old **infrav1.AWSMachineTemplate, next *infrav1.AWSMachineTemplate) field.ErrorList {
+// templateHook returns the hook of a template kind that has no rules but those of its spec.
+func templateHook[T client.Object, S any](kind string, empty func() T, spec func(T) S, check func(*checker, *field.Path, S)) hook[T, S] {
+	return hook[T, S]{kind: kind, new: empty, spec: spec, check: func(ctx context.Context, old *T, next T) field.ErrorList {
 		var c checker
-		spec := next.Spec.Template.Spec
-		c.machineSpec(templatePath, spec)
-		c.forbid(spec.ProviderID != nil, templatePath.Child("providerID"), "each machine gets its own")
-		c.forbid(spec.InstanceID != nil, templatePath.Child("instanceID"), "each machine gets its own")
+		check(&c, templatePath, spec(next))
 		c.forbid(old != nil && !isTopologyDryRun(ctx, next), templatePath, "cannot be changed: %s", templatesStay)
 		return c.problems
-	},
+	}}
 }
+
+var machineTemplateHook = templateHook("AWSMachineTemplate", func() *infrav1.AWSMachineTemplate { return &infrav1.AWSMachineTemplate{} },
+	func(t *infrav1.AWSMachineTemplate) infrav1.AWSMachineSpec { return t.Spec.Template.Spec },
+	func(c *checker, path *field.Path, spec infrav1.AWSMachineSpec) {
+		c.machineSpec(path, spec)
+		c.forbid(spec.ProviderID != nil, path.Child("providerID"), "each machine gets its own")
+		c.forbid(spec.InstanceID != nil, path.Child("instanceID"), "each machine gets its own")
+	})

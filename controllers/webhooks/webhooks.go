@@ -27,6 +27,7 @@ func Setup(manager ctrl.Manager, gates feature.Gates) error {
 	controlPlane, controlPlaneTemplate := controlPlaneHooks(gates)
 	return errors.Join(
 		controlPlane.register(manager), controlPlaneTemplate.register(manager), managedPoolHook(gates).register(manager), fargateHook(gates).register(manager),
+		machinePoolHook(gates).register(manager), machinePoolTemplateHook.register(manager), managedPoolTemplateHook(gates).register(manager),
 		clusterHook.register(manager), clusterTemplateHook.register(manager),
 		machineHook.register(manager), machineTemplateHook.register(manager),
 		controllerIdentityHook.register(manager), roleIdentityHook.register(manager), staticIdentityHook.register(manager),

@@ -86,16 +86,16 @@ func (r *fargateReconciler) reconcile(ctx context.Context, p *pass.Pass, profile
 			return nil
 		}
 	}
-	shared, err := sharesRole(ctx, r.Client, profile, &expv1.AWSFargateProfileList{}, func(profile *expv1.AWSFargateProfile) string { return profile.Spec.RoleName })
-	if err != nil {
-		return err
-	}
 	used := p.MayHoldResources() || profile.Status.Ready
 	inputs, ok, err := p.ConnectOrRelease(ctx, above.Target(), used)
 	if !ok {
 		return err
 	}
-	wanted := scope.ForFargateProfile(inputs, profile, above.ControlPlane, r.options.Gates[feature.EKSEnableIAM], shared)
+	wanted := scope.ForFargateProfile(inputs, profile, above.ControlPlane, r.options.Gates[feature.EKSEnableIAM])
+	wanted.Role.Sharing, err = sharing(ctx, r.Client, profile, &expv1.AWSFargateProfileList{}, wanted.Role.Name, func(other *expv1.AWSFargateProfile) string { return other.Spec.RoleName })
+	if err != nil {
+		return err
+	}
 	report, err := p.Run(ctx, []converge.Resource{iam.Role(wanted.Role, p.Session.IAM), eks.FargateProfile(wanted, p.Session.EKS)}, fargateTopics)
 	if err != nil || !p.Deleting() {
 		return err

@@ -2,8 +2,12 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+
+	"github.com/drover/drover/pkg/cloud/scope"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -19,6 +23,9 @@ import (
 // Setup adds the controllers whose gates are on to a manager.
 func Setup(manager ctrl.Manager, environment pass.Environment, options base.Options) error {
 	var errs []error
+	if options.Gates[feature.MachinePool] && !options.ManagedOnly {
+		errs = append(errs, setupMachinePools(manager, environment, options))
+	}
 	if options.Gates[feature.EKS] && options.Gates[feature.MachinePool] {
 		errs = append(errs, setupManagedPools(manager, environment, options))
 	}
@@ -28,18 +35,23 @@ func Setup(manager ctrl.Manager, environment pass.Environment, options base.Opti
 	return errors.Join(errs...)
 }
 
-// sharesRole reports whether another object of the same kind and cluster, which is to stay, names an object's role.
-func sharesRole[T client.Object](ctx context.Context, reader client.Reader, object T, list client.ObjectList, roleOf func(T) string) (shared bool, _ error) {
-	if roleOf(object) == "" || object.GetDeletionTimestamp().IsZero() {
-		return false, nil
-	}
+// sharing compares an object with the others of its kind and cluster. Of those with one role, the keeper is the
+// first by name, among those that are to stay if there are any.
+func sharing[T client.Object](ctx context.Context, reader client.Reader, object T, list client.ObjectList, role string, roleOf func(T) string) (result scope.Sharing, _ error) {
 	if err := reader.List(ctx, list, watch.SameCluster(object)...); err != nil {
-		return false, err
+		return result, err
+	}
+	rank := func(object client.Object) string {
+		return fmt.Sprint(!object.GetDeletionTimestamp().IsZero(), " ", object.GetName())
 	}
 	err := meta.EachListItem(list, func(item runtime.Object) error {
-		other := item.(T)
-		shared = shared || other.GetUID() != object.GetUID() && other.GetDeletionTimestamp().IsZero() && roleOf(other) == roleOf(object)
+		if other := item.(T); other.GetUID() != object.GetUID() && cmp.Or(roleOf(other), scope.ChosenRole(other)) == role {
+			result.Shared = result.Shared || rank(other) < rank(object)
+			if !object.GetDeletionTimestamp().IsZero() {
+				result.InUseBy = max(result.InUseBy, other.GetName())
+			}
+		}
 		return nil
 	})
-	return shared, err
+	return result, err
 }

@@ -21,23 +21,25 @@ import (
 
 // The names of the policies, which are also their logical IDs in the template.
 const (
-	ControllersPolicy    = "AWSIAMManagedPolicyControllers"
-	EKSControllersPolicy = "AWSIAMManagedPolicyControllersEKS"
-	ControlPlanePolicy   = "AWSIAMManagedPolicyCloudProviderControlPlane"
-	NodesPolicy          = "AWSIAMManagedPolicyCloudProviderNodes"
-	CSIPolicy            = "AWSEBSCSIPolicyController"
-	EKSConsolePolicy     = "AWSIAMManagedPolicyEKSConsole"
+	ControllersPolicy     = "AWSIAMManagedPolicyControllers"
+	EKSControllersPolicy  = "AWSIAMManagedPolicyControllersEKS"
+	PoolControllersPolicy = "AWSIAMManagedPolicyControllersPools"
+	ControlPlanePolicy    = "AWSIAMManagedPolicyCloudProviderControlPlane"
+	NodesPolicy           = "AWSIAMManagedPolicyCloudProviderNodes"
+	CSIPolicy             = "AWSEBSCSIPolicyController"
+	EKSConsolePolicy      = "AWSIAMManagedPolicyEKSConsole"
 )
 
 // Policies returns every policy of a defaulted configuration, by name.
 func (s Spec) Policies() map[string]iampolicy.Document {
 	return map[string]iampolicy.Document{
-		ControllersPolicy:    s.document(s.controllerGrants()),
-		EKSControllersPolicy: s.document(s.eksGrants()),
-		ControlPlanePolicy:   s.document(controlPlaneGrants()),
-		NodesPolicy:          s.document(s.nodeGrants()),
-		CSIPolicy:            s.document(csiGrants()),
-		EKSConsolePolicy:     s.document(consoleGrants()),
+		ControllersPolicy:     s.document(s.controllerGrants()),
+		EKSControllersPolicy:  s.document(s.eksGrants()),
+		PoolControllersPolicy: s.document(slices.Concat(inventory.PoolPermissions(), compute.TemplatePermissions(), asg.Permissions())),
+		ControlPlanePolicy:    s.document(controlPlaneGrants()),
+		NodesPolicy:           s.document(s.nodeGrants()),
+		CSIPolicy:             s.document(csiGrants()),
+		EKSConsolePolicy:      s.document(consoleGrants()),
 	}
 }
 
@@ -91,14 +93,14 @@ func (s Spec) controllerGrants() []permission.Grant {
 	return grants
 }
 
-// eksGrants is what the manager needs besides for EKS. IAM has no room for both in one policy.
+// eksGrants is what the manager needs besides for EKS. IAM has no room for all in one policy.
 func (s Spec) eksGrants() []permission.Grant {
-	return slices.Concat(inventory.EKSPermissions(), eks.Permissions(s.EKS.KMSAliasPrefix), iam.Permissions(s.EKS.IAMRoleCreation), compute.TemplatePermissions(), asg.Permissions())
+	return slices.Concat(inventory.EKSPermissions(), eks.Permissions(s.EKS.KMSAliasPrefix), iam.Permissions(s.EKS.IAMRoleCreation), gc.InterfacePermissions())
 }
 
 // managerPolicies returns the names of the policies that the manager needs.
 func (s Spec) managerPolicies() []string {
-	return append([]string{ControllersPolicy}, when(!s.EKS.Disable, EKSControllersPolicy)...)
+	return append([]string{ControllersPolicy, PoolControllersPolicy}, when(!s.EKS.Disable, EKSControllersPolicy)...)
 }
 
 func actions(service, list string) []string {

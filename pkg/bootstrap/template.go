@@ -155,7 +155,7 @@ func (s Spec) Template(tenant *Tenant) Template {
 		holders[policy] = properties{Roles: holders[policy].Roles, Groups: groups}
 	}
 	stems := map[string]string{
-		ControllersPolicy: "controllers", EKSControllersPolicy: "controllers-eks",
+		ControllersPolicy: "controllers", EKSControllersPolicy: "controllers-eks", PoolControllersPolicy: "controllers-pools",
 		ControlPlanePolicy: "control-plane", NodesPolicy: "nodes", CSIPolicy: "csi", EKSConsolePolicy: "eks-console",
 	}
 	documents := s.Policies()

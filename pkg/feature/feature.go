@@ -24,8 +24,10 @@ const (
 	EKSAllowAddRoles Gate = "EKSAllowAddRoles"
 	// EKSFargate runs the controller for Fargate profiles.
 	EKSFargate Gate = "EKSFargate"
-	// MachinePool runs the controller for managed node groups.
+	// MachinePool runs the controllers for both kinds of pool.
 	MachinePool Gate = "MachinePool"
+	// MachinePoolMachines gives each instance of an AWSMachinePool a Machine.
+	MachinePoolMachines Gate = "MachinePoolMachines"
 	// ExternalResourceGC deletes what in-cluster controllers made, along with the cluster.
 	ExternalResourceGC Gate = "ExternalResourceGC"
 	// TagUnmanagedNetworkResources puts the tags of in-cluster controllers on the user's own subnets.
@@ -33,7 +35,7 @@ const (
 )
 
 // idle lists gates that existing installations pass, and that have nothing to switch here.
-var idle = []Gate{"AlternativeGCStrategy", "BootstrapFormatIgnition", "EventBridgeInstanceState", "MachinePoolMachines", "ROSA"}
+var idle = []Gate{"AlternativeGCStrategy", "BootstrapFormatIgnition", "EventBridgeInstanceState", "ROSA"}
 
 // Gates says which gates are on. It is a flag's value.
 type Gates map[Gate]bool
@@ -42,7 +44,7 @@ type Gates map[Gate]bool
 func Defaults() Gates {
 	gates := Gates{
 		AutoControllerIdentityCreator: true, ExternalResourceGC: true, TagUnmanagedNetworkResources: true,
-		EKS: true, EKSEnableIAM: false, EKSAllowAddRoles: false, EKSFargate: false, MachinePool: true,
+		EKS: true, EKSEnableIAM: false, EKSAllowAddRoles: false, EKSFargate: false, MachinePool: true, MachinePoolMachines: false,
 	}
 	for _, gate := range idle {
 		gates[gate] = false

@@ -114,6 +114,15 @@ func TestTheFetchScript(t *testing.T) {
 			i.Expect(i.boot()).To(BeEmpty(), "a reboot does nothing")
 		})
 	}
+	t.Run("leaves the data of a pool for the next instance", func(t *testing.T) {
+		chunks, err := boothook.Split(boothook.SecretsManager, data[:100])
+		i := newInstance(t, boothook.SecretsManager, 1)
+		i.Expect(err).NotTo(HaveOccurred())
+		i.location.Shared = true
+		i.store(0, chunks[0])
+		i.Expect(i.boot()).To(ContainSubstring("wrote"))
+		i.Expect(i.stored()).To(Equal(1))
+	})
 	t.Run("tries again for a missing chunk, then names it", func(t *testing.T) {
 		i := newInstance(t, boothook.SecretsManager, 1)
 		output, err := i.boot()

@@ -33,6 +33,7 @@ func TestBadObjectsAreRefusedWithAReason(t *testing.T) {
 	const (
 		public  = "{id: a, cidrBlock: 10.0.0.0/24, availabilityZone: us-east-1a, isPublic: true}"
 		machine = "instanceType: t3.large, "
+		pool    = "awsLaunchTemplate: {instanceType: t3.large}, "
 		role    = "roleARN: 'arn:aws:iam::111122223333:role/x', "
 	)
 	for kind, cases := range map[string]map[string]string{
@@ -93,13 +94,26 @@ func TestBadObjectsAreRefusedWithAReason(t *testing.T) {
 			"labels: {'a b': c}":                                             "spec.labels",
 			"updateConfig: {maxUnavailable: 1, maxUnavailablePercentage: 1}": "updateConfig",
 		},
-		"AWSFargateProfile":            {"clusterName: a": "from 1 to 5", "clusterName: a, selectors: [{labels: {a: b}}]": "namespace: Required"},
-		"EKSConfig":                    {"serviceIPV6Cidr: 'fd00::/108'": "serviceIPV6Cidr"},
-		"NodeadmConfigTemplate":        {"template: {spec: {files: [{path: /a, content: x, contentFrom: {secret: {name: a, key: b}}}]}}": "content"},
-		"AWSMachineTemplate":           {"template: {spec: {" + machine + "tenancy: host}}": "spec.template.spec.tenancy"},
-		"AWSClusterTemplate":           {"template: {spec: {network: {vpc: {cidrBlock: x}}}}": "spec.template.spec.network.vpc.cidrBlock"},
-		"AWSClusterControllerIdentity": {"allowedNamespaces: {}": "default"},
-		"AWSClusterStaticIdentity":     {"secretRef: s, allowedNamespaces: {selector: {matchExpressions: [{key: a, operator: Near}]}}": "not a valid selector operator"},
+		"AWSMachinePool": {
+			"awsLaunchTemplate: {}":                                        "instanceType: Required",
+			pool + "minSize: 2":                                            "minSize cannot be above maxSize",
+			pool + "ignition: {}":                                          "spec.ignition: Forbidden",
+			pool + "nodeReplacement: {deadline: 1h}":                       "need strategy Graceful",
+			pool + "nodeReplacement: {strategy: Graceful, maxSurge: 0}":    "above zero",
+			pool + "nodeReplacement: {strategy: Graceful, maxSurge: half}": "a number or a percentage",
+			pool + "nodeReplacement: {strategy: Graceful, deadline: -1h}":  "above zero",
+			pool + "nodeReplacement: {strategy: Graceful}, refreshPreferences: {minHealthyPercentage: 50}": "only disable",
+			"awsLaunchTemplate: {instanceType: t3.large, spotMarketOptions: {}}, mixedInstancesPolicy: {}": "instancesDistribution",
+		},
+		"AWSMachinePoolTemplate":        {"template: {spec: {awsLaunchTemplate: {}}}": "spec.template.spec.awsLaunchTemplate.instanceType"},
+		"AWSManagedMachinePoolTemplate": {"template: {spec: {eksNodegroupName: one}}": "each pool needs its own"},
+		"AWSFargateProfile":             {"clusterName: a": "from 1 to 5", "clusterName: a, selectors: [{labels: {a: b}}]": "namespace: Required"},
+		"EKSConfig":                     {"serviceIPV6Cidr: 'fd00::/108'": "serviceIPV6Cidr"},
+		"NodeadmConfigTemplate":         {"template: {spec: {files: [{path: /a, content: x, contentFrom: {secret: {name: a, key: b}}}]}}": "content"},
+		"AWSMachineTemplate":            {"template: {spec: {" + machine + "tenancy: host}}": "spec.template.spec.tenancy"},
+		"AWSClusterTemplate":            {"template: {spec: {network: {vpc: {cidrBlock: x}}}}": "spec.template.spec.network.vpc.cidrBlock"},
+		"AWSClusterControllerIdentity":  {"allowedNamespaces: {}": "default"},
+		"AWSClusterStaticIdentity":      {"secretRef: s, allowedNamespaces: {selector: {matchExpressions: [{key: a, operator: Near}]}}": "not a valid selector operator"},
 		"AWSClusterRoleIdentity": {
 			"roleARN: admin":                   "roleARN",
 			role + "inlinePolicy: 'allow all'": "JSON",

@@ -6,6 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -28,6 +31,7 @@ func TestAccessIsGrantedAndOthersEntriesStay(t *testing.T) {
 	c := w.draftEKS("shared", "1.34")
 	c.Spec.IAMAuthenticatorConfig = &eksv1.IAMAuthenticatorConfig{
 		RoleMappings: []eksv1.RoleMapping{{RoleARN: role("ops"), KubernetesMapping: eksv1.KubernetesMapping{UserName: "ops", Groups: []string{"system:masters"}}}},
+		UserMappings: []eksv1.UserMapping{{UserARN: "arn:aws:iam::" + w.account + ":user/ci", KubernetesMapping: eksv1.KubernetesMapping{UserName: "ci", Groups: []string{"ci"}}}},
 	}
 	w.buildEKS(c)
 	name, inside, auth := &c.Spec.EKSClusterName, w.inside(c.Name), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "kube-system", Name: "aws-auth"}}
@@ -36,6 +40,7 @@ func TestAccessIsGrantedAndOthersEntriesStay(t *testing.T) {
 		return auth.Data["mapRoles"]
 	}
 	w.Expect(mapRoles()).To(ContainSubstring(role("ops")))
+	w.Expect(auth.Data["mapUsers"]).To(ContainSubstring(":user/ci"))
 	theirs := "- {rolearn: '" + role("theirs") + "', username: theirs, groups: [x], note: kept}\n"
 	auth.Data["mapRoles"] += theirs
 	w.Expect(inside.Update(w.ctx, auth)).To(Succeed())
@@ -54,7 +59,8 @@ func TestAccessIsGrantedAndOthersEntriesStay(t *testing.T) {
 	must(w.eks.CreatePodIdentityAssociation(w.ctx, &eks.CreatePodIdentityAssociationInput{ClusterName: name, Namespace: new("apps"), ServiceAccount: new("manual"), RoleArn: new(role("manual"))}))
 	podRoles := func() (roles []string) {
 		for _, summary := range must(w.eks.ListPodIdentityAssociations(w.ctx, &eks.ListPodIdentityAssociationsInput{ClusterName: name})).Associations {
-			roles = append(roles, *must(w.eks.DescribePodIdentityAssociation(w.ctx, &eks.DescribePodIdentityAssociationInput{ClusterName: name, AssociationId: summary.AssociationId})).Association.RoleArn)
+			found := must(w.eks.DescribePodIdentityAssociation(w.ctx, &eks.DescribePodIdentityAssociationInput{ClusterName: name, AssociationId: summary.AssociationId})).Association
+			roles = append(roles, *found.RoleArn+aws.ToString(found.TargetRoleArn))
 		}
 		return roles
 	}
@@ -63,10 +69,10 @@ func TestAccessIsGrantedAndOthersEntriesStay(t *testing.T) {
 	edit(w, c, func() {
 		entry := &c.Spec.AccessEntries[0]
 		entry.KubernetesGroups, entry.AccessPolicies[0] = nil, eksv1.AccessPolicyReference{PolicyARN: admin, AccessScope: eksv1.AccessScope{Type: eksv1.AccessScopeTypeNamespace, Namespaces: []string{"apps"}}}
-		c.Spec.PodIdentityAssociations[0].RoleARN = role("two")
+		c.Spec.PodIdentityAssociations[0].RoleARN, c.Spec.PodIdentityAssociations[0].TargetRoleARN = role("two"), role("far")
 	})
 	settle(w, c)
-	w.Expect(podRoles()).To(ConsistOf(role("two"), role("manual")))
+	w.Expect(podRoles()).To(ConsistOf(role("two")+role("far"), role("manual")))
 	w.Expect(must(w.eks.DescribeAccessEntry(w.ctx, &eks.DescribeAccessEntryInput{ClusterName: name, PrincipalArn: new(role("dev"))})).AccessEntry.KubernetesGroups).To(BeEmpty())
 	w.Expect(must(w.eks.ListAssociatedAccessPolicies(w.ctx, &eks.ListAssociatedAccessPoliciesInput{ClusterName: name, PrincipalArn: new(role("dev"))})).AssociatedAccessPolicies).
 		To(ConsistOf(And(HaveField("PolicyArn", HaveValue(Equal(admin))), HaveField("AccessScope.Namespaces", ConsistOf("apps")))))
@@ -85,11 +91,12 @@ func TestRolesAndIdentityProviders(t *testing.T) {
 	w := parallelWorld(t)
 	c := w.draftEKS("federated", "1.34")
 	const extra = "arn:aws:iam::aws:policy/AmazonEKSVPCResourceController"
-	c.Spec.RoleOptions, c.Spec.AssociateOIDCProvider = infrav1.RoleOptions{RolePath: "/eks/", RoleAdditionalPolicies: []string{extra}}, true
+	c.Spec.RoleOptions, c.Spec.AssociateOIDCProvider = infrav1.RoleOptions{RolePath: "/eks/", RolePermissionsBoundary: extra, RoleAdditionalPolicies: []string{extra}}, true
 	c.Spec.OIDCIdentityProviderConfig = &eksv1.OIDCIdentityProviderConfig{IdentityProviderConfigName: "staff", IssuerURL: "https://login.example.com", ClientID: "one"}
 	w.buildEKS(c)
 	w.Expect(*w.described(c).RoleArn).To(HaveSuffix(":role/eks/federated-iam-service-role"))
 	w.Expect(w.policiesOf("federated-iam-service-role")).To(ConsistOf("AmazonEKSClusterPolicy", path.Base(extra)))
+	w.Expect(w.iam.GetRole(w.ctx, &iam.GetRoleInput{RoleName: new("federated-iam-service-role")})).To(HaveField("Role.PermissionsBoundary.PermissionsBoundaryArn", HaveValue(Equal(extra))))
 	issuer := strings.TrimPrefix(*w.described(c).Identity.Oidc.Issuer, "https://")
 	w.Expect(idsOf(w.census().OfKind(census.OIDCProvider))).To(ConsistOf(And(HaveSuffix(issuer), Equal(c.Status.OIDCProvider.ARN))))
 	w.Expect(c.Status.OIDCProvider.TrustPolicy).To(ContainSubstring(issuer + ":sub"))

@@ -64,7 +64,7 @@ func TestTheManagedPoolFlavorIsUpgradedInPlainSight(t *testing.T) {
 	w.Expect(c.Status.Version).To(HaveValue(Equal("v1.34.2")))
 	await(w, pool, "Upgrading=False")
 	w.Eventually(func() []corev1.Node { return w.nodes("pooled") }).Should(And(HaveLen(2), HaveEach(runsKubelet("v1.34.0-eks-abc1234"))))
-	w.Expect([]int{w.accepted("UpdateClusterVersion"), w.accepted("UpdateNodegroupVersion"), w.callsTo("ListUpdates")}).To(Equal([]int{2, 1, 0}))
+	w.Expect([]int{w.accepted("UpdateClusterVersion"), len(w.launched()), w.callsTo("ListUpdates")}).To(Equal([]int{2, 4, 0}))
 
 	// From the apply to the end, Flux never saw it as done, nor Argo CD once the manager had seen the edit.
 	during := slices.DeleteFunc(statuses.History(c.UID), func(v statuscheck.Version) bool {
@@ -99,6 +99,7 @@ func TestFargateProfilesTakeTurns(t *testing.T) {
 		}}
 	}
 	first, second, third := draft("serverless-fargate-0"), draft("batch"), draft("web")
+	second.Spec.RoleName, third.Spec.RoleName, second.Spec.AdditionalTags, third.Spec.AdditionalTags = "shared", "shared", infrav1.Tags{"of": "batch"}, infrav1.Tags{"of": "web"}
 	w.create(second, third)
 	for _, profile := range []*expv1.AWSFargateProfile{first, second, third} {
 		settle(w, profile)
@@ -110,6 +111,7 @@ func TestFargateProfilesTakeTurns(t *testing.T) {
 	w.Expect(made.Subnets).To(HaveLen(3))
 	w.Expect(w.policiesOf(path.Base(*made.PodExecutionRoleArn))).To(ConsistOf("AmazonEKSFargatePodExecutionRolePolicy"))
 	w.expectQuiet(second)
+	w.expectQuiet(third)
 	w.Expect(tryEdit(w, second, func() { second.Spec.Selectors[0].Namespace = "other" })).To(MatchError(ContainSubstring("EKS cannot edit a profile")))
 
 	public := draft("public")

@@ -5,6 +5,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+
+	"github.com/drover/drover/pkg/cloud/tags"
+
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -25,7 +29,9 @@ func TestControlPlaneSettingsAreComparedByMeaning(t *testing.T) {
 	alias := "arn:aws:kms:us-east-1:" + w.account + ":alias/cluster-api-provider-aws-secrets"
 	c.Spec.EndpointAccess.PublicCIDRs, c.Spec.EncryptionConfig = []string{"192.0.2.0/24", "198.51.100.0/24"}, &eksv1.EncryptionConfig{Provider: &alias, Resources: []string{"secrets"}}
 	c.Spec.Logging, c.Spec.AdditionalTags = &eksv1.Logging{Audit: true}, infrav1.Tags{"team": "a"}
+	c.Spec.RestrictPrivateSubnets = true
 	w.buildEKS(c)
+	w.Expect(w.described(c).ResourcesVpcConfig.SubnetIds).To(ConsistOf(c.Spec.NetworkSpec.Subnets[1].ID, c.Spec.NetworkSpec.Subnets[2].ID))
 	w.Expect(*w.described(c).EncryptionConfig[0].Provider.KeyArn).To(ContainSubstring(":key/"))
 	w.expectQuiet(c)
 	w.Expect(w.callsTo("UpdateClusterConfig") + w.callsTo("AssociateEncryptionConfig")).To(BeZero())
@@ -85,7 +91,7 @@ func TestAFailedUpdateIsReportedThoughEKSIsActive(t *testing.T) {
 	must(w.eks.UpdateClusterConfig(w.ctx, &eks.UpdateClusterConfigInput{Name: &c.Spec.EKSClusterName, DeletionProtection: new(true)}))
 	w.Eventually(func() *bool { return w.described(c).DeletionProtection }).Should(HaveValue(BeTrue()))
 	w.delete(w.clusterNamed(c.Name))
-	await(w, c, "Stalled=True DeletionBlocked", "deletion protection")
+	await(w, c, "Ready=False DeletionBlocked", "deletion protection")
 	must(w.eks.UpdateClusterConfig(w.ctx, &eks.UpdateClusterConfigInput{Name: &c.Spec.EKSClusterName, DeletionProtection: new(false)}))
 	w.tearDownEKS(c.Name)
 }
@@ -117,6 +123,15 @@ func TestAddonsAreUpdatedOnlyWhenTheirMeaningChanges(t *testing.T) {
 	}
 	w.Expect(*addon("coredns").ConfigurationValues).To(MatchJSON(`{"replicaCount": 3, "podLabels": {"a": "b"}}`))
 
+	for _, role := range []*string{new(roleIn(w.account)), nil} {
+		edit(w, c, func() { c.Spec.Addons[1].ServiceAccountRoleARN, c.Spec.Addons[1].PreserveOnDelete = role, true })
+		settle(w, c)
+		w.Expect(addon("coredns")).To(And(HaveField("ServiceAccountRoleArn", role), HaveField("Tags", HaveKeyWithValue("drover/preserve-on-delete", "true"))))
+	}
+	w.fault(front.Fault{Action: "UpdateAddon", Mode: front.Fail, Code: "ConfigurationConflict", Times: 1})
+	edit(w, c, func() { c.Spec.Addons[1].Configuration = "replicaCount: 4" })
+	await(w, c, "EKSAddonsConfigured=False UpdateFailed", "coredns", "ConfigurationConflict")
+
 	edit(w, c, func() { c.Spec.Addons[1].Version = "v9.9.9-eksbuild.1" })
 	await(w, c, "EKSAddonsConfigured=False InvalidParameterException", "coredns", "not supported")
 	w.Expect(c.Status.Ready).To(BeTrue())
@@ -147,7 +162,14 @@ func TestTheCNIAndTheProxyFollowTheSpec(t *testing.T) {
 	edit(w, c, func() { c.Spec.VpcCni.Disable = true })
 	settle(w, c)
 	w.Expect(daemonSets()).To(BeEmpty())
+
+	// What the CNI leaves of a node keeps EKS from deleting its own group too.
+	subnet := &c.Spec.NetworkSpec.Subnets[1].ID
+	leaked := must(w.ec2.CreateNetworkInterface(w.ctx, &ec2.CreateNetworkInterfaceInput{SubnetId: subnet, Groups: []string{*w.described(c).ResourcesVpcConfig.ClusterSecurityGroupId}})).NetworkInterface
+	w.tag(*leaked.NetworkInterfaceId, tags.Set{"cluster.k8s.amazonaws.com/name": c.Spec.EKSClusterName})
+	other := must(w.ec2.CreateNetworkInterface(w.ctx, &ec2.CreateNetworkInterfaceInput{SubnetId: subnet})).NetworkInterface
 	w.tearDownEKS(c.Name)
+	w.Expect(must(w.ec2.DescribeNetworkInterfaces(w.ctx, nil)).NetworkInterfaces).To(ConsistOf(HaveField("NetworkInterfaceId", other.NetworkInterfaceId)))
 }
 
 func TestLostRepliesAndLagMakeNoDuplicatesInEKS(t *testing.T) {

@@ -221,8 +221,8 @@ func TestTheManagerHasLittleAccessToKubernetes(t *testing.T) {
 	w := parallelWorld(t)
 	for question, allowed := range map[string]bool{
 		"get secrets": true, "patch awsclusters": true, "create secrets": true, "patch machinepools": true,
-		"list secrets": false, "watch secrets": false, "delete secrets": false, "delete awsmachines": false,
-		"patch awsclusterroleidentities": false, "patch awsclustercontrolleridentities": false, "patch machines": false, "get configmaps": false,
+		"list secrets": false, "watch secrets": false, "delete secrets": false, "delete awsclusters": false,
+		"patch awsclusterroleidentities": false, "patch awsclustercontrolleridentities": false, "delete machinepools": false, "get configmaps": false,
 	} {
 		answer, _ := w.kubectl("", slices.Concat([]string{"auth", "can-i", "--as=system:serviceaccount:capa-system:capa-controller-manager"}, strings.Fields(question))...)
 		w.Expect(strings.TrimSpace(answer)).To(Equal(map[bool]string{true: "yes", false: "no"}[allowed]), question)

@@ -115,6 +115,7 @@ func TestAnImageAndAVersionChangeInOneUpdate(t *testing.T) {
 
 	edit(w, c, func() { c.Spec.Version = new("1.34") })
 	edit(w, p.owner, func() { p.owner.Spec.Template.Spec.Version = "v1.34.0" })
+	await(w, pool, "Upgrading=True", "from 1.33 to 1.34", "Set an image for 1.34")
 	edit(w, pool, func() {
 		pool.Spec.AWSLaunchTemplate.AMI.ID = new(front.EKSImageID(front.AmazonLinux2023, 34, "x86_64"))
 	})

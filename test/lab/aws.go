@@ -36,7 +36,7 @@ func Policies() map[string]iampolicy.Document {
 // ControllerPolicy returns all that the manager may do.
 func ControllerPolicy() iampolicy.Document {
 	policies := Policies()
-	return iampolicy.New(slices.Concat(policies[bootstrap.ControllersPolicy].Statement, policies[bootstrap.EKSControllersPolicy].Statement)...)
+	return iampolicy.New(slices.Concat(policies[bootstrap.ControllersPolicy].Statement, policies[bootstrap.EKSControllersPolicy].Statement, policies[bootstrap.PoolControllersPolicy].Statement)...)
 }
 
 // StartAWS runs only the stand-in for AWS.

@@ -24,7 +24,7 @@ import (
 
 // watched holds the resources that have conditions, by group.
 var watched = map[schema.GroupVersion][]string{
-	infrav1.GroupVersion:     {"awsclusters", "awsmachines", "awsmanagedclusters", "awsmanagedmachinepools", "awsfargateprofiles"},
+	infrav1.GroupVersion:     {"awsclusters", "awsmachines", "awsmanagedclusters", "awsmachinepools", "awsmanagedmachinepools", "awsfargateprofiles"},
 	eksv1.GroupVersion:       {"awsmanagedcontrolplanes"},
 	bootstrapv1.GroupVersion: {"eksconfigs", "nodeadmconfigs"},
 }

@@ -39,6 +39,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Upgrading")].status
       name: Upgrading
       type: string
+    - jsonPath: .status.conditions[?(@.type=="NodesUpToDate")].status
+      name: Up to date
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -124,7 +127,7 @@ spec:
               awsLaunchTemplate:
                 description: |-
                   AWSLaunchTemplate gives the group a launch template, which also carries the MachinePool's bootstrap data.
-                  Changing it replaces the nodes. It cannot be added or removed later.
+                  Changing it replaces the nodes.
                 properties:
                   additionalSecurityGroups:
                     description: AdditionalSecurityGroups are joined besides the cluster's.
@@ -200,8 +203,9 @@ spec:
                         type: boolean
                     type: object
                   iamInstanceProfile:
-                    description: IAMInstanceProfile is refused for a managed node
-                      group, whose profile EKS makes from its role.
+                    description: IAMInstanceProfile names the instances' profile.
+                      It is refused for a managed node group, whose profile EKS makes
+                      from its role.
                     type: string
                   imageLookupBaseOS:
                     description: ImageLookupBaseOS is the value of {{.BaseOS}}. The
@@ -263,8 +267,8 @@ spec:
                     description: InstanceType is the instances' type.
                     type: string
                   marketType:
-                    description: MarketType can only be OnDemand for a managed node
-                      group. Use capacityType.
+                    description: MarketType says how the instances are paid for. A
+                      managed node group uses capacityType instead.
                     enum:
                     - OnDemand
                     - Spot
@@ -370,8 +374,8 @@ spec:
                     - size
                     type: object
                   spotMarketOptions:
-                    description: SpotMarketOptions are refused for a managed node
-                      group. Use capacityType.
+                    description: SpotMarketOptions ask for spot instances. A managed
+                      node group uses capacityType instead.
                     properties:
                       maxPrice:
                         description: MaxPrice is the most to pay for an hour, in US
@@ -464,6 +468,48 @@ spec:
                     description: Enabled turns it on.
                     type: boolean
                 type: object
+              nodeReplacement:
+                description: |-
+                  NodeReplacement says how nodes leave the pool. Under the strategy Graceful, an edit that EKS cannot make gives the
+                  pool a new node group.
+                properties:
+                  deadline:
+                    description: Deadline is how long after its cordon a node is terminated,
+                      whatever still runs on it. The default is never.
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration above zero, such as 12h
+                      rule: duration(self) > duration('0s')
+                  maxSurge:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: |-
+                      MaxSurge is how many nodes may be added ahead of those that they replace, as a number or a percentage of the
+                      replicas. Old nodes that a pod holds up do not count. The default is 100%.
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a number or a percentage, above zero
+                      rule: 'type(self) == int ? self > 0 : self.matches(''^[1-9][0-9]{0,2}%$'')'
+                  protectUnsafeToEvict:
+                    description: |-
+                      ProtectUnsafeToEvict also protects pods with cluster-autoscaler.kubernetes.io/safe-to-evict: "false". It is off
+                      by default, because pods that never end carry that too.
+                    type: boolean
+                  strategy:
+                    default: Native
+                    description: Strategy is Native, which keeps AWS's own behaviour,
+                      or Graceful, which never evicts a protected pod.
+                    enum:
+                    - Native
+                    - Graceful
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: maxSurge, deadline and protectUnsafeToEvict need strategy
+                    Graceful
+                  rule: self.strategy == 'Graceful' || !has(self.maxSurge) && !has(self.deadline)
+                    && !has(self.protectUnsafeToEvict)
               providerIDList:
                 description: ProviderIDList is filled in by Drover.
                 items:
@@ -657,7 +703,8 @@ spec:
                 description: LaunchTemplateID names the group's launch template.
                 type: string
               launchTemplateVersion:
-                description: LaunchTemplateVersion is that template's latest version.
+                description: LaunchTemplateVersion is the version from which new instances
+                  are launched.
                 type: string
               observedGeneration:
                 default: -1

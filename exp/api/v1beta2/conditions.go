@@ -10,12 +10,28 @@ const (
 	EKSNodegroupHealthyCondition = "EKSNodegroupHealthy"
 	// IAMNodegroupRolesReadyCondition covers the nodes' role.
 	IAMNodegroupRolesReadyCondition = "IAMNodegroupRolesReady"
-	// ASGReadyCondition covers the instances, tags and lifecycle hooks of its Auto Scaling group.
+)
+
+// Conditions of AWSMachinePool.
+const (
+	// InstanceRefreshStartedCondition is true while an instance refresh replaces its instances.
+	InstanceRefreshStartedCondition = "InstanceRefreshStarted"
+)
+
+// Conditions of both kinds of pool.
+const (
+	// NodesUpToDateCondition is false while nodes are being replaced or removed. It gives the counts, and the pods that
+	// hold nodes up. A managed pool has it only under the strategy Graceful.
+	NodesUpToDateCondition = "NodesUpToDate"
+	// ASGReadyCondition covers the Auto Scaling group.
 	ASGReadyCondition = "ASGReady"
+	// InstancesReadyCondition is true when the group has the instances that it should, and gives the reason if they do not launch.
+	InstancesReadyCondition = "InstancesReady"
+	// LifecycleHookReadyCondition covers the lifecycle hooks, if there are any.
+	LifecycleHookReadyCondition = "LifecycleHookReady"
 	// LaunchTemplateReadyCondition covers the launch template, if there is one.
 	LaunchTemplateReadyCondition = "LaunchTemplateReady"
-	// PostLaunchTemplateUpdateOperationCondition says the same as EKSNodegroupUpToDate, if there is a launch
-	// template.
+	// PostLaunchTemplateUpdateOperationCondition is true when the nodes have followed the launch template, if there is one.
 	PostLaunchTemplateUpdateOperationCondition = "PostLaunchTemplateUpdateOperationSuccess"
 )
 

@@ -1,4 +1,4 @@
-// Package v1beta2 holds the kinds that are behind feature gates: node groups and Fargate profiles.
+// Package v1beta2 holds the kinds that are behind feature gates: machine pools and Fargate profiles.
 //
 // +kubebuilder:object:generate=true
 // +groupName=infrastructure.cluster.x-k8s.io
@@ -16,7 +16,8 @@ var GroupVersion = schema.GroupVersion{Group: "infrastructure.cluster.x-k8s.io",
 // AddToScheme registers this package's kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion,
-		&AWSManagedMachinePool{}, &AWSManagedMachinePoolList{},
+		&AWSMachinePool{}, &AWSMachinePoolList{}, &AWSMachinePoolTemplate{}, &AWSMachinePoolTemplateList{},
+		&AWSManagedMachinePool{}, &AWSManagedMachinePoolList{}, &AWSManagedMachinePoolTemplate{}, &AWSManagedMachinePoolTemplateList{},
 		&AWSFargateProfile{}, &AWSFargateProfileList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)

@@ -28,7 +28,7 @@ type AWSLaunchTemplate struct {
 	// +optional
 	SSHKeyName *string `json:"sshKeyName,omitempty"`
 
-	// IAMInstanceProfile is refused for a managed node group, whose profile EKS makes from its role.
+	// IAMInstanceProfile names the instances' profile. It is refused for a managed node group, whose profile EKS makes from its role.
 	// +optional
 	IAMInstanceProfile string `json:"iamInstanceProfile,omitempty"`
 
@@ -64,11 +64,11 @@ type AWSLaunchTemplate struct {
 	// +optional
 	CapacityReservationPreference CapacityReservationPreference `json:"capacityReservationPreference,omitempty"`
 
-	// MarketType can only be OnDemand for a managed node group. Use capacityType.
+	// MarketType says how the instances are paid for. A managed node group uses capacityType instead.
 	// +optional
 	MarketType infrav1.MarketType `json:"marketType,omitempty"`
 
-	// SpotMarketOptions are refused for a managed node group. Use capacityType.
+	// SpotMarketOptions ask for spot instances. A managed node group uses capacityType instead.
 	// +optional
 	SpotMarketOptions *infrav1.SpotMarketOptions `json:"spotMarketOptions,omitempty"`
 

@@ -102,7 +102,7 @@ type AWSManagedMachinePoolSpec struct {
 	RemoteAccess *RemoteAccess `json:"remoteAccess,omitempty"`
 
 	// AWSLaunchTemplate gives the group a launch template, which also carries the MachinePool's bootstrap data.
-	// Changing it replaces the nodes. It cannot be added or removed later.
+	// Changing it replaces the nodes.
 	// +optional
 	AWSLaunchTemplate *AWSLaunchTemplate `json:"awsLaunchTemplate,omitempty"`
 
@@ -117,6 +117,11 @@ type AWSManagedMachinePoolSpec struct {
 	// Taints go on the Nodes.
 	// +optional
 	Taints []Taint `json:"taints,omitempty"`
+
+	// NodeReplacement says how nodes leave the pool. Under the strategy Graceful, an edit that EKS cannot make gives the
+	// pool a new node group.
+	// +optional
+	NodeReplacement *NodeReplacement `json:"nodeReplacement,omitempty"`
 
 	// UpdateConfig says how many nodes EKS replaces at once. The default is one.
 	// +optional
@@ -218,43 +223,7 @@ type NodeRepairConfig struct {
 
 // AWSManagedMachinePoolStatus is what Drover last saw in AWS.
 type AWSManagedMachinePoolStatus struct {
-	// Conditions say what is ready, and what stands in the way.
-	// +optional
-	// +listType=map
-	// +listMapKey=type
-	// +kubebuilder:validation:MaxItems=32
-	Conditions []metav1.Condition `json:"conditions,omitempty"`
-
-	// ObservedGeneration is the generation that this status describes. It is -1 until the first reconcile.
-	// +optional
-	// +kubebuilder:default=-1
-	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-
-	// Ready turns true when the group is first usable, and stays true: while it is false, Cluster API ignores the
-	// list of nodes.
-	// +optional
-	// +kubebuilder:default=false
-	Ready bool `json:"ready"`
-
-	// Initialization says the same.
-	// +optional
-	Initialization infrav1.Initialization `json:"initialization,omitempty,omitzero"`
-
-	// Replicas counts the group's instances.
-	// +optional
-	Replicas int32 `json:"replicas"`
-
-	// Version is the minor Kubernetes version that the group has finished moving to.
-	// +optional
-	Version string `json:"version,omitempty"`
-
-	// LaunchTemplateID names the group's launch template.
-	// +optional
-	LaunchTemplateID *string `json:"launchTemplateID,omitempty"`
-
-	// LaunchTemplateVersion is that template's latest version.
-	// +optional
-	LaunchTemplateVersion *string `json:"launchTemplateVersion,omitempty"`
+	PoolStatus `json:",inline"`
 }
 
 // AWSManagedMachinePool is an EKS managed node group.
@@ -268,6 +237,7 @@ type AWSManagedMachinePoolStatus struct {
 // +kubebuilder:printcolumn:name="Replicas",type=integer,JSONPath=`.status.replicas`
 // +kubebuilder:printcolumn:name="Version",type=string,JSONPath=`.status.version`
 // +kubebuilder:printcolumn:name="Upgrading",type=string,JSONPath=`.status.conditions[?(@.type=="Upgrading")].status`
+// +kubebuilder:printcolumn:name="Up to date",type=string,JSONPath=`.status.conditions[?(@.type=="NodesUpToDate")].status`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 type AWSManagedMachinePool struct {
 	metav1.TypeMeta   `json:",inline"`

@@ -176,6 +176,24 @@ func (j *Journal) Removed(key converge.Key, id string) {
 	}
 }
 
+// Forget drops a closed entry whose key will not be used again.
+func (j *Journal) Forget(key converge.Key) {
+	if j.Entry(key).Phase == Closed {
+		delete(j.record.Entries, key)
+	}
+}
+
+// Since returns when a note took its present value, and starts counting if that is new.
+func (j *Journal) Since(name, value string) time.Time {
+	stamp, noted, _ := strings.Cut(j.Note(name), " ")
+	since, err := time.Parse(time.RFC3339, stamp)
+	if err != nil || noted != value {
+		since = j.now().UTC().Truncate(time.Second)
+		j.SetNote(name, since.Format(time.RFC3339)+" "+value)
+	}
+	return since
+}
+
 // MustWait reports whether a resource that no listing shows may exist all the same, in a way that
 // makes another create unsafe.
 func (j *Journal) MustWait(key converge.Key, class Class) bool {

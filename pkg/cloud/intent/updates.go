@@ -2,6 +2,8 @@ package intent
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +16,8 @@ type Update struct {
 	Attempt int    `json:"attempt,omitempty"`
 	From    string `json:"from,omitempty"`
 	To      string `json:"to,omitempty"`
+	// Repeats counts the times in a row that the same change has succeeded, and was still needed.
+	Repeats int `json:"repeats,omitempty"`
 	// ID is AWS's, while the update runs.
 	ID string `json:"id,omitempty"`
 	// HoldUntil is when the same change may be sent again.
@@ -47,4 +51,12 @@ func (j *Journal) SetUpdate(key converge.Key, field string, update Update) {
 // token is sent again, and AWS answers with the first call's update.
 func (j *Journal) UpdateToken(key converge.Key, field string, update Update) string {
 	return j.Digest(fmt.Sprintf("%s\x00%d\x00%s", updateKey(key, field), update.Attempt, update.To))
+}
+
+// KeepUpdates forgets the attempts on every resource of a kind but the given ones.
+func (j *Journal) KeepUpdates(kind converge.Key, keys []converge.Key) {
+	maps.DeleteFunc(j.record.Updates, func(name string, _ Update) bool {
+		key, _, _ := strings.Cut(name, "#")
+		return converge.Key(key).Kind() == string(kind) && !slices.Contains(keys, converge.Key(key))
+	})
 }

@@ -94,14 +94,21 @@ type iamAPI interface {
 
 type autoScalingAPI interface {
 	autoscaling.DescribeAutoScalingGroupsAPIClient
+	autoscaling.DescribeInstanceRefreshesAPIClient
+	autoscaling.DescribeScalingActivitiesAPIClient
 	DescribeLifecycleHooks(context.Context, *autoscaling.DescribeLifecycleHooksInput, ...func(*autoscaling.Options)) (*autoscaling.DescribeLifecycleHooksOutput, error)
 }
 
 // EKSPermissions returns what reading needs besides, for EKS clusters. It must see a namesake that is not ours.
 func EKSPermissions() []permission.Grant {
 	return []permission.Grant{{Name: "Read", Actions: permission.Join(
-		permission.Methods[eksAPI]("eks"), permission.Methods[iamAPI]("iam"), permission.Methods[autoScalingAPI]("autoscaling"),
+		permission.Methods[eksAPI]("eks"), permission.Methods[iamAPI]("iam"),
 	)}}
+}
+
+// PoolPermissions returns what reading needs besides for machine pools.
+func PoolPermissions() []permission.Grant {
+	return []permission.Grant{{Name: "Read", Actions: permission.Methods[autoScalingAPI]("autoscaling")}}
 }
 
 // Permissions returns the IAM permissions that reading needs. AWS cannot limit listings by tag.
@@ -109,6 +116,8 @@ func Permissions() []permission.Grant {
 	return []permission.Grant{
 		{Name: "Read", Actions: permission.Join(
 			permission.Methods[ec2API]("ec2"),
+			// The deletion of any cluster looks for groups that were left behind.
+			permission.Methods[autoscaling.DescribeAutoScalingGroupsAPIClient]("autoscaling"),
 			permission.Methods[elbAPI]("elasticloadbalancing"),
 			permission.Methods[elbv2API]("elasticloadbalancing"),
 		)},

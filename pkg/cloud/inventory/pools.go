@@ -1,9 +1,12 @@
 package inventory
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"strconv"
+	"slices"
+
+	"github.com/drover/drover/pkg/cloud/tags"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
@@ -17,7 +20,7 @@ import (
 type poolAnswers struct {
 	groups    answer[[]asgtypes.AutoScalingGroup]
 	templates answer[[]ec2types.LaunchTemplate]
-	versions  table[*ec2types.LaunchTemplateVersion]
+	versions  table[[]ec2types.LaunchTemplateVersion]
 	hooks     table[[]asgtypes.LifecycleHook]
 }
 
@@ -25,11 +28,7 @@ func (v *View) bindPools() {
 	v.ScalingGroups.bind(v, &v.region.pools.groups,
 		func(r asgtypes.AutoScalingGroup) (_, _ *string) { return r.AutoScalingGroupName, nil },
 		func(ctx context.Context, names []string) ([]asgtypes.AutoScalingGroup, error) {
-			input := &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: names, MaxRecords: aws.Int32(100)}
-			return allPages(ctx, autoscaling.NewDescribeAutoScalingGroupsPaginator(v.api.autoScaling, input),
-				func(page *autoscaling.DescribeAutoScalingGroupsOutput) []asgtypes.AutoScalingGroup {
-					return page.AutoScalingGroups
-				})
+			return v.scalingGroups(ctx, autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: names})
 		})
 	// An autoscaler's new nodes come to light only through this listing.
 	v.ScalingGroups.age = PoolPeriod
@@ -51,18 +50,45 @@ func (v *View) bindPools() {
 	})
 }
 
-// LaunchTemplateVersion returns one version of a template. Versions never change.
-func (v *View) LaunchTemplateVersion(ctx context.Context, id string, number int64) (*ec2types.LaunchTemplateVersion, error) {
-	return v.region.pools.versions.get(ctx, fmt.Sprint(id, "/", number), v.expiry(attributeAge), func(ctx context.Context) (*ec2types.LaunchTemplateVersion, error) {
-		reply, err := v.api.ec2.DescribeLaunchTemplateVersions(ctx, &ec2.DescribeLaunchTemplateVersionsInput{LaunchTemplateId: &id, Versions: []string{strconv.FormatInt(number, 10)}})
-		if err != nil {
-			return nil, err
-		}
-		if len(reply.LaunchTemplateVersions) == 0 {
-			return nil, fmt.Errorf("EC2 does not show version %d of launch template %s", number, id)
-		}
-		return &reply.LaunchTemplateVersions[0], nil
+// LaunchTemplateVersions returns all of a template's, newest first. Versions never change, so an answer holds until
+// there is a new one.
+func (v *View) LaunchTemplateVersions(ctx context.Context, template ec2types.LaunchTemplate) ([]ec2types.LaunchTemplateVersion, error) {
+	question := fmt.Sprint(aws.ToString(template.LaunchTemplateId), "/", aws.ToInt64(template.LatestVersionNumber))
+	return v.region.pools.versions.get(ctx, question, v.oldest(ctx, attributeAge), func(ctx context.Context) ([]ec2types.LaunchTemplateVersion, error) {
+		pages := ec2.NewDescribeLaunchTemplateVersionsPaginator(v.api.ec2, &ec2.DescribeLaunchTemplateVersionsInput{LaunchTemplateId: template.LaunchTemplateId, MaxResults: aws.Int32(200)})
+		versions, err := allPages(ctx, pages, func(page *ec2.DescribeLaunchTemplateVersionsOutput) []ec2types.LaunchTemplateVersion {
+			return page.LaunchTemplateVersions
+		})
+		slices.SortFunc(versions, func(a, b ec2types.LaunchTemplateVersion) int {
+			return cmp.Compare(aws.ToInt64(b.VersionNumber), aws.ToInt64(a.VersionNumber))
+		})
+		return versions, err
 	})
+}
+
+// OwnedScalingGroups returns the groups of a cluster.
+func (v *View) OwnedScalingGroups(ctx context.Context, owner tags.Owner) ([]asgtypes.AutoScalingGroup, error) {
+	return v.scalingGroups(ctx, autoscaling.DescribeAutoScalingGroupsInput{Filters: []asgtypes.Filter{{Name: aws.String("tag:" + tags.OwnerKey), Values: []string{owner.String()}}}})
+}
+
+func (v *View) scalingGroups(ctx context.Context, input autoscaling.DescribeAutoScalingGroupsInput) ([]asgtypes.AutoScalingGroup, error) {
+	input.MaxRecords = aws.Int32(100)
+	return allPages(ctx, autoscaling.NewDescribeAutoScalingGroupsPaginator(v.api.autoScaling, &input),
+		func(page *autoscaling.DescribeAutoScalingGroupsOutput) []asgtypes.AutoScalingGroup {
+			return page.AutoScalingGroups
+		})
+}
+
+// LatestRefresh returns a group's most recent instance refresh, or nil.
+func (v *View) LatestRefresh(ctx context.Context, group string) (*asgtypes.InstanceRefresh, error) {
+	reply, err := v.api.autoScaling.DescribeInstanceRefreshes(ctx, &autoscaling.DescribeInstanceRefreshesInput{AutoScalingGroupName: &group, MaxRecords: aws.Int32(1)})
+	return first(cmp.Or(reply, &autoscaling.DescribeInstanceRefreshesOutput{}).InstanceRefreshes, err)
+}
+
+// LatestActivity returns what a group has done most recently, or nil.
+func (v *View) LatestActivity(ctx context.Context, group string) (*asgtypes.Activity, error) {
+	reply, err := v.api.autoScaling.DescribeScalingActivities(ctx, &autoscaling.DescribeScalingActivitiesInput{AutoScalingGroupName: &group, MaxRecords: aws.Int32(1)})
+	return first(cmp.Or(reply, &autoscaling.DescribeScalingActivitiesOutput{}).Activities, err)
 }
 
 // LifecycleHooks returns the hooks of an Auto Scaling group.

@@ -3,7 +3,10 @@ package scope
 import (
 	"bytes"
 	"cmp"
+	"regexp"
 	"strings"
+
+	"github.com/drover/drover/pkg/cloud/inventory"
 
 	"k8s.io/utils/ptr"
 
@@ -55,6 +58,12 @@ func (s Secret) ForNodeadm() bool { return bytes.Contains(s, []byte("node.eks.aw
 // ForBootstrapScript reports whether bootstrap data runs the script that Amazon Linux 2023 no longer has.
 func (s Secret) ForBootstrapScript() bool { return bytes.Contains(s, []byte("/etc/eks/bootstrap.sh")) }
 
+// BypassesCloudInit reports whether bootstrap data is for an image that reads the user data with a tool of its own, and
+// so cannot be made to fetch it: Amazon Linux 2023, Bottlerocket, Talos or Windows.
+func (s Secret) BypassesCloudInit() bool { return s.ForNodeadm() || foreignData.Match(s) }
+
+var foreignData = regexp.MustCompile(`(?m)^(\[settings[.\]]|version: v1alpha1\r?$|<powershell>)`)
+
 // FoundMachine is what the services of a machine tell each other.
 type FoundMachine struct {
 	// Instance is nil until one has been observed.
@@ -70,7 +79,7 @@ func ForMachine(base Base, machine *infrav1.AWSMachine, cluster *infrav1.AWSClus
 	}
 	spec := machine.Spec.DeepCopy()
 	spec.Default()
-	spec.ImageLookup = inheritLookup(spec.ImageLookup, cluster.Spec.ImageLookup)
+	spec.ImageLookup = InheritLookup(spec.ImageLookup, cluster.Spec.ImageLookup)
 	if spec.SSHKeyName == nil {
 		fallback := infrav1.DefaultSSHKeyName
 		if _, external := cluster.Annotations[managedByAnnotation]; external {
@@ -90,7 +99,8 @@ func ForMachine(base Base, machine *infrav1.AWSMachine, cluster *infrav1.AWSClus
 	}
 }
 
-func inheritLookup(own, cluster infrav1.ImageLookup) infrav1.ImageLookup {
+// InheritLookup fills in what a machine or a pool leaves to its cluster.
+func InheritLookup(own, cluster infrav1.ImageLookup) infrav1.ImageLookup {
 	return infrav1.ImageLookup{
 		ImageLookupFormat: cmp.Or(own.ImageLookupFormat, cluster.ImageLookupFormat),
 		ImageLookupOrg:    cmp.Or(own.ImageLookupOrg, cluster.ImageLookupOrg),
@@ -136,3 +146,12 @@ func (m Machine) Key() converge.Key { return InstanceKey + converge.Key("/"+m.Na
 
 // KnownInstanceID returns the ID of the instance that the machine is known to have had, or "".
 func (m Machine) KnownInstanceID() string { return cmp.Or(m.InstanceID, m.Journal.Entry(m.Key()).ID) }
+
+// FiltersOf returns a reference's filters as EC2 takes them.
+func FiltersOf(reference infrav1.AWSResourceReference) inventory.Filters {
+	var filters inventory.Filters
+	for _, filter := range reference.Filters {
+		filters = append(filters, inventory.Filter(filter.Name, filter.Values...))
+	}
+	return filters
+}

@@ -4,6 +4,10 @@ import (
 	"cmp"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/drover/drover/pkg/cloud/intent"
+
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/names"
 )
@@ -19,8 +23,7 @@ type Role struct {
 	Options infrav1.RoleOptions
 	// Policies are the ARNs of all that a role of ours should have.
 	Policies []string
-	// Shared is true while another object of the cluster names the role too. The last one deletes it.
-	Shared bool
+	Sharing
 	// ARN is filled in once the role has been observed.
 	ARN *string
 }
@@ -41,4 +44,18 @@ func (r *Role) choose(given, generated, standard string) {
 	if given == "" && (r.MayCreate || r.Journal.Record().MayHoldResources()) {
 		r.Journal.SetNote(roleNote, r.Name)
 	}
+}
+
+// Sharing says how an object stands to others of its cluster that have the same role.
+type Sharing struct {
+	// Shared is true if one of them keeps the role's settings, and deletes it.
+	Shared bool
+	// InUseBy, in a deletion, names one that has to go first.
+	InUseBy string
+}
+
+// ChosenRole returns the role that Drover has chosen for an object that names none, or "".
+func ChosenRole(object metav1.Object) string {
+	record, _ := intent.Decode(object.GetAnnotations()[infrav1.JournalAnnotation], object.GetNamespace()+"/"+object.GetName()) // Its own pass reports that.
+	return record.Notes[roleNote]
 }

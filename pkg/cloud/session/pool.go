@@ -29,8 +29,8 @@ import (
 const (
 	// failureMemory spares STS one call per object while an identity is broken.
 	failureMemory = 3 * time.Second
-	// refreshAhead renews a role's credentials before a call can outlive them.
-	refreshAhead = 2 * time.Minute
+	// refreshAhead renews a role's credentials while the readers of an EKS token that they have signed can still catch up.
+	refreshAhead = 7 * time.Minute
 )
 
 // ErrNoRegion means that neither the object nor the manager's environment names a region.

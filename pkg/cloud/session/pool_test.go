@@ -85,14 +85,14 @@ func isolate(t *testing.T) (fake *fakeAWS, credentialsFile string) {
 func TestAnEKSTokenIsSignedForOneClusterAndDueBeforeItsCredentialsEnd(t *testing.T) {
 	g := NewWithT(t)
 	fake, _ := isolate(t)
-	fake.lifetime = 4 * time.Minute
+	fake.lifetime = 9 * time.Minute
 	s, err := fake.pool(nil).Get(t.Context(), Identity{Key: keyed.Key, Roles: []Role{{ARN: "arn:aws:iam::111122223333:role/drover"}}}, "eu-west-1")
 	g.Expect(err).NotTo(HaveOccurred())
 	token, err := s.EKSToken(t.Context(), "prod")
 	g.Expect(err).NotTo(HaveOccurred())
 	request, err := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(token.Value, "k8s-aws-v1."))
 	g.Expect(string(request), err).To(And(ContainSubstring("Action=GetCallerIdentity"), ContainSubstring("X-Amz-SignedHeaders=host%3Bx-k8s-aws-id"), ContainSubstring("X-Amz-Expires=60")))
-	g.Expect(token.RenewAt).To(BeTemporally("<", time.Now().Add(fake.lifetime-time.Minute)))
+	g.Expect(token.RenewAt).To(BeTemporally("<", time.Now().Add(fake.lifetime-6*time.Minute)))
 	g.Expect(fmt.Sprint(token)).NotTo(ContainSubstring("k8s-aws"))
 }
 

@@ -70,6 +70,8 @@ func (e *eksCluster) checkAddon(addon ekstypes.Addon) *refusal {
 		return r.name == *addon.AddonName && r.version == *addon.AddonVersion && r.from <= e.version() && e.version() <= r.to
 	}):
 		return refusef(invalidParameter, "Addon version specified is not supported")
+	case ptr.Equal(addon.ServiceAccountRoleArn, new("")):
+		return refusef(invalidParameter, "serviceAccountRoleArn cannot be empty")
 	case yaml.Unmarshal([]byte(aws.ToString(addon.ConfigurationValues)), &map[string]json.RawMessage{}) != nil:
 		return refusef(invalidParameter, "ConfigurationValue provided in request is not supported")
 	}
@@ -123,13 +125,14 @@ func updateAddon(e *eksCluster, c *call, input *eks.UpdateAddonInput) (*eks.Upda
 	}
 	after := *addon
 	after.AddonVersion, after.ConfigurationValues = cmp.Or(input.AddonVersion, addon.AddonVersion), cmp.Or(input.ConfigurationValues, addon.ConfigurationValues)
-	after.ServiceAccountRoleArn, after.Health, after.ModifiedAt = cmp.Or(input.ServiceAccountRoleArn, addon.ServiceAccountRoleArn), &ekstypes.AddonHealth{}, new(time.Now())
+	after.ServiceAccountRoleArn, after.Health, after.ModifiedAt = input.ServiceAccountRoleArn, &ekstypes.AddonHealth{}, new(time.Now())
 	if refused := e.checkAddon(after); refused != nil {
 		return nil, refused
 	}
 	addon.Status, after.Status = ekstypes.AddonStatusUpdating, ekstypes.AddonStatusActive
 	return &eks.UpdateAddonOutput{Update: e.newUpdate(ekstypes.UpdateTypeAddonUpdate, *addon.AddonName).finishLater(c, addonWork, func() { *addon = after }, func() {
 		if addon.Status == ekstypes.AddonStatusUpdating {
+			*addon = after
 			addon.Status = ekstypes.AddonStatusUpdateFailed
 		}
 	})}, nil

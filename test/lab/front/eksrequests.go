@@ -3,6 +3,7 @@ package front
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -73,23 +74,34 @@ func eksRequests(c *call, action string) []request {
 		}
 	}
 	if id := input.LaunchTemplate.Id; id != nil {
-		requests = append(requests, onTagged("ec2:RunInstances", "arn:aws:ec2:*:*:launch-template/"+*id, c.region.ec2Tags(*id)))
+		requests = append(requests, c.region.launchRequests(*id, aws.ToString(input.LaunchTemplate.Version))...)
 	}
 	return requests
 }
 
 func scalingRequests(c *call, action string) []request {
-	group, _ := c.scalingGroup()
-	if group == nil {
-		return []request{onTagged(action, c.arn("autoScalingGroup:*:autoScalingGroupName/"+c.form.Get("AutoScalingGroupName")), nil)}
+	requests := []request{onTagged(action, c.arn("autoScalingGroup:*:autoScalingGroupName/"+c.form.Get("AutoScalingGroupName")), nil)}
+	if group, _ := c.scalingGroup(); c.action == "CreateAutoScalingGroup" {
+		requests = creation(c, action, requests[0].resource, "", c.memberTags())[:1]
+	} else if group != nil {
+		requests[0] = onTagged(action, *group.AutoScalingGroupARN, group.tags())
 	}
-	set := map[string]string{}
-	for _, tag := range group.Tags {
-		set[*tag.Key] = aws.ToString(tag.Value)
+	for _, name := range c.names() {
+		switch value := c.form.Get(name); {
+		case strings.HasSuffix(name, "RoleARN"):
+			requests = append(requests, passRole(value, "autoscaling.amazonaws.com"))
+		case strings.HasSuffix(name, "LaunchTemplateId"):
+			requests = append(requests, c.region.launchRequests(value, c.form.Get(strings.TrimSuffix(name, "LaunchTemplateId")+"Version"))...)
+		}
 	}
-	requests := []request{onTagged(action, *group.AutoScalingGroupARN, set)}
-	if role := c.form.Get("RoleARN"); role != "" {
-		requests = append(requests, passRole(role, "autoscaling.amazonaws.com"))
+	return requests
+}
+
+// launchRequests returns those of the trial launch that EKS and Auto Scaling make in the name of their caller.
+func (r *region) launchRequests(templateID, version string) []request {
+	requests := []request{onTagged("ec2:RunInstances", "arn:aws:ec2:*:*:launch-template/"+templateID, r.ec2Tags(templateID))}
+	if _, data := r.templateData(&templateID, nil, &version); data != nil {
+		requests = append(requests, requestsOf(r.ownCall(ec2Service, "RunInstances", maps.Clone(data)))...)
 	}
 	return requests
 }

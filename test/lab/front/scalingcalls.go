@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -21,18 +22,33 @@ const (
 )
 
 var scalingRoutes = map[string]handler{
-	"DescribeAutoScalingGroups": serveWith(describeScalingGroups),
-	"SetDesiredCapacity":        inScalingGroup(setDesiredCapacity),
-	"CreateOrUpdateTags":        serveWith(putScalingTags),
-	"DeleteTags":                serveWith(deleteScalingTags),
-	"PutLifecycleHook":          inScalingGroup(putHook),
-	"DescribeLifecycleHooks":    inScalingGroup(describeHooks),
-	"DeleteLifecycleHook":       inScalingGroup(deleteHook),
+	"DescribeAutoScalingGroups":           serveWith(describeScalingGroups),
+	"CreateAutoScalingGroup":              serveWith(createScalingGroup),
+	"UpdateAutoScalingGroup":              inScalingGroup(updateScalingGroup),
+	"DeleteAutoScalingGroup":              inScalingGroup(deleteScalingGroup),
+	"SuspendProcesses":                    inScalingGroup(suspendProcesses),
+	"ResumeProcesses":                     inScalingGroup(resumeProcesses),
+	"SetInstanceProtection":               inScalingGroup(setProtection),
+	"TerminateInstanceInAutoScalingGroup": inScalingGroup(terminateMember),
+	"DescribeScalingActivities":           inScalingGroup(describeActivities),
+	"StartInstanceRefresh":                inScalingGroup(startRefresh),
+	"CancelInstanceRefresh":               inScalingGroup(cancelRefresh),
+	"DescribeInstanceRefreshes":           inScalingGroup(describeRefreshes),
+	"CompleteLifecycleAction":             inScalingGroup(completeHook),
+	"SetDesiredCapacity":                  inScalingGroup(setDesiredCapacity),
+	"CreateOrUpdateTags":                  serveWith(putScalingTags),
+	"DeleteTags":                          serveWith(deleteScalingTags),
+	"PutLifecycleHook":                    inScalingGroup(putHook),
+	"DescribeLifecycleHooks":              inScalingGroup(describeHooks),
+	"DeleteLifecycleHook":                 inScalingGroup(deleteHook),
 }
 
 // scalingGroup returns the group that a call is about.
 func (c *call) scalingGroup() (*scalingGroup, *refusal) {
-	name := c.form.Get("AutoScalingGroupName") + c.form.Get("Tags.member.1.ResourceId")
+	name := cmp.Or(c.form.Get("AutoScalingGroupName"), c.form.Get("Tags.member.1.ResourceId"))
+	if instance := c.region.instances[c.form.Get("InstanceId")]; name == "" && instance != nil && instance.group != nil {
+		name = *instance.group.AutoScalingGroupName
+	}
 	if group := c.region.scalingGroups[name]; group != nil {
 		return group, nil
 	}
@@ -49,7 +65,7 @@ func describeScalingGroups(c *call, input *autoscaling.DescribeAutoScalingGroups
 	}
 	var groups []asgtypes.AutoScalingGroup
 	for _, name := range slices.Sorted(maps.Keys(c.region.scalingGroups)) {
-		if group, _ := lookUp(c, c.region.scalingGroups, name, "group"); group != nil && (len(input.AutoScalingGroupNames) == 0 || slices.Contains(input.AutoScalingGroupNames, name)) {
+		if group, _ := lookUp(c, c.region.scalingGroups, name, "group"); group != nil && group.passes(input.Filters) && (len(input.AutoScalingGroupNames) == 0 || slices.Contains(input.AutoScalingGroupNames, name)) {
 			groups = append(groups, group.described())
 		}
 	}
@@ -90,27 +106,17 @@ func deleteScalingTags(c *call, input *autoscaling.DeleteTagsInput) (*autoscalin
 	return nil, c.changeScalingTags(input.Tags, (*scalingGroup).dropTag)
 }
 
-// putHook keeps the settings that a call leaves out.
-func putHook(s *scalingGroup, _ *call, input *autoscaling.PutLifecycleHookInput) (*autoscaling.PutLifecycleHookOutput, *refusal) {
-	hook, old := copyAs[asgtypes.LifecycleHook](input), s.hooks[*input.LifecycleHookName]
-	hook.DefaultResult, hook.HeartbeatTimeout = cmp.Or(hook.DefaultResult, old.DefaultResult, new("ABANDON")), cmp.Or(hook.HeartbeatTimeout, old.HeartbeatTimeout, new(int32(3600)))
-	hook.NotificationTargetARN, hook.RoleARN = cmp.Or(hook.NotificationTargetARN, old.NotificationTargetARN), cmp.Or(hook.RoleARN, old.RoleARN)
-	hook.NotificationMetadata, hook.LifecycleTransition = cmp.Or(hook.NotificationMetadata, old.NotificationMetadata), cmp.Or(hook.LifecycleTransition, old.LifecycleTransition)
-	if *hook.HeartbeatTimeout < 30 || *hook.HeartbeatTimeout > 7200 || hook.LifecycleTransition == nil || (hook.RoleARN == nil) != (hook.NotificationTargetARN == nil) {
-		return nil, refusef(validationError, "A hook needs a transition, a timeout from 30 to 7200 seconds, and a role with any target.")
+func (s *scalingGroup) tags() map[string]string {
+	set := map[string]string{}
+	for _, tag := range s.Tags {
+		set[*tag.Key] = aws.ToString(tag.Value)
 	}
-	s.hooks[*hook.LifecycleHookName] = hook
-	return nil, nil
+	return set
 }
 
-func describeHooks(s *scalingGroup, _ *call, _ *autoscaling.DescribeLifecycleHooksInput) (*autoscaling.DescribeLifecycleHooksOutput, *refusal) {
-	return &autoscaling.DescribeLifecycleHooksOutput{LifecycleHooks: slices.Collect(maps.Values(s.hooks))}, nil
-}
-
-func deleteHook(s *scalingGroup, _ *call, input *autoscaling.DeleteLifecycleHookInput) (*autoscaling.DeleteLifecycleHookOutput, *refusal) {
-	if _, exists := s.hooks[*input.LifecycleHookName]; !exists {
-		return nil, refusef(validationError, "No Lifecycle Hook found with name '%s'", *input.LifecycleHookName)
-	}
-	delete(s.hooks, *input.LifecycleHookName)
-	return nil, nil
+// passes knows only filters by the value of a tag.
+func (s *scalingGroup) passes(filters []asgtypes.Filter) bool {
+	return !slices.ContainsFunc(filters, func(f asgtypes.Filter) bool {
+		return !slices.Contains(f.Values, s.tags()[strings.TrimPrefix(*f.Name, "tag:")])
+	})
 }

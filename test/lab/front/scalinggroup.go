@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"net/url"
 	"reflect"
 	"slices"
@@ -27,6 +28,7 @@ type scalingGroup struct {
 	// failure is why the last launch did not work, while another is needed.
 	failure    string
 	nextLaunch time.Time
+	refreshes  []*refresh
 	// owner is set if EKS has made the group.
 	owner *nodeGroup
 }
@@ -34,8 +36,11 @@ type scalingGroup struct {
 // member is an instance in a group.
 type member struct {
 	*Instance
-	template asgtypes.LaunchTemplateSpecification
-	state    asgtypes.LifecycleState
+	template  asgtypes.LaunchTemplateSpecification
+	state     asgtypes.LifecycleState
+	protected bool
+	// hookEnds is when the lifecycle hook that holds it runs out.
+	hookEnds time.Time
 }
 
 func (m *member) leaving() bool { return strings.HasPrefix(string(m.state), "Terminat") }
@@ -55,12 +60,40 @@ func (s *scalingGroup) live() []*member {
 // template returns the version from which the group launches now.
 func (s *scalingGroup) template() (asgtypes.LaunchTemplateSpecification, url.Values) {
 	reference := s.LaunchTemplate
+	if s.MixedInstancesPolicy != nil {
+		reference = s.MixedInstancesPolicy.LaunchTemplate.LaunchTemplateSpecification
+	}
 	return s.region.templateData(reference.LaunchTemplateId, reference.LaunchTemplateName, reference.Version)
 }
 
 func (s *scalingGroup) isCurrent(m *member) bool {
 	current, _ := s.template()
-	return reflect.DeepEqual(m.template, current)
+	types := s.overrides()
+	return reflect.DeepEqual(m.template, current) && (len(types) == 0 || slices.Contains(types, m.Type))
+}
+
+func (s *scalingGroup) overrides() (types []string) {
+	if s.MixedInstancesPolicy != nil {
+		for _, override := range s.MixedInstancesPolicy.LaunchTemplate.Overrides {
+			types = append(types, *override.InstanceType)
+		}
+	}
+	return types
+}
+
+func (s *scalingGroup) runs(process string) bool {
+	return !slices.ContainsFunc(s.SuspendedProcesses, func(p asgtypes.SuspendedProcess) bool { return *p.ProcessName == process })
+}
+
+// hold starts the hook of a transition, and reports whether there is one. A group that is being deleted skips them.
+func (s *scalingGroup) hold(m *member, transition string) bool {
+	for _, hook := range s.hooks {
+		if strings.HasSuffix(*hook.LifecycleTransition, transition) && s.Status == nil {
+			m.hookEnds = time.Now().Add(s.region.front.scaled(time.Duration(*hook.HeartbeatTimeout) * time.Second))
+			return true
+		}
+	}
+	return false
 }
 
 // advance brings the group one step nearer to its desired size.
@@ -72,15 +105,25 @@ func (s *scalingGroup) advance() {
 		case m.Terminated:
 			m.state = asgtypes.LifecycleStateTerminating
 		case m.state == asgtypes.LifecycleStatePending && !r.starting(m.ID):
+			m.state = map[bool]asgtypes.LifecycleState{true: asgtypes.LifecycleStatePendingWait, false: asgtypes.LifecycleStateInService}[s.hold(m, "LAUNCHING")]
+		case time.Now().Before(m.hookEnds) && s.Status == nil:
+		case m.state == asgtypes.LifecycleStatePendingWait:
 			m.state = asgtypes.LifecycleStateInService
+		case m.state == asgtypes.LifecycleStateTerminatingWait:
+			s.end(m)
 		}
 	}
+	s.advanceRefresh()
 	switch live, desired := s.live(), int(*s.DesiredCapacity); {
-	case len(live) < desired && time.Now().After(s.nextLaunch):
+	case s.Status != nil && len(s.members) == 0:
+		delete(r.scalingGroups, *s.AutoScalingGroupName)
+	case len(live) < desired && time.Now().After(s.nextLaunch) && s.runs("Launch"):
 		s.launch()
-	case len(live) > desired:
+	case len(live) > desired && s.runs("Terminate"):
 		// The default policy takes those with an old template first, and knows nothing of pods.
-		s.terminate(live[max(0, slices.IndexFunc(live, func(m *member) bool { return !s.isCurrent(m) }))], false)
+		if open := slices.DeleteFunc(live, func(m *member) bool { return m.protected }); len(open) > 0 {
+			s.terminate(open[max(0, slices.IndexFunc(open, func(m *member) bool { return !s.isCurrent(m) }))], false)
+		}
 	case len(live) == desired:
 		s.failure = ""
 	}
@@ -90,6 +133,9 @@ func (s *scalingGroup) launch() {
 	template, data := s.template()
 	subnets, form := strings.Split(*s.VPCZoneIdentifier, ","), url.Values{"MinCount": {"1"}, "MaxCount": {"1"}}
 	maps.Copy(form, data)
+	if types := s.overrides(); len(types) > 0 {
+		form.Set("InstanceType", types[0])
+	}
 	form.Set("SubnetId", slices.MinFunc(subnets, func(a, b string) int { return cmp.Compare(s.countIn(a), s.countIn(b)) }))
 	answer := s.region.perform("RunInstances", form)
 	if !answer.ok() {
@@ -97,7 +143,7 @@ func (s *scalingGroup) launch() {
 		return
 	}
 	m := &member{Instance: s.region.instances[answer.xml().first("instanceId")], template: template, state: asgtypes.LifecycleStatePending}
-	m.group, s.members, s.failure = s, append(s.members, m), ""
+	m.group, m.protected, s.members, s.failure = s, aws.ToBool(s.NewInstancesProtectedFromScaleIn), append(s.members, m), ""
 	if s.owner != nil {
 		m.Role = *s.owner.NodeRole
 	}
@@ -119,6 +165,12 @@ func (s *scalingGroup) terminate(m *member, shrink bool) {
 	if shrink {
 		s.DesiredCapacity = new(*s.DesiredCapacity - 1)
 	}
+	if m.state = asgtypes.LifecycleStateTerminatingWait; !s.hold(m, "TERMINATING") {
+		s.end(m)
+	}
+}
+
+func (s *scalingGroup) end(m *member) {
 	m.state = asgtypes.LifecycleStateTerminating
 	s.region.perform("TerminateInstances", url.Values{"InstanceId.1": {m.ID}})
 }
@@ -134,10 +186,13 @@ func (s *scalingGroup) dropTag(tag asgtypes.Tag) {
 }
 
 func (s *scalingGroup) described() asgtypes.AutoScalingGroup {
-	group := s.AutoScalingGroup
+	// AWS keeps no order.
+	group, subnets := s.AutoScalingGroup, strings.Split(*s.VPCZoneIdentifier, ",")
+	rand.Shuffle(len(subnets), reflect.Swapper(subnets))
+	group.VPCZoneIdentifier = new(strings.Join(subnets, ","))
 	for _, m := range s.members {
 		group.Instances = append(group.Instances, asgtypes.Instance{
-			InstanceId: &m.ID, InstanceType: &m.Type, AvailabilityZone: &m.Zone, HealthStatus: new("Healthy"), LifecycleState: m.state, LaunchTemplate: &m.template,
+			InstanceId: &m.ID, InstanceType: &m.Type, AvailabilityZone: &m.Zone, HealthStatus: new("Healthy"), LifecycleState: m.state, LaunchTemplate: &m.template, ProtectedFromScaleIn: &m.protected,
 		})
 	}
 	return group

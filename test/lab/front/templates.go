@@ -3,6 +3,7 @@ package front
 import (
 	"cmp"
 	"encoding/base64"
+	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
@@ -55,13 +56,38 @@ func trackTemplates(c *call, next handler) *reply {
 	if data, err := base64.StdEncoding.DecodeString(launch.Get("UserData")); err != nil || len(data) > 16384 {
 		return c.refuse("InvalidUserData.Malformed", "User data is limited to 16384 bytes, in base64.")
 	}
+	if c.action == "DeleteLaunchTemplateVersions" {
+		return deleteVersions(c)
+	}
 	answer := next(c)
 	switch {
 	case !answer.ok():
+	case c.action == "DescribeLaunchTemplateVersions":
+		answer.xml().prune(func(item *node) bool {
+			_, data := r.templateData(new(item.get("launchTemplateId")), nil, new(item.get("versionNumber")))
+			return item.at("versionNumber") != nil && data == nil
+		})
 	case c.action == "CreateLaunchTemplate" || c.action == "CreateLaunchTemplateVersion":
 		r.addTemplateVersion(answer.xml().first("launchTemplateId"), answer.xml().first("launchTemplateName"), launch)
 	case c.action == "DeleteLaunchTemplate":
 		delete(r.templates, answer.xml().first("launchTemplateId"))
 	}
 	return answer
+}
+
+// deleteVersions is the front's own, since moto cannot.
+func deleteVersions(c *call) *reply {
+	template, refused := c.region.templates[c.form.Get("LaunchTemplateId")], element("unsuccessfullyDeletedLaunchTemplateVersionSet")
+	if template == nil {
+		return c.refuse("InvalidLaunchTemplateId.NotFound", "The launch template does not exist.")
+	}
+	for _, version := range c.list("LaunchTemplateVersion.N") {
+		if number, _ := strconv.Atoi(version); number != template.chosen { // Any other text names no version.
+			delete(template.versions, number)
+		} else {
+			cause := element("responseError", leaf("code", "unexpectedError"), leaf("message", "The default version cannot be deleted."))
+			refused.children = append(refused.children, element("item", leaf("versionNumber", version), cause))
+		}
+	}
+	return xmlReply(http.StatusOK, element("DeleteLaunchTemplateVersionsResponse", refused))
 }

@@ -25,6 +25,7 @@ type cluster struct {
 	client        kubernetes.Interface
 	kubelet       *httptest.Server
 	stopPods      context.CancelFunc
+	controllers   sync.WaitGroup
 
 	mutex sync.Mutex
 	// members holds etcd by the name of its node, and running says which nodes are up.
@@ -63,11 +64,13 @@ func (s *Simulation) startCluster(ctx context.Context, spec kube.APIServerSpec) 
 		return nil, errors.Join(err, c.stop())
 	}
 	go wait.UntilWithContext(ctx, c.runPods, 3*tick)
+	c.controllers.Go(func() { s.runControllers(ctx, c) })
 	return c, nil
 }
 
 func (c *cluster) stop() error {
 	c.stopPods()
+	c.controllers.Wait()
 	c.kubelet.CloseClientConnections()
 	c.kubelet.Close()
 	return c.api.Kill()

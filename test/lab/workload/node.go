@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"time"
+
+	"k8s.io/utils/ptr"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -100,6 +103,11 @@ func (c *cluster) setRunning(node string, running bool) {
 	c.running[node] = running
 }
 
+// lingers reports whether a pod that is being deleted runs on. One that asks for more than a minute is taken to need it all.
+func lingers(pod corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodRunning && ptr.Deref(pod.DeletionGracePeriodSeconds, 0) > 60 && time.Now().Before(pod.DeletionTimestamp.Time)
+}
+
 // runPods starts the pods that are bound to a running node, and finishes those that are being deleted.
 // Whatever fails is tried again in the next round.
 func (c *cluster) runPods(ctx context.Context) {
@@ -113,6 +121,7 @@ func (c *cluster) runPods(ctx context.Context) {
 		c.mutex.Unlock()
 		switch api := c.client.CoreV1().Pods(pod.Namespace); {
 		case !running:
+		case pod.DeletionTimestamp != nil && lingers(pod):
 		case pod.DeletionTimestamp != nil:
 			_ = api.Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0))
 		case pod.Status.Phase == corev1.PodPending:

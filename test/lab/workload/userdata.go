@@ -66,6 +66,9 @@ func (s *Simulation) fetch(ctx context.Context, instance front.Instance) ([]byte
 		}
 		packed, removals = append(packed, chunk...), append(removals, remove)
 	}
+	if settings["SHARED"] == "true" {
+		removals = nil
+	}
 	for _, remove := range removals {
 		if err := remove(); err != nil {
 			s.Log.Warn("An instance could not remove its bootstrap data", "instance", instance.ID, "error", err)

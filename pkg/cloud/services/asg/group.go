@@ -1,99 +1,177 @@
 package asg
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
-	asgtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"k8s.io/utils/ptr"
 
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	asgtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/awserr"
+	"github.com/drover/drover/pkg/cloud/intent"
+	"github.com/drover/drover/pkg/cloud/owned"
 	"github.com/drover/drover/pkg/cloud/scope"
-	"github.com/drover/drover/pkg/cloud/tags"
 	"github.com/drover/drover/pkg/converge"
 )
 
-// The keys of the service's steps.
-const (
-	NodesKey converge.Key = "auto-scaling-group"
-	HooksKey              = NodesKey + "/hooks"
-)
+// sizeKey is the step that keeps a group's size and launch settings.
+const sizeKey = InstancesKey + "/size"
 
-type service struct {
-	scope.NodeGroup
-	api API
+// Own serves one pass over the group of an AWSMachinePool.
+type Own struct {
+	*Groups
+	spec expv1.AWSMachinePoolSpec
+	// Seen is the group as AWS last showed it, or nil.
+	Seen *asgtypes.AutoScalingGroup
 }
 
-// Resources returns the steps for a node group's Auto Scaling group. That EKS names it as our node group's
-// is what makes it ours. List them after the group's updates.
-func Resources(pool scope.NodeGroup, api API) []converge.Resource {
-	s := service{pool, api}
-	return append([]converge.Resource{converge.Step{Name: NodesKey, After: []converge.Key{scope.NodeGroupKey}, Look: s.look}}, s.hooks()...)
+// NewOwn returns the service for one pass.
+func NewOwn(pool scope.ScalingGroup, api API) *Own {
+	o := &Own{Groups: &Groups{Pool: pool.Pool, api: api, suspended: suspendedBy(pool.Spec.SuspendProcesses)}, spec: pool.Spec}
+	o.outdated = o.isBehind
+	return o
 }
 
-func (s service) subject() string { return "Auto Scaling group " + s.Found.ScalingGroup }
-
-func (s service) look(ctx context.Context) (converge.Finding, error) {
-	unseen := converge.Waiting("AWS has yet to show the Auto Scaling group of node group %s", s.Name)
-	if s.Found.ScalingGroup == "" {
-		return unseen, nil
-	}
-	group, err := s.View.ScalingGroups.ByName(ctx, s.Found.ScalingGroup)
-	if group == nil {
-		return unseen, err
-	}
-	nodes, inService := &scope.Nodes{Desired: aws.ToInt32(group.DesiredCapacity), ProviderIDs: []string{}}, int32(0)
-	for _, instance := range group.Instances {
-		// Cluster API deletes a Node as soon as it leaves the list, so an instance stays on it until its end.
-		if instance.LifecycleState != asgtypes.LifecycleStateTerminated && !strings.HasPrefix(string(instance.LifecycleState), "Warmed") {
-			nodes.ProviderIDs = append(nodes.ProviderIDs, fmt.Sprintf("aws:///%s/%s", aws.ToString(instance.AvailabilityZone), aws.ToString(instance.InstanceId)))
-		}
-		if instance.LifecycleState == asgtypes.LifecycleStateInService {
-			inService++
-			if versionOf(instance.LaunchTemplate) == versionOf(templateOf(*group)) {
-				nodes.UpToDate++
-			}
+func suspendedBy(spec *expv1.SuspendProcesses) (names []string) {
+	spec = cmp.Or(spec, &expv1.SuspendProcesses{})
+	p := ptr.Deref(spec.Processes, expv1.Processes{})
+	for name, off := range map[string]*bool{
+		"Launch": p.Launch, "Terminate": p.Terminate, "AddToLoadBalancer": p.AddToLoadBalancer, "AlarmNotification": p.AlarmNotification, zoneBalancing: p.AZRebalance,
+		"HealthCheck": p.HealthCheck, "InstanceRefresh": p.InstanceRefresh, "ReplaceUnhealthy": p.ReplaceUnhealthy, "ScheduledActions": p.ScheduledActions,
+	} {
+		if ptr.Deref(off, spec.All) {
+			names = append(names, name)
 		}
 	}
-	slices.Sort(nodes.ProviderIDs)
-	s.Found.Nodes = nodes
+	return names
+}
 
-	finding := converge.Finding{State: converge.Usable, Owned: true}
-	if inService != nodes.Desired || len(nodes.ProviderIDs) != int(inService) {
-		finding = converge.Waiting("%s is moving to %d instances", s.subject(), nodes.Desired)
+func (o *Own) named() owned.Named {
+	return owned.Named{Base: o.Base, Key: o.Key(scope.ScalingGroupKey), Subject: subjectOf(&o.Object)}
+}
+
+// Group returns the step that makes the group.
+func (o *Own) Group() converge.Resource {
+	var after []converge.Key
+	// A template that cannot be brought up to date must not stop an existing group from being scaled.
+	if o.Journal.Entry(o.named().Key).Phase != intent.Seen {
+		after = append(after, scope.LaunchTemplateKey)
 	}
-	current := tags.From(group.Tags, func(tag asgtypes.TagDescription) (_, _ *string) { return tag.Key, tag.Value })
-	finding.Converge = s.UserTags.Changes(s.subject(), current, tags.Writer{
-		Write: func(ctx context.Context, set tags.Set) error {
-			_, err := s.api.CreateOrUpdateTags(ctx, &autoscaling.CreateOrUpdateTagsInput{Tags: tags.To(set, s.tag)})
-			return err
-		},
-		Remove: func(ctx context.Context, keys []string) error {
-			input := &autoscaling.DeleteTagsInput{}
-			for _, key := range keys {
-				input.Tags = append(input.Tags, s.tag(&key, nil))
-			}
-			_, err := s.api.DeleteTags(ctx, input)
-			return err
-		},
-	})
-	return finding, nil
+	return converge.Step{Name: scope.ScalingGroupKey, After: after, Look: o.look}
 }
 
-func (s service) tag(key, value *string) asgtypes.Tag {
-	return asgtypes.Tag{ResourceId: &s.Found.ScalingGroup, ResourceType: aws.String("auto-scaling-group"), Key: key, Value: value, PropagateAtLaunch: aws.Bool(true)}
+// Teardown returns the step that deletes the group, before its template goes.
+func (o *Own) Teardown() converge.Resource {
+	return converge.Step{Name: scope.ScalingGroupKey, After: []converge.Key{scope.LaunchTemplateKey}, Look: o.look}
 }
 
-func templateOf(group asgtypes.AutoScalingGroup) *asgtypes.LaunchTemplateSpecification {
-	if policy := group.MixedInstancesPolicy; policy != nil && policy.LaunchTemplate != nil {
-		return policy.LaunchTemplate.LaunchTemplateSpecification
+// Size returns the step that keeps the size, and what the group launches. List it after the choice of nodes to go.
+func (o *Own) Size() converge.Resource { return o.step(sizeKey, o.lookSize) }
+
+// Find notes the group, if it exists and is ours.
+func (o *Own) Find(ctx context.Context) (foreign bool, _ error) {
+	group, err := o.View.ScalingGroups.ByName(ctx, o.Object)
+	if o.Seen, o.Found.Groups = nil, nil; group == nil {
+		return false, err
 	}
-	return group.LaunchTemplate
+	ours, err := o.named().Claim(aws.ToString(group.AutoScalingGroupARN), tagsOf(*group))
+	if ours {
+		o.Seen, o.Found.Groups = group, []scope.Group{{Name: o.Object, Main: true}}
+	}
+	return !ours, err
 }
 
-func versionOf(template *asgtypes.LaunchTemplateSpecification) string {
-	return aws.ToString(ptr.Deref(template, asgtypes.LaunchTemplateSpecification{}).Version)
+// TemplateUse returns the versions of the launch template that the group and its instances run.
+func (o *Own) TemplateUse(ctx context.Context, _ string) ([]int64, error) {
+	if _, err := o.Find(ctx); o.Seen == nil {
+		return nil, err
+	}
+	used := []int64{versionOf(templateOf(*o.Seen))}
+	for _, instance := range o.Seen.Instances {
+		used = append(used, versionOf(instance.LaunchTemplate))
+	}
+	return used, nil
+}
+
+func (o *Own) look(ctx context.Context) (converge.Finding, error) {
+	foreign, err := o.Find(ctx)
+	switch named := o.named(); {
+	case err != nil || o.Seen == nil && converge.Deleting(ctx):
+		return converge.Removal(nil), err
+	case foreign:
+		return named.Conflict("metadata.name"), nil
+	case o.Seen == nil:
+		return o.absent(ctx)
+	case converge.Deleting(ctx):
+		return deletion(named, o.api, *o.Seen), nil
+	case o.Seen.Status != nil:
+		return converge.Waiting("%s is being deleted from outside, and Drover will make another", named.Subject), nil
+	}
+	if o.Found.Revision = ""; o.Found.TemplateID != "" {
+		o.Found.Revision = fmt.Sprint(o.Found.Revisions[o.Found.TemplateVersion], o.instanceTypes(), aws.ToString(o.Seen.VPCZoneIdentifier))
+	}
+	return converge.Finding{State: converge.Usable, Owned: true}, nil
+}
+
+func deletion(named owned.Named, api API, group asgtypes.AutoScalingGroup) converge.Finding {
+	finding := converge.Waiting("%s is being deleted", named.Subject)
+	if group.Status == nil {
+		finding.Teardown = []converge.Change{named.Delete(aws.ToString(group.AutoScalingGroupARN), func(ctx context.Context) error {
+			_, err := api.DeleteAutoScalingGroup(ctx, &autoscaling.DeleteAutoScalingGroupInput{AutoScalingGroupName: group.AutoScalingGroupName, ForceDelete: aws.Bool(true)})
+			return mayLag(err)
+		})}
+	}
+	return finding
+}
+
+// Sweep returns the step that deletes the groups of a cluster's pools that were removed by force. They would replace
+// the instances that the cluster terminates.
+func Sweep(base scope.Base, api API) converge.Resource {
+	return converge.Step{Name: scope.BastionKey + "/pools", After: []converge.Key{scope.BastionKey}, Look: func(ctx context.Context) (converge.Finding, error) {
+		groups, err := base.View.OwnedScalingGroups(ctx, base.Owner)
+		if len(groups) == 0 {
+			return converge.Removal(nil), err
+		}
+		return deletion(owned.Named{Base: base, Subject: subjectOf(groups[0].AutoScalingGroupName)}, api, groups[0]), nil
+	}}
+}
+
+func (o *Own) absent(ctx context.Context) (converge.Finding, error) {
+	if o.Found.TemplateID == "" {
+		return converge.Waiting("%s waits for its launch template", o.named().Subject), nil
+	}
+	wanted, err := o.settingsOf(ctx)
+	if err != nil {
+		return converge.Finding{}, err
+	}
+	input := &autoscaling.CreateAutoScalingGroupInput{
+		AutoScalingGroupName: &o.Object, MinSize: &o.Least, MaxSize: &o.Most, DesiredCapacity: aws.Int32(o.Pool.Size()), Tags: tagsFor(&o.Object, o.wantedTags().Set),
+		LaunchTemplate: wanted.LaunchTemplate, MixedInstancesPolicy: wanted.MixedInstancesPolicy, VPCZoneIdentifier: wanted.VPCZoneIdentifier, CapacityRebalance: wanted.CapacityRebalance,
+		DefaultCooldown: wanted.DefaultCooldown, DefaultInstanceWarmup: wanted.DefaultInstanceWarmup, NewInstancesProtectedFromScaleIn: wanted.NewInstancesProtectedFromScaleIn,
+	}
+	// The first instances must meet the hooks too.
+	for _, spec := range o.Hooks {
+		hook := hookOf(spec)
+		input.LifecycleHookSpecificationList = append(input.LifecycleHookSpecificationList, asgtypes.LifecycleHookSpecification{
+			LifecycleHookName: hook.LifecycleHookName, LifecycleTransition: hook.LifecycleTransition, DefaultResult: hook.DefaultResult, HeartbeatTimeout: hook.HeartbeatTimeout,
+			NotificationTargetARN: hook.NotificationTargetARN, RoleARN: hook.RoleARN, NotificationMetadata: hook.NotificationMetadata,
+		})
+	}
+	return o.named().Absent(nil, func(ctx context.Context, _ string) (string, error) {
+		_, err := o.api.CreateAutoScalingGroup(ctx, input)
+		return o.Object, templateMayLag(err)
+	}), nil
+}
+
+func templateMayLag(err error) error {
+	if err != nil && strings.Contains(strings.ToLower(awserr.Message(err)), "launch template") && !strings.Contains(awserr.Message(err), "ami-") {
+		return mayLag(err)
+	}
+	return awserr.AsLag(err, "AlreadyExists", "ScalingActivityInProgress", "ResourceContention")
 }

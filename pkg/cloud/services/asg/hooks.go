@@ -15,47 +15,48 @@ import (
 	"k8s.io/utils/ptr"
 
 	expv1 "github.com/drover/drover/exp/api/v1beta2"
-	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/converge"
 )
 
 // hooks keeps the spec's lifecycle hooks. EKS has hooks of its own there, which are left alone.
-func (s service) hooks() []converge.Resource {
+func (g *Groups) hooks() []converge.Resource {
 	var names []string
-	for _, hook := range s.Spec.LifecycleHooks {
+	for _, hook := range g.Hooks {
 		names = append(names, hook.Name)
 	}
-	dropped := s.Journal.Claim("lifecycle-hooks", names)
+	dropped := g.Journal.Claim("lifecycle-hooks", names)
 	if len(names)+len(dropped) == 0 {
 		return nil
 	}
-	return []converge.Resource{converge.Step{Name: HooksKey, After: []converge.Key{scope.NodeGroupKey}, Look: func(ctx context.Context) (converge.Finding, error) {
-		if s.Found.ScalingGroup == "" {
-			return converge.Waiting("lifecycle hooks wait for the Auto Scaling group"), nil
+	return []converge.Resource{g.step(HooksKey, func(ctx context.Context) (converge.Finding, error) {
+		main, err := g.main(ctx)
+		if main == nil {
+			return converge.Waiting("lifecycle hooks wait for the Auto Scaling group"), err
 		}
-		hooks, err := s.View.LifecycleHooks(ctx, s.Found.ScalingGroup)
+		group := main.AutoScalingGroupName
+		hooks, err := g.View.LifecycleHooks(ctx, *group)
 		finding, current := converge.Finding{State: converge.Usable, Owned: true}, map[string]string{}
 		for _, hook := range hooks {
 			name := aws.ToString(hook.LifecycleHookName)
 			current[name] = describeHook(hook)
 			if slices.Contains(dropped, name) {
-				finding.Converge = append(finding.Converge, converge.Change{Verb: converge.Delete, Subject: s.hookSubject(name), Do: func(ctx context.Context) error {
-					_, err := s.api.DeleteLifecycleHook(ctx, &autoscaling.DeleteLifecycleHookInput{AutoScalingGroupName: &s.Found.ScalingGroup, LifecycleHookName: &name})
+				finding.Converge = append(finding.Converge, converge.Change{Verb: converge.Delete, Subject: hookSubject(group, name), Do: func(ctx context.Context) error {
+					_, err := g.api.DeleteLifecycleHook(ctx, &autoscaling.DeleteLifecycleHookInput{AutoScalingGroupName: group, LifecycleHookName: &name})
 					return err
 				}})
 			}
 		}
-		for _, spec := range s.Spec.LifecycleHooks {
+		for _, spec := range g.Hooks {
 			if hook := hookOf(spec); describeHook(hook) != current[spec.Name] {
-				finding.Converge = append(finding.Converge, s.putHook(current[spec.Name], hook))
+				finding.Converge = append(finding.Converge, g.putHook(group, current[spec.Name], hook))
 			}
 		}
 		return finding, err
-	}}}
+	})}
 }
 
-func (s service) hookSubject(name string) string {
-	return fmt.Sprintf("lifecycle hook %s of %s", name, s.subject())
+func hookSubject(group *string, name string) string {
+	return fmt.Sprintf("lifecycle hook %s of %s", name, subjectOf(group))
 }
 
 func hookOf(spec expv1.LifecycleHook) asgtypes.LifecycleHook {
@@ -79,17 +80,17 @@ func describeHook(hook asgtypes.LifecycleHook) string {
 }
 
 // putHook deletes a hook first if it is to lose a setting, since a call keeps those that it leaves out.
-func (s service) putHook(current string, hook asgtypes.LifecycleHook) converge.Change {
+func (g *Groups) putHook(group *string, current string, hook asgtypes.LifecycleHook) converge.Change {
 	loses := strings.Contains(current, "telling") && hook.NotificationTargetARN == nil || strings.Contains(current, "metadata") && hook.NotificationMetadata == nil
-	change := converge.Change{Verb: converge.Update, Subject: s.hookSubject(*hook.LifecycleHookName), Field: "settings", From: current, To: describeHook(hook)}
+	change := converge.Change{Verb: converge.Update, Subject: hookSubject(group, *hook.LifecycleHookName), Field: "settings", From: current, To: describeHook(hook)}
 	change.Do = func(ctx context.Context) error {
 		if loses {
-			if _, err := s.api.DeleteLifecycleHook(ctx, &autoscaling.DeleteLifecycleHookInput{AutoScalingGroupName: &s.Found.ScalingGroup, LifecycleHookName: hook.LifecycleHookName}); err != nil {
+			if _, err := g.api.DeleteLifecycleHook(ctx, &autoscaling.DeleteLifecycleHookInput{AutoScalingGroupName: group, LifecycleHookName: hook.LifecycleHookName}); err != nil {
 				return err
 			}
 		}
-		_, err := s.api.PutLifecycleHook(ctx, &autoscaling.PutLifecycleHookInput{
-			AutoScalingGroupName: &s.Found.ScalingGroup, LifecycleHookName: hook.LifecycleHookName, LifecycleTransition: hook.LifecycleTransition,
+		_, err := g.api.PutLifecycleHook(ctx, &autoscaling.PutLifecycleHookInput{
+			AutoScalingGroupName: group, LifecycleHookName: hook.LifecycleHookName, LifecycleTransition: hook.LifecycleTransition,
 			DefaultResult: hook.DefaultResult, HeartbeatTimeout: hook.HeartbeatTimeout,
 			NotificationTargetARN: hook.NotificationTargetARN, RoleARN: hook.RoleARN, NotificationMetadata: hook.NotificationMetadata,
 		})

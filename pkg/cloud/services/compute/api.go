@@ -28,6 +28,7 @@ type TemplateAPI interface {
 	tags.EC2API
 	CreateLaunchTemplate(context.Context, *ec2.CreateLaunchTemplateInput, ...func(*ec2.Options)) (*ec2.CreateLaunchTemplateOutput, error)
 	CreateLaunchTemplateVersion(context.Context, *ec2.CreateLaunchTemplateVersionInput, ...func(*ec2.Options)) (*ec2.CreateLaunchTemplateVersionOutput, error)
+	DeleteLaunchTemplateVersions(context.Context, *ec2.DeleteLaunchTemplateVersionsInput, ...func(*ec2.Options)) (*ec2.DeleteLaunchTemplateVersionsOutput, error)
 	DeleteLaunchTemplate(context.Context, *ec2.DeleteLaunchTemplateInput, ...func(*ec2.Options)) (*ec2.DeleteLaunchTemplateOutput, error)
 }
 
@@ -35,8 +36,8 @@ type TemplateAPI interface {
 func TemplatePermissions() []permission.Grant {
 	return []permission.Grant{
 		permission.CreateOwned("ec2:CreateLaunchTemplate"),
-		// EKS tries a launch in the caller's name before it takes a template.
-		permission.ChangeOwned("ec2:CreateLaunchTemplateVersion", "ec2:DeleteLaunchTemplate", "ec2:RunInstances"),
+		// EKS and Auto Scaling try a launch in the caller's name before they take a template.
+		permission.ChangeOwned("ec2:CreateLaunchTemplateVersion", "ec2:DeleteLaunchTemplate", "ec2:DeleteLaunchTemplateVersions", "ec2:RunInstances"),
 	}
 }
 

@@ -19,6 +19,9 @@ func (q imageQuery) family() (infrav1.EKSAMILookupType, error) {
 	if q.data.ForBootstrapScript() {
 		fallback = infrav1.AmazonLinux
 	}
+	if q.gpu {
+		fallback += "GPU"
+	}
 	family := ptr.Deref(q.ami.EKSOptimizedLookupType, fallback)
 	var problem string
 	switch old := family == infrav1.AmazonLinux || family == infrav1.AmazonLinuxGPU; {

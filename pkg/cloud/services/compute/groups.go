@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/drover/drover/pkg/cloud/scope"
+
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 
@@ -19,14 +21,8 @@ const GroupsKey converge.Key = "instance-groups"
 
 // groups returns the groups that the instance belongs in, and those that it used to.
 func (m *Machine) groups(ctx context.Context) (wanted, dropped []string, _ error) {
-	roles := []infrav1.SecurityGroupRole{infrav1.SecurityGroupNode, infrav1.SecurityGroupLB, infrav1.SecurityGroupEKSNodeAdditional}
-	if m.ControlPlane {
-		roles = append(roles, infrav1.SecurityGroupControlPlane)
-	}
-	for _, role := range roles {
-		if id := cmp.Or(m.Spec.SecurityGroupOverrides[role], m.Network.SecurityGroups[role].ID); id != "" {
-			wanted = append(wanted, id)
-		}
+	if wanted = nodeGroups(m.Network, m.Spec.SecurityGroupOverrides); m.ControlPlane {
+		wanted = append(wanted, groupsIn(m.Network, m.Spec.SecurityGroupOverrides, infrav1.SecurityGroupControlPlane)...)
 	}
 	additional, err := namedGroups(ctx, m.View, m.Network.VPC.ID, m.Spec.AdditionalSecurityGroups)
 	if err != nil {
@@ -40,6 +36,20 @@ func (m *Machine) groups(ctx context.Context) (wanted, dropped []string, _ error
 	return wanted, m.Journal.Claim("security-groups", wanted), nil
 }
 
+// nodeGroups returns the cluster's groups that every node joins.
+func nodeGroups(network infrav1.NetworkStatus, overrides map[infrav1.SecurityGroupRole]string) []string {
+	return groupsIn(network, overrides, infrav1.SecurityGroupNode, infrav1.SecurityGroupLB, infrav1.SecurityGroupEKSNodeAdditional)
+}
+
+func groupsIn(network infrav1.NetworkStatus, overrides map[infrav1.SecurityGroupRole]string, roles ...infrav1.SecurityGroupRole) (ids []string) {
+	for _, role := range roles {
+		if id := cmp.Or(overrides[role], network.SecurityGroups[role].ID); id != "" {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
 // namedGroups returns the IDs of the groups that a spec names, by ID or by filter.
 func namedGroups(ctx context.Context, view *inventory.View, vpcID string, references []infrav1.AWSResourceReference) ([]string, error) {
 	var ids []string
@@ -48,7 +58,7 @@ func namedGroups(ctx context.Context, view *inventory.View, vpcID string, refere
 			ids = append(ids, id)
 			continue
 		}
-		found, err := view.SecurityGroups.Matching(ctx, vpcID, filtersOf(reference))
+		found, err := view.SecurityGroups.Matching(ctx, vpcID, scope.FiltersOf(reference))
 		if err != nil {
 			return nil, err
 		}

@@ -38,6 +38,7 @@ type imageQuery struct {
 	lookup                infrav1.ImageLookup
 	instanceType, version string
 	data                  scope.Secret
+	gpu                   bool
 }
 
 // plan returns the search for the image, and a text that is the same for equal searches.
@@ -46,7 +47,7 @@ func (q imageQuery) plan(ctx context.Context) (question string, search func(cont
 		return id, func(context.Context) (string, error) { return id, nil }, nil
 	}
 	if q.version == "" {
-		return "", nil, converge.Problemf(infrav1.InvalidConfigurationReason, "no image can be looked up for a Machine without spec.version. Set that, or ami.id")
+		return "", nil, converge.Problemf(infrav1.InvalidConfigurationReason, "no image can be looked up without a Kubernetes version. Set the Machine's or the MachinePool's, or ami.id")
 	}
 	info, err := q.View.InstanceType(ctx, q.instanceType)
 	if err != nil {
@@ -65,7 +66,7 @@ func (q imageQuery) plan(ctx context.Context) (question string, search func(cont
 }
 
 func (m *Machine) image(ctx context.Context) (string, error) {
-	_, search, err := imageQuery{m.Base, m.Spec.AMI, m.Spec.ImageLookup, m.Spec.InstanceType, m.KubernetesVersion, m.BootstrapData}.plan(ctx)
+	_, search, err := imageQuery{m.Base, m.Spec.AMI, m.Spec.ImageLookup, m.Spec.InstanceType, m.KubernetesVersion, m.BootstrapData, false}.plan(ctx)
 	if err != nil {
 		return "", err
 	}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/drover/drover/pkg/cloud/scope"
+
 	"github.com/aws/aws-sdk-go-v2/aws"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
@@ -12,14 +14,6 @@ import (
 	"github.com/drover/drover/pkg/cloud/inventory"
 	"github.com/drover/drover/pkg/converge"
 )
-
-func filtersOf(reference infrav1.AWSResourceReference) inventory.Filters {
-	var filters inventory.Filters
-	for _, filter := range reference.Filters {
-		filters = append(filters, inventory.Filter(filter.Name, filter.Values...))
-	}
-	return filters
-}
 
 // subnet chooses the machine's subnet. Without a failure domain it takes the first, so that a
 // replacement lands in the zone where its predecessor's volumes are.
@@ -50,7 +44,7 @@ func (m *Machine) candidateSubnets(ctx context.Context) (_ []infrav1.SubnetStatu
 	if !public {
 		source = "subnet"
 	}
-	filters := filtersOf(*reference)
+	filters := scope.FiltersOf(*reference)
 	if id := aws.ToString(reference.ID); id != "" {
 		filters, source = inventory.Filters{inventory.Filter("subnet-id", id)}, source+" "+id
 	} else {

@@ -1,12 +1,12 @@
 package compute
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
@@ -18,23 +18,28 @@ import (
 	"github.com/drover/drover/pkg/kubeversion"
 )
 
-// Template serves one pass over a node group's launch template.
+// TemplateUse returns the versions of a template that a pool's groups or instances run, the most important first.
+type TemplateUse func(ctx context.Context, templateID string) ([]int64, error)
+
+// Template serves one pass over a pool's launch template.
 type Template struct {
-	scope.NodeGroup
-	api  TemplateAPI
-	kind owned.Kind[ec2types.LaunchTemplate]
+	scope.Pool
+	api   TemplateAPI
+	kind  owned.Kind[ec2types.LaunchTemplate]
+	inUse TemplateUse
 }
 
 func templateKind(base scope.Base) owned.Kind[ec2types.LaunchTemplate] {
 	return owned.Kind[ec2types.LaunchTemplate]{Base: base, List: &base.View.LaunchTemplates, Name: string(scope.LaunchTemplateKey), Noun: "launch template"}
 }
 
-// LaunchTemplate returns the step that keeps a pool's template, if it has one.
-func LaunchTemplate(pool scope.NodeGroup, api TemplateAPI) []converge.Resource {
-	if pool.Spec.AWSLaunchTemplate == nil {
+// LaunchTemplate returns the step that keeps a pool's template, if it has one or has had one.
+func LaunchTemplate(pool scope.Pool, api TemplateAPI, inUse TemplateUse) []converge.Resource {
+	if pool.Template == nil && pool.Journal.Entry(pool.Key(scope.LaunchTemplateKey)).ID == "" {
 		return nil
 	}
-	return []converge.Resource{converge.Step{Name: scope.LaunchTemplateKey, Look: (&Template{pool, api, templateKind(pool.Base)}).look}}
+	t := &Template{pool, api, templateKind(pool.Base), inUse}
+	return []converge.Resource{converge.Step{Name: scope.LaunchTemplateKey, After: []converge.Key{scope.BootstrapDataKey}, Look: t.look}}
 }
 
 // TemplateSweep returns the step that deletes the templates of a cluster's pools that were removed by force.
@@ -51,88 +56,67 @@ func deleteTemplate(kind owned.Kind[ec2types.LaunchTemplate], api TemplateAPI, t
 }
 
 func (t *Template) look(ctx context.Context) (converge.Finding, error) {
-	key, name := t.Key(scope.LaunchTemplateKey), t.Spec.AWSLaunchTemplate.Name
-	template, err := t.kind.Find(ctx, key)
-	switch {
-	case err != nil || template == nil && converge.Deleting(ctx):
+	t.Found.TemplateID = ""
+	template, err := t.kind.Find(ctx, t.Key(scope.LaunchTemplateKey))
+	switch unwanted := converge.Deleting(ctx) || t.Template == nil; {
+	case err != nil || template == nil && unwanted:
 		return converge.Removal(nil), err
 	case converge.Deleting(ctx):
 		return converge.Removal(deleteTemplate(t.kind, t.api, *template)), nil
-	case t.AheadOfControlPlane():
+	case t.AheadOfControlPlane() && !unwanted:
 		// The image for that version would give nodes that may not join yet.
-		return converge.Waiting("launch template %s waits for the control plane to reach %s", name, kubeversion.Of(t.Version)), nil
+		return converge.Waiting("launch template %s waits for the control plane to reach %s", t.Template.Name, kubeversion.Of(t.Version)), nil
+	case template == nil:
+		return t.absent(ctx)
 	}
-	versions, err := t.candidates(ctx, template)
-	if err != nil {
-		return converge.Finding{}, err
+	used, usedErr := t.inUse(ctx, aws.ToString(template.LaunchTemplateId))
+	versions, err := t.View.LaunchTemplateVersions(ctx, *template)
+	switch err = cmp.Or(usedErr, awserr.AsLag(err)); {
+	case err != nil || t.Template == nil && len(used) > 0:
+		return converge.Removal(nil), err
+	case t.Template == nil:
+		return converge.Removal(deleteTemplate(t.kind, t.api, *template)), nil
 	}
-	data, description, err := t.wantedData(ctx, versions)
-	if err != nil {
-		return converge.Finding{}, err
-	}
-	wantedTags := t.Tags(key, name, "node", t.CloudProviderTag())
-	if template == nil {
-		return t.kind.Absent(ctx, key, name, func(ctx context.Context, token string) (ec2types.LaunchTemplate, error) {
-			reply, err := t.api.CreateLaunchTemplate(ctx, &ec2.CreateLaunchTemplateInput{
-				LaunchTemplateName: &name, LaunchTemplateData: data, VersionDescription: &description, ClientToken: &token,
-				TagSpecifications: wantedTags.Set.OnCreate(ec2types.ResourceTypeLaunchTemplate),
-			})
-			if err != nil {
-				return ec2types.LaunchTemplate{}, err
-			}
-			reply.LaunchTemplate.Tags = wantedTags.Set.EC2()
-			return *reply.LaunchTemplate, nil
-		})
-	}
-
-	id, subject := aws.ToString(template.LaunchTemplateId), t.kind.Subject(*template)
-	finding := converge.Finding{State: converge.Usable, Owned: true, Converge: wantedTags.Changes(subject, tags.FromEC2(template.Tags), tags.EC2Writer(t.api, id))}
-	use := func(version *int64) {
-		t.Found.TemplateID, t.Found.TemplateVersion, t.Found.CustomImage = id, aws.ToInt64(version), data.ImageId != nil
-	}
-	wanted, changed := shapeOf(data), ""
-	for _, version := range versions {
-		if changed = wanted.differences(shapeOf(version.LaunchTemplateData)); changed == "" {
-			use(version.VersionNumber)
-			return finding, nil
-		}
-	}
-	finding.State = converge.Incomplete
-	finding.Converge = append(finding.Converge, converge.Change{Verb: converge.Update, Subject: subject, Field: "a version with new " + changed, Do: func(ctx context.Context) error {
-		// After a lost reply the latest version is either the wanted one, or the same as now.
-		token := t.Journal.Digest(fmt.Sprint(id, aws.ToInt64(template.LatestVersionNumber), description, wanted))
-		reply, err := t.api.CreateLaunchTemplateVersion(ctx, &ec2.CreateLaunchTemplateVersionInput{LaunchTemplateId: &id, LaunchTemplateData: data, VersionDescription: &description, ClientToken: &token})
-		if err == nil {
-			use(reply.LaunchTemplateVersion.VersionNumber)
-		}
-		return err
-	}})
-	return finding, nil
+	return t.lookVersions(ctx, *template, versions, used)
 }
 
-// candidates returns the version that the group runs, and then the latest. To prefer the first keeps a
-// version that someone else has added, or an edit that was undone, from replacing any node.
-func (t *Template) candidates(ctx context.Context, template *ec2types.LaunchTemplate) ([]ec2types.LaunchTemplateVersion, error) {
-	if template == nil {
-		return nil, nil
-	}
-	group, err := t.View.NodeGroup(ctx, t.EKSName, t.Name)
+func (t *Template) wantedTags() tags.Wanted {
+	return t.Tags(t.Key(scope.LaunchTemplateKey), t.Template.Name, "node", t.CloudProviderTag())
+}
+
+func (t *Template) absent(ctx context.Context) (converge.Finding, error) {
+	data, description, err := t.wantedData(ctx, nil)
 	if err != nil {
-		return nil, err
+		return converge.Finding{}, err
 	}
-	numbers := []int64{aws.ToInt64(template.LatestVersionNumber)}
-	if group != nil && group.LaunchTemplate != nil && aws.ToString(group.LaunchTemplate.Id) == aws.ToString(template.LaunchTemplateId) {
-		if running, err := strconv.ParseInt(aws.ToString(group.LaunchTemplate.Version), 10, 64); err == nil {
-			numbers = slices.Compact(append([]int64{running}, numbers...))
-		}
-	}
-	var versions []ec2types.LaunchTemplateVersion
-	for _, number := range numbers {
-		version, err := t.View.LaunchTemplateVersion(ctx, aws.ToString(template.LaunchTemplateId), number)
+	return t.kind.Absent(ctx, t.Key(scope.LaunchTemplateKey), t.Template.Name, func(ctx context.Context, token string) (ec2types.LaunchTemplate, error) {
+		reply, err := t.api.CreateLaunchTemplate(ctx, &ec2.CreateLaunchTemplateInput{
+			LaunchTemplateName: &t.Template.Name, LaunchTemplateData: data, VersionDescription: &description, ClientToken: &token,
+			TagSpecifications: t.wantedTags().Set.OnCreate(ec2types.ResourceTypeLaunchTemplate),
+		})
 		if err != nil {
-			return nil, awserr.AsLag(err)
+			return ec2types.LaunchTemplate{}, err
 		}
-		versions = append(versions, *version)
-	}
-	return versions, nil
+		reply.LaunchTemplate.Tags = t.wantedTags().Set.EC2()
+		return *reply.LaunchTemplate, nil
+	})
+}
+
+// InstanceTags returns the step that brings an edit of tags to the running instances of an AWSMachinePool.
+func InstanceTags(pool scope.Pool, api API) converge.Resource {
+	return converge.Step{Name: scope.InstanceKey + "/tags", After: []converge.Key{scope.ScalingGroupKey}, Look: func(ctx context.Context) (converge.Finding, error) {
+		finding := converge.Finding{State: converge.Usable, Owned: true}
+		if len(pool.UserTags.Set)+len(pool.UserTags.Dropped) == 0 {
+			return finding, nil
+		}
+		instances, err := pool.View.Instances.At(ctx, pool.Owner, pool.Key(pool.Kind))
+		for _, instance := range slices.DeleteFunc(instances, dying) {
+			finding.Converge = append(finding.Converge, launcher{pool.Base, api}.tagChanges(instance, instanceTags(pool))...)
+		}
+		return finding, err
+	}}
+}
+
+func instanceTags(pool scope.Pool) tags.Wanted {
+	return pool.Tags(pool.Key(pool.Kind), pool.Object, "node", pool.CloudProviderTag())
 }

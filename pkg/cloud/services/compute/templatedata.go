@@ -5,17 +5,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
-	"k8s.io/utils/ptr"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	expv1 "github.com/drover/drover/exp/api/v1beta2"
@@ -25,24 +21,30 @@ import (
 
 // wantedData returns what the template should hold, and the description of such a version.
 func (t *Template) wantedData(ctx context.Context, versions []ec2types.LaunchTemplateVersion) (*ec2types.RequestLaunchTemplateData, string, error) {
-	spec := t.Spec.AWSLaunchTemplate
+	spec := t.Template
 	image, description, imageErr := t.image(ctx, versions)
 	groups, groupsErr := namedGroups(ctx, t.View, t.Network.VPC.ID, spec.AdditionalSecurityGroups)
 	if err := cmp.Or(imageErr, groupsErr); err != nil {
 		return nil, "", err
 	}
 	// With groups in the template, EKS no longer adds its own.
-	groups = append(groups, t.Network.SecurityGroups[infrav1.SecurityGroupEKSCluster].ID, t.Network.SecurityGroups[infrav1.SecurityGroupEKSNodeAdditional].ID)
+	groups = append(groups, nodeGroups(t.Network, nil)...)
 	launch := ec2.RunInstancesInput{
 		ImageId: optional(image), InstanceType: ec2types.InstanceType(spec.InstanceType), KeyName: optional(aws.ToString(spec.SSHKeyName)), SecurityGroupIds: sortedSet(groups),
-		UserData:          optional(base64.StdEncoding.EncodeToString(t.BootstrapData)),
-		TagSpecifications: t.Tags(t.Key(scope.NodeGroupKey), t.Object, "node", t.CloudProviderTag()).Set.OnCreate(ec2types.ResourceTypeInstance, ec2types.ResourceTypeVolume),
+		UserData:          optional(base64.StdEncoding.EncodeToString(t.Found.UserData)),
+		TagSpecifications: instanceTags(t.Pool).Set.OnCreate(ec2types.ResourceTypeInstance, ec2types.ResourceTypeVolume),
+	}
+	if spec.IAMInstanceProfile != "" {
+		launch.IamInstanceProfile = &ec2types.IamInstanceProfileSpecification{Name: &spec.IAMInstanceProfile}
 	}
 	var err error
 	if launch.BlockDeviceMappings, err = volumes(ctx, t.View, image, t.stockRootDevice(), spec.RootVolume, spec.NonRootVolumes); err != nil {
 		return nil, "", err
 	}
-	machine := infrav1.AWSMachineSpec{InstanceMetadataOptions: spec.InstanceMetadataOptions, PrivateDNSName: spec.PrivateDNSName, CapacityReservationID: spec.CapacityReservationID}
+	machine := infrav1.AWSMachineSpec{
+		InstanceMetadataOptions: spec.InstanceMetadataOptions, PrivateDNSName: spec.PrivateDNSName, CapacityReservationID: spec.CapacityReservationID,
+		MarketType: spec.MarketType, SpotMarketOptions: spec.SpotMarketOptions,
+	}
 	setPurchase(&launch, machine)
 	setHostOptions(&launch, machine)
 	if preference := reservationPreferences[spec.CapacityReservationPreference]; preference != "" {
@@ -52,7 +54,22 @@ func (t *Template) wantedData(ctx context.Context, versions []ec2types.LaunchTem
 	if spec.EnclaveOptions != nil {
 		launch.EnclaveOptions = &ec2types.EnclaveOptionsRequest{Enabled: spec.EnclaveOptions.Enabled}
 	}
-	return new(convert[ec2types.RequestLaunchTemplateData](launch)), description, nil
+	data := convert[*ec2types.RequestLaunchTemplateData](launch)
+	if t.Stock == nil {
+		description += revisionMark + t.revision(shapeOf(data, false))
+	}
+	return data, description, nil
+}
+
+// revision stands for what an instance runs. Bootstrap providers rewrite their data to renew a token, so only the
+// name of their Secret counts. The data of EKS holds no token, and counts in full.
+func (t *Template) revision(fields shape) string {
+	fields["UserData"] = t.DataName
+	if t.BootstrapData.ForNodeadm() || t.BootstrapData.ForBootstrapScript() {
+		fields["UserData"] = string(t.BootstrapData)
+	}
+	maps.DeleteFunc(fields, func(_, value string) bool { return value == "" })
+	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, fields)))
 }
 
 var reservationPreferences = map[expv1.CapacityReservationPreference]ec2types.CapacityReservationPreference{
@@ -62,7 +79,7 @@ var reservationPreferences = map[expv1.CapacityReservationPreference]ec2types.Ca
 
 // stockRootDevice is the root device of the images that EKS chooses.
 func (t *Template) stockRootDevice() string {
-	if strings.HasPrefix(string(ptr.Deref(t.Spec.AMIType, "")), "WINDOWS") {
+	if t.Stock != nil && strings.HasPrefix(string(t.Stock.Type), "WINDOWS") {
 		return "/dev/sda1"
 	}
 	return "/dev/xvda"
@@ -71,27 +88,24 @@ func (t *Template) stockRootDevice() string {
 // image returns "" where EKS is to choose. A version's description records the lookup that found its
 // image, which is then kept: a newer one would replace every node of every pool on the day that it appears.
 func (t *Template) image(ctx context.Context, versions []ec2types.LaunchTemplateVersion) (id, description string, _ error) {
-	spec := t.Spec.AWSLaunchTemplate
-	// EKS would run bootstrap.sh a second time if it chose the image.
-	custom := spec.AMI != infrav1.AMIReference{} || spec.ImageLookup != infrav1.ImageLookup{} || t.BootstrapData.ForBootstrapScript()
-	switch {
-	case !custom && ptr.Deref(t.Spec.AMIType, "") == expv1.CustomAMI:
-		return "", "", converge.Problemf(infrav1.InvalidConfigurationReason, "amiType CUSTOM needs an image. Set awsLaunchTemplate.ami")
-	case !custom:
-		return "", "Made by Drover", nil
-	case len(t.BootstrapData) == 0:
-		return "", "", converge.Problemf(infrav1.InvalidConfigurationReason, "EKS does not join nodes that run an image of yours. Give the MachinePool a bootstrap config, or take the image out of awsLaunchTemplate")
+	spec := t.Template
+	query := imageQuery{
+		Base: t.Base, ami: spec.AMI, lookup: scope.InheritLookup(spec.ImageLookup, t.Lookup), data: t.BootstrapData,
+		version: cmp.Or(t.Version, t.runningVersion(versions)), instanceType: cmp.Or(spec.InstanceType, t.InstanceType),
 	}
-	question, search, err := imageQuery{
-		Base: t.Base, ami: spec.AMI, lookup: spec.ImageLookup, data: t.BootstrapData, version: cmp.Or(t.Version, t.runningVersion(versions)),
-		instanceType: cmp.Or(spec.InstanceType, ptr.Deref(t.Spec.InstanceType, "t3.medium")),
-	}.plan(ctx)
+	if t.Stock != nil {
+		if custom, err := t.replacesStock(); !custom {
+			return "", madeByDrover, err
+		}
+		query.gpu = t.Stock.Type == expv1.AL2x86GPU || t.Stock.Type == expv1.AL2023x86NVIDIA
+	}
+	question, search, err := query.plan(ctx)
 	if err != nil {
 		return "", "", err
 	}
-	description = fmt.Sprintf(lookupDescription, cmp.Or(t.Version, t.runningVersion(versions)), fmt.Sprintf("%.8x", sha256.Sum256([]byte(question))))
+	description = fmt.Sprintf(lookupDescription, cmp.Or(query.version, "any"), fmt.Sprintf("%.8x", sha256.Sum256([]byte(question))))
 	for _, version := range versions {
-		if aws.ToString(version.VersionDescription) == description && version.LaunchTemplateData.ImageId != nil {
+		if strings.HasPrefix(aws.ToString(version.VersionDescription), description) && version.LaunchTemplateData.ImageId != nil {
 			return *version.LaunchTemplateData.ImageId, description, nil
 		}
 	}
@@ -105,70 +119,35 @@ func (t *Template) image(ctx context.Context, versions []ec2types.LaunchTemplate
 	return id, description, err
 }
 
-const lookupDescription = "Made by Drover for %s from image lookup %s"
+// replacesStock reports whether a managed pool needs an image in its template.
+func (t *Template) replacesStock() (bool, error) {
+	// EKS would run bootstrap.sh a second time if it chose the image.
+	custom, problem := t.Template.AMI != infrav1.AMIReference{} || t.Template.ImageLookup != infrav1.ImageLookup{} || t.BootstrapData.ForBootstrapScript(), ""
+	switch {
+	case !custom && t.Stock.Type == expv1.CustomAMI:
+		problem = "amiType CUSTOM needs an image. Set awsLaunchTemplate.ami"
+	case custom && len(t.BootstrapData) == 0:
+		problem = "EKS does not join nodes that run an image of yours. Give the MachinePool a bootstrap config, or take the image out of awsLaunchTemplate"
+	case custom && t.Stock.Pinned:
+		problem = "with an EKSConfig, EKS does not choose the image. Replace amiVersion by awsLaunchTemplate.ami.id"
+	default:
+		return custom, nil
+	}
+	return false, converge.Problemf(infrav1.InvalidConfigurationReason, "%s", problem)
+}
+
+const lookupDescription = madeByDrover + " for %s from image lookup %s"
 
 // runningVersion keeps a pool that names no version on the one that it started with, as EKS does.
 func (t *Template) runningVersion(versions []ec2types.LaunchTemplateVersion) string {
 	for _, version := range versions {
 		var kubernetes, lookup string
-		if _, err := fmt.Sscanf(aws.ToString(version.VersionDescription), lookupDescription, &kubernetes, &lookup); err == nil {
+		if _, err := fmt.Sscanf(aws.ToString(version.VersionDescription), lookupDescription, &kubernetes, &lookup); err == nil && kubernetes != "any" {
 			return kubernetes
 		}
 	}
+	if t.ClusterVersion == 0 {
+		return ""
+	}
 	return t.ClusterVersion.String()
-}
-
-// convert copies between the SDK's types for instances, requests and replies, which differ only in their names.
-func convert[To, From any](from From) (to To) {
-	text, err := json.Marshal(from)
-	if err = errors.Join(err, json.Unmarshal(text, &to)); err != nil {
-		panic(fmt.Sprintf("compute: %T does not fit %T: %v", from, to, err))
-	}
-	return to
-}
-
-// shape holds, by field, a digest of what is ours in a template. Tags are left out, so that an edit to a
-// cluster's tags replaces no node.
-type shape map[string]string
-
-func shapeOf[Data *ec2types.RequestLaunchTemplateData | *ec2types.ResponseLaunchTemplateData](data Data) shape {
-	request := convert[ec2types.RequestLaunchTemplateData](data)
-	slices.Sort(request.SecurityGroupIds)
-	slices.SortFunc(request.BlockDeviceMappings, func(a, b ec2types.LaunchTemplateBlockDeviceMappingRequest) int {
-		return cmp.Compare(aws.ToString(a.DeviceName), aws.ToString(b.DeviceName))
-	})
-	all, ours := convert[map[string]json.RawMessage](request), shape{}
-	for _, field := range strings.Fields(`ImageId InstanceType KeyName UserData SecurityGroupIds BlockDeviceMappings MetadataOptions
-		PrivateDnsNameOptions CapacityReservationSpecification EnclaveOptions`) {
-		ours[field] = fmt.Sprintf("%.8x", sha256.Sum256(withoutBlanks(all[field])))
-	}
-	return ours
-}
-
-// withoutBlanks drops what is unset, empty or false, which AWS may spell in any of those ways.
-func withoutBlanks(value json.RawMessage) []byte {
-	var object map[string]json.RawMessage
-	var list []json.RawMessage
-	var kept []byte
-	switch text := string(value); {
-	case text == `""` || text == "false":
-	case json.Unmarshal(value, &object) == nil:
-		for _, key := range slices.Sorted(maps.Keys(object)) {
-			if inner := withoutBlanks(object[key]); len(inner) > 0 {
-				kept = fmt.Appendf(kept, "%s(%s)", key, inner)
-			}
-		}
-	case json.Unmarshal(value, &list) == nil:
-		for _, item := range list {
-			kept = fmt.Appendf(kept, "[%s]", withoutBlanks(item))
-		}
-	default:
-		kept = value
-	}
-	return kept
-}
-
-// differences names the fields in which two shapes differ.
-func (s shape) differences(other shape) string {
-	return strings.Join(slices.DeleteFunc(slices.Sorted(maps.Keys(s)), func(field string) bool { return s[field] == other[field] }), ", ")
 }

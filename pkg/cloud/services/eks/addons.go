@@ -58,6 +58,9 @@ func (c *ControlPlane) lookDroppedAddon(ctx context.Context, name string) (conve
 		return converge.Removal(nil), err
 	}
 	finding := updating("add-on %s is being deleted", name)
+	if addon.Status == ekstypes.AddonStatusDeleteFailed {
+		finding.Reason, finding.Why = infrav1.DeletionBlockedReason, fmt.Sprintf("EKS could not delete add-on %s (%s). Remove the cause; Drover keeps trying", name, c.reportAddon(*addon))
+	}
 	if addon.Status != ekstypes.AddonStatusDeleting {
 		finding.Converge = []converge.Change{deletePart("add-on "+name, func(ctx context.Context) error {
 			_, err := c.writer.api.DeleteAddon(ctx, &eks.DeleteAddonInput{ClusterName: &c.name, AddonName: &name, Preserve: addon.Tags[preserveKey] == "true"})
@@ -97,7 +100,7 @@ func (c *ControlPlane) lookAddon(ctx context.Context, spec eksv1.Addon, managed 
 		return c.writer.foreignPart(subject, len(wanted) > 0), nil
 	case status == ekstypes.AddonStatusCreating || status == ekstypes.AddonStatusDeleting:
 		return converge.Waiting("%s is %s", subject, strings.ToLower(string(status))), nil
-	case status == ekstypes.AddonStatusCreateFailed && len(wanted) == 0:
+	case (status == ekstypes.AddonStatusCreateFailed || status == ekstypes.AddonStatusDeleteFailed) && len(wanted) == 0:
 		return converge.Failure(infrav1.FailedReason, "EKS could not install %s (%s). Take it out of spec.addons, and put it back once the cause has gone", subject, issues), nil
 	}
 	finding := updates.finding(busy || addon.Status == ekstypes.AddonStatusUpdating, wanted)
@@ -126,12 +129,16 @@ func (c *ControlPlane) addonUpdate(spec eksv1.Addon, addon ekstypes.Addon, manag
 		input.ConfigurationValues = aws.String(cmp.Or(spec.Configuration, "{}"))
 	}
 	if slices.Contains(managed, spec.Name+" role") {
-		input.ServiceAccountRoleArn = aws.String(aws.ToString(spec.ServiceAccountRoleARN))
+		input.ServiceAccountRoleArn = optional(aws.ToString(spec.ServiceAccountRoleARN))
 	}
 	describe := func(version, configuration, role *string) string {
 		return fmt.Sprintf("%s (configuration %s, role %s)", aws.ToString(version), configurationDigest(aws.ToString(configuration)), cmp.Or(aws.ToString(role), "none"))
 	}
 	from, to := describe(addon.AddonVersion, addon.ConfigurationValues, addon.ServiceAccountRoleArn), describe(input.AddonVersion, input.ConfigurationValues, input.ServiceAccountRoleArn)
+	// EKS may show what a failed update was to have brought.
+	if addon.Status == ekstypes.AddonStatusUpdateFailed && from == to && c.Owner.Owns(addon.Tags) {
+		from = "a failed update"
+	}
 	return update{versionField, from, to, func(ctx context.Context, token *string) (*ekstypes.Update, error) {
 		input.ClientRequestToken = token
 		reply, err := c.writer.api.UpdateAddon(ctx, input)

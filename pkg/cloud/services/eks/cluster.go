@@ -1,6 +1,7 @@
 package eks
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -122,29 +123,26 @@ func (c *ControlPlane) absent(ctx context.Context) (converge.Finding, error) {
 	}), nil
 }
 
-// refusedZones are the IDs of the zones in which EKS puts no control plane.
-var refusedZones = []string{"use1-az3", "usw1-az2", "cac1-az3"}
-
 // subnets returns those that may hold the control plane's interfaces, and the zone of every subnet in the VPC.
 func (c *ControlPlane) subnets(ctx context.Context) (ids []string, zones map[string]string, _ error) {
+	ids, idsErr := c.writer.supportedSubnets(ctx, *c.Network, func(subnet infrav1.SubnetStatus) bool { return !subnet.IsPublic || !c.Spec.RestrictPrivateSubnets })
 	all, err := c.View.Subnets.InVPC(ctx, c.Network.VPC.ID)
-	if err != nil {
+	if err := cmp.Or(idsErr, err); err != nil {
 		return nil, nil, err
 	}
-	zones, refused, used := map[string]string{}, map[string]bool{}, map[string]bool{}
+	zones, used := map[string]string{}, map[string]bool{}
 	for _, subnet := range all {
 		zones[aws.ToString(subnet.SubnetId)] = aws.ToString(subnet.AvailabilityZone)
-		refused[aws.ToString(subnet.AvailabilityZone)] = slices.Contains(refusedZones, aws.ToString(subnet.AvailabilityZoneId))
 	}
 	for _, subnet := range c.Network.Subnets {
-		if zone := subnet.AvailabilityZone; !refused[zone] && (!subnet.IsPublic || !c.Spec.RestrictPrivateSubnets) {
-			ids, zones[subnet.ResourceID], used[zone] = append(ids, subnet.ResourceID), zone, true
+		if zones[subnet.ResourceID] = subnet.AvailabilityZone; slices.Contains(ids, subnet.ResourceID) {
+			used[subnet.AvailabilityZone] = true
 		}
 	}
 	if len(used) < 2 {
 		return nil, nil, converge.Problemf(infrav1.InvalidConfigurationReason, "EKS needs subnets in two zones that it supports, and the network offers %d. Add some in spec.network", len(used))
 	}
-	return slices.Sorted(slices.Values(ids)), zones, nil
+	return ids, zones, nil
 }
 
 func (c *ControlPlane) createInput(token string, subnets []string) *eks.CreateClusterInput {

@@ -4,8 +4,11 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
@@ -84,6 +87,29 @@ func roleMayLag(role scope.Role, err error) error {
 		return &awserr.LagError{Err: err}
 	}
 	return err
+}
+
+var unknownTemplate = regexp.MustCompile(`(?i)launch ?template.*(does not exist|not found|could not be found)`)
+
+// templateMayLag treats it as lag if EKS does not know a launch template that EC2 has just shown.
+func templateMayLag(err error) error {
+	if awserr.Is(err, "InvalidParameterException", "InvalidRequestException") && unknownTemplate.MatchString(awserr.Message(err)) {
+		return &awserr.LagError{Err: err}
+	}
+	return err
+}
+
+// refusedZones are the IDs of the zones that EKS does not support.
+var refusedZones = []string{"use1-az3", "usw1-az2", "cac1-az3"}
+
+// supportedSubnets returns those of the cluster's subnets that pass a test, and are in zones that EKS supports.
+func (w writer) supportedSubnets(ctx context.Context, network infrav1.NetworkStatus, keep func(infrav1.SubnetStatus) bool) ([]string, error) {
+	all, err := w.View.Subnets.InVPC(ctx, network.VPC.ID)
+	return subnetIDs(network, func(subnet infrav1.SubnetStatus) bool {
+		return keep(subnet) && !slices.ContainsFunc(all, func(described ec2types.Subnet) bool {
+			return aws.ToString(described.AvailabilityZone) == subnet.AvailabilityZone && slices.Contains(refusedZones, aws.ToString(described.AvailabilityZoneId))
+		})
+	}), err
 }
 
 func issueText(code string, message *string, resources []string) string {

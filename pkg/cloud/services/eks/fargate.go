@@ -84,7 +84,10 @@ func turn(name string, all []ekstypes.FargateProfile) *converge.Finding {
 func (f fargate) absent(ctx context.Context) (converge.Finding, error) {
 	subnets := f.Spec.SubnetIDs
 	if len(subnets) == 0 {
-		subnets = subnetIDs(f.Network, func(subnet infrav1.SubnetStatus) bool { return !subnet.IsPublic })
+		var err error
+		if subnets, err = f.writer.supportedSubnets(ctx, f.Network, func(subnet infrav1.SubnetStatus) bool { return !subnet.IsPublic }); err != nil {
+			return converge.Finding{}, err
+		}
 	}
 	public := subnetIDs(f.Network, func(subnet infrav1.SubnetStatus) bool {
 		return subnet.IsPublic && slices.Contains(subnets, subnet.ResourceID)

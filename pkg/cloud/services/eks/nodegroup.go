@@ -9,27 +9,28 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/eks"
-	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 	"k8s.io/utils/ptr"
 
+	asgtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+
 	infrav1 "github.com/drover/drover/api/v1beta2"
-	expv1 "github.com/drover/drover/exp/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/intent"
 	"github.com/drover/drover/pkg/cloud/owned"
 	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/cloud/tags"
 	"github.com/drover/drover/pkg/converge"
-	"github.com/drover/drover/pkg/kubeversion"
 )
 
-// The keys of a node group's steps besides the group itself.
+// The keys of a pool's steps besides the group itself.
 const (
 	GroupSettingsKey converge.Key = "node-group-settings"
 	GroupHealthKey   converge.Key = "node-group-health"
+	oldGroupsKey                  = scope.ReplacementKey + "/old-groups"
 )
 
-// NodeGroup serves one pass over one managed node group.
+// NodeGroup serves one pass over the node groups of one pool. It has several only during a graceful replacement.
 type NodeGroup struct {
 	scope.NodeGroup
 	writer writer
@@ -40,60 +41,145 @@ func NewNodeGroup(group scope.NodeGroup, api API) *NodeGroup {
 	return &NodeGroup{NodeGroup: group, writer: writer{group.Base, api}}
 }
 
-// Group returns the step that makes or deletes the group.
+// Group returns the step that makes the pool's first group.
 func (g *NodeGroup) Group() converge.Resource {
-	after := []converge.Key{scope.RoleKey}
+	after, seen := []converge.Key{scope.RoleKey}, false
+	for key, entry := range g.Journal.Record().Entries {
+		seen = seen || key.Kind() == string(scope.NodeGroupKey) && entry.Phase == intent.Seen
+	}
 	// A template that cannot be brought up to date must not stop an existing group from being scaled.
-	if g.Journal.Entry(g.named().Key).Phase != intent.Seen {
+	if !seen {
 		after = append(after, scope.LaunchTemplateKey)
 	}
 	return converge.Step{Name: scope.NodeGroupKey, After: after, Look: g.look}
 }
 
-// Teardown returns the step that deletes the group, before its role and its template go.
+// Teardown returns the step that deletes the groups, before their role and their template go.
 func (g *NodeGroup) Teardown() converge.Resource {
-	return converge.Step{Name: scope.NodeGroupKey, After: []converge.Key{scope.RoleKey, scope.LaunchTemplateKey}, Look: g.look}
+	return converge.Step{Name: scope.NodeGroupKey, After: []converge.Key{scope.RoleKey, scope.LaunchTemplateKey}, Look: g.lookToDelete}
 }
 
-// Upkeep returns the steps for a group that exists. List them after the launch template.
+// Upkeep returns the steps for groups that exist. List them after the launch template, and the choice of nodes to go.
 func (g *NodeGroup) Upkeep() []converge.Resource {
 	after := []converge.Key{scope.NodeGroupKey}
-	return []converge.Resource{converge.Step{Name: GroupSettingsKey, After: after, Look: g.lookSettings}, converge.Step{Name: GroupHealthKey, After: after, Look: g.lookHealth}}
+	steps := []converge.Resource{converge.Step{Name: GroupSettingsKey, After: after, Look: g.lookSettings}, converge.Step{Name: GroupHealthKey, After: after, Look: g.lookHealth}}
+	if g.Graceful() {
+		steps = append(steps, g.OldGroups())
+	}
+	return steps
 }
 
-func (g *NodeGroup) named() owned.Named {
-	return g.writer.named(g.Key(scope.NodeGroupKey), "node group "+g.Name)
+// groupSet is a pool's groups at one moment.
+type groupSet struct {
+	all []ekstypes.Nodegroup
+	// main is the one that the spec's settings go to, or nil. It is current unless it is the newest of outdated ones.
+	main    *ekstypes.Nodegroup
+	current bool
 }
 
-func (g *NodeGroup) wantedTags() tags.Wanted {
-	return g.Tags(g.named().Key, g.Name, "node", g.CloudProviderTag())
+// Find notes the pool's groups.
+func (g *NodeGroup) Find(ctx context.Context) error {
+	_, err := g.groups(ctx)
+	return err
 }
+
+func (g *NodeGroup) groups(ctx context.Context) (set groupSet, err error) {
+	if set.all, err = owned.NodeGroups(ctx, g.NodeGroup); err != nil {
+		return set, err
+	}
+	obstacle := g.obstacle()
+	for i, group := range set.all {
+		if current := obstacle == nil && g.isCurrent(group); group.Status != ekstypes.NodegroupStatusDeleting && (current || !set.current) {
+			set.main, set.current = &set.all[i], current
+		}
+	}
+	g.Found.Groups, g.Found.Revision = nil, ""
+	if obstacle == nil {
+		g.Found.Revision = g.revision()
+	}
+	for i, group := range set.all {
+		main := set.main == &set.all[i]
+		if name := scalingGroupOf(group); name != "" {
+			g.Found.Groups = append(g.Found.Groups, scope.Group{Name: name, Main: main, Outdated: g.Graceful() && (!main || !set.current && obstacle == nil)})
+		}
+	}
+	return set, nil
+}
+
+func scalingGroupOf(group ekstypes.Nodegroup) string {
+	if resources := group.Resources; resources != nil && len(resources.AutoScalingGroups) > 0 {
+		return aws.ToString(resources.AutoScalingGroups[0].Name)
+	}
+	return ""
+}
+
+// scalingGroup returns an empty one if AWS shows none.
+func (g *NodeGroup) scalingGroup(ctx context.Context, group ekstypes.Nodegroup) (asgtypes.AutoScalingGroup, error) {
+	if scalingGroupOf(group) == "" {
+		return asgtypes.AutoScalingGroup{}, nil
+	}
+	found, err := g.View.ScalingGroups.ByName(ctx, scalingGroupOf(group))
+	return ptr.Deref(found, asgtypes.AutoScalingGroup{}), err
+}
+
+// TemplateUse returns the versions of a launch template that the groups run, the newest group's first.
+func (g *NodeGroup) TemplateUse(ctx context.Context, templateID string) (used []int64, _ error) {
+	groups, err := owned.NodeGroups(ctx, g.NodeGroup)
+	for _, group := range slices.Backward(groups) {
+		if template := group.LaunchTemplate; template != nil && aws.ToString(template.Id) == templateID {
+			number, _ := strconv.ParseInt(aws.ToString(template.Version), 10, 64) // EKS shows a number even if it was given a word.
+			used = append(used, number)
+		}
+	}
+	return used, err
+}
+
+func subjectOf(group ekstypes.Nodegroup) string {
+	return "node group " + aws.ToString(group.NodegroupName)
+}
+
+func keyOfGroup(group ekstypes.Nodegroup) converge.Key {
+	return converge.Key(group.Tags[tags.ResourceKey])
+}
+
+// unusable returns the finding for a group that takes no update, or nil.
+func unusable(group ekstypes.Nodegroup, remedy string) *converge.Finding {
+	switch status := group.Status; status {
+	case ekstypes.NodegroupStatusCreating, ekstypes.NodegroupStatusDeleting:
+		return new(converge.Waiting("%s is %s", subjectOf(group), strings.ToLower(string(status))))
+	case ekstypes.NodegroupStatusCreateFailed, ekstypes.NodegroupStatusDeleteFailed:
+		return new(converge.Failure(infrav1.FailedReason, "%s has failed (%s). %s", subjectOf(group), cmp.Or(groupIssues(group), string(status)), remedy))
+	}
+	return nil
+}
+
+const recreate = "Remove the cause and delete the group in EKS, and Drover will make another"
 
 func (g *NodeGroup) look(ctx context.Context) (converge.Finding, error) {
-	named := g.named()
-	group, err := g.View.NodeGroup(ctx, g.EKSName, g.Name)
-	if err != nil || group == nil && converge.Deleting(ctx) {
-		return converge.Removal(nil), err
+	set, err := g.groups(ctx)
+	switch {
+	case err != nil:
+		return converge.Finding{}, err
+	case len(set.all) == 0:
+		return g.create(ctx, "", g.Size())
+	case slices.ContainsFunc(set.all, func(group ekstypes.Nodegroup) bool { return unusable(group, "") == nil }):
+		return converge.Finding{State: converge.Usable, Owned: true}, nil
+	case g.Graceful() && set.main != nil && g.Found.Revision != "" && (!set.current || len(set.all) > 1):
+		// An edit gives a pool whose first group has failed another.
+		return converge.Finding{State: converge.Usable, Owned: true}, nil
 	}
-	if group == nil {
-		return g.absent()
+	return *unusable(*cmp.Or(set.main, &set.all[0]), recreate), nil
+}
+
+func (g *NodeGroup) lookToDelete(ctx context.Context) (converge.Finding, error) {
+	groups, err := owned.NodeGroups(ctx, g.NodeGroup)
+	finding := converge.Removal(nil)
+	for _, group := range groups {
+		teardown := finding.Teardown
+		finding = g.writer.deleteNodeGroup(keyOfGroup(group), group)
+		finding.Teardown = append(finding.Teardown, teardown...)
 	}
-	if ours, err := named.Claim(aws.ToString(group.NodegroupArn), group.Tags); !ours {
-		return named.Conflict("spec.eksNodegroupName"), err
-	}
-	switch status := group.Status; {
-	case converge.Deleting(ctx):
-		return g.writer.deleteNodeGroup(named.Key, *group), nil
-	case status == ekstypes.NodegroupStatusCreating || status == ekstypes.NodegroupStatusDeleting:
-		return converge.Waiting("%s is %s", named.Subject, strings.ToLower(string(status))), nil
-	case status == ekstypes.NodegroupStatusCreateFailed || status == ekstypes.NodegroupStatusDeleteFailed:
-		return converge.Failure(infrav1.FailedReason, "%s has failed (%s). Remove the cause and delete the group in EKS, and Drover will make another",
-			named.Subject, cmp.Or(groupIssues(*group), string(status))), nil
-	}
-	if resources := group.Resources; resources != nil && len(resources.AutoScalingGroups) > 0 {
-		g.Found.ScalingGroup = aws.ToString(resources.AutoScalingGroups[0].Name)
-	}
-	return converge.Finding{State: converge.Usable, Owned: true, Converge: g.writer.tagChanges(named.Subject, group.NodegroupArn, group.Tags, g.wantedTags())}, nil
+	return finding, err
 }
 
 func groupIssues(group ekstypes.Nodegroup) string {
@@ -105,100 +191,25 @@ func groupIssues(group ekstypes.Nodegroup) string {
 }
 
 func (g *NodeGroup) lookHealth(ctx context.Context) (converge.Finding, error) {
-	group, err := g.View.NodeGroup(ctx, g.EKSName, g.Name)
-	if group != nil && groupIssues(*group) != "" {
-		return converge.Failure(infrav1.UnhealthyReason, "%s is not healthy (%s). Repair what EKS names", g.named().Subject, groupIssues(*group)), nil
+	set, err := g.groups(ctx)
+	if set.main != nil && groupIssues(*set.main) != "" {
+		return converge.Failure(infrav1.UnhealthyReason, "%s is not healthy (%s). Repair what EKS names", subjectOf(*set.main), groupIssues(*set.main)), nil
 	}
 	return converge.Finding{State: converge.Usable}, err
 }
 
 func (w writer) deleteNodeGroup(key converge.Key, group ekstypes.Nodegroup) converge.Finding {
-	named := w.named(key, "node group "+aws.ToString(group.NodegroupName))
-	finding := going(named, group.NodegroupArn, group.Status == ekstypes.NodegroupStatusDeleting, func(ctx context.Context) error {
-		_, err := w.api.DeleteNodegroup(ctx, &eks.DeleteNodegroupInput{ClusterName: group.ClusterName, NodegroupName: group.NodegroupName})
-		return err
-	})
+	named := w.named(key, subjectOf(group))
+	finding := going(named, group.NodegroupArn, group.Status == ekstypes.NodegroupStatusDeleting, w.nodeGroupDeletion(group))
 	if issues := groupIssues(group); group.Status == ekstypes.NodegroupStatusDeleteFailed {
 		finding.Reason, finding.Why = infrav1.DeletionBlockedReason, fmt.Sprintf("EKS could not delete %s (%s). Remove the cause; Drover keeps trying", named.Subject, issues)
 	}
 	return finding
 }
 
-func (g *NodeGroup) absent() (converge.Finding, error) {
-	named := g.named()
-	if g.AheadOfControlPlane() {
-		return converge.Waiting("%s waits for the control plane to reach %s", named.Subject, kubeversion.Of(g.Version)), nil
+func (w writer) nodeGroupDeletion(group ekstypes.Nodegroup) func(context.Context) error {
+	return func(ctx context.Context) error {
+		_, err := w.api.DeleteNodegroup(ctx, &eks.DeleteNodegroupInput{ClusterName: group.ClusterName, NodegroupName: group.NodegroupName})
+		return err
 	}
-	if g.Spec.AWSLaunchTemplate != nil && g.Found.TemplateID == "" {
-		return converge.Waiting("%s waits for its launch template", named.Subject), nil
-	}
-	input := g.createInput()
-	if len(input.Subnets) == 0 {
-		return converge.Failure(infrav1.InvalidConfigurationReason, "none of the cluster's subnets is in the pool's zones and of its type. Correct availabilityZones, or set subnetIDs"), nil
-	}
-	return named.Absent(nil, func(ctx context.Context, token string) (string, error) {
-		input.ClientRequestToken = &token
-		reply, err := g.writer.api.CreateNodegroup(ctx, input)
-		if err != nil {
-			return "", roleMayLag(g.Role, err)
-		}
-		return aws.ToString(reply.Nodegroup.NodegroupArn), nil
-	}), nil
-}
-
-// successors holds the Amazon Linux 2023 type for each of Amazon Linux 2.
-var successors = map[expv1.AMIType]expv1.AMIType{expv1.AL2x86: expv1.AL2023x86, expv1.AL2x86GPU: expv1.AL2023x86NVIDIA, expv1.AL2ARM: expv1.AL2023ARM}
-
-func (g *NodeGroup) createInput() *eks.CreateNodegroupInput {
-	spec := g.Spec
-	least, most, desired := g.Size()
-	input := &eks.CreateNodegroupInput{
-		ClusterName: &g.EKSName, NodegroupName: &g.Name, NodeRole: g.Role.ARN, Subnets: g.subnets(), Tags: g.wantedTags().Set,
-		ScalingConfig: &ekstypes.NodegroupScalingConfig{MinSize: &least, MaxSize: &most, DesiredSize: &desired},
-		Labels:        spec.Labels, Taints: g.taints(), UpdateConfig: g.updateConfig(), NodeRepairConfig: g.repairConfig(),
-		DiskSize: spec.DiskSize, CapacityType: ekstypes.CapacityTypesOnDemand, LaunchTemplate: g.template(),
-	}
-	if ptr.Deref(spec.CapacityType, "") == expv1.CapacityTypeSpot {
-		input.CapacityType = ekstypes.CapacityTypesSpot
-	}
-	if spec.InstanceType != nil {
-		input.InstanceTypes = []string{*spec.InstanceType}
-	}
-	if access := spec.RemoteAccess; access != nil {
-		input.RemoteAccess = &ekstypes.RemoteAccessConfig{Ec2SshKey: access.SSHKeyName}
-		// Without a source, EKS opens the port to everyone.
-		for _, role := range []infrav1.SecurityGroupRole{infrav1.SecurityGroupEKSCluster, infrav1.SecurityGroupBastion} {
-			if group, exists := g.Network.SecurityGroups[role]; exists && !access.Public {
-				input.RemoteAccess.SourceSecurityGroups = append(input.RemoteAccess.SourceSecurityGroups, group.ID)
-			}
-		}
-		input.RemoteAccess.SourceSecurityGroups = append(input.RemoteAccess.SourceSecurityGroups, access.SourceSecurityGroups...)
-	}
-	// With an image of its own, EKS refuses to be told of any.
-	if !g.Found.CustomImage {
-		version, family := cmp.Or(kubeversion.Of(g.Version), g.ClusterVersion), ptr.Deref(spec.AMIType, expv1.AL2x86)
-		if version > kubeversion.LastAmazonLinux2 {
-			family = cmp.Or(successors[family], family)
-		}
-		input.Version, input.AmiType, input.ReleaseVersion = aws.String(version.String()), ekstypes.AMITypes(family), spec.AMIVersion
-	}
-	return input
-}
-
-func (g *NodeGroup) subnets() []string {
-	if len(g.Spec.SubnetIDs) > 0 {
-		return g.Spec.SubnetIDs
-	}
-	kind := ptr.Deref(g.Spec.AvailabilityZoneSubnetType, expv1.SubnetTypePrivate)
-	return subnetIDs(g.Network, func(subnet infrav1.SubnetStatus) bool {
-		inZone := len(g.Spec.AvailabilityZones) == 0 || slices.Contains(g.Spec.AvailabilityZones, subnet.AvailabilityZone)
-		return inZone && (kind == expv1.SubnetTypeAll || subnet.IsPublic == (kind == expv1.SubnetTypePublic))
-	})
-}
-
-func (g *NodeGroup) template() *ekstypes.LaunchTemplateSpecification {
-	if g.Found.TemplateID == "" {
-		return nil
-	}
-	return &ekstypes.LaunchTemplateSpecification{Id: &g.Found.TemplateID, Version: aws.String(strconv.FormatInt(g.Found.TemplateVersion, 10))}
 }

@@ -74,13 +74,17 @@ func (u updater) follow(ctx context.Context) error {
 	if err != nil || found == nil && time.Now().Before(record.HoldUntil) || found != nil && found.Status == ekstypes.UpdateStatusInProgress {
 		return err
 	}
-	ended := intent.Update{Attempt: record.Attempt + 1, From: record.From, To: record.To, HoldUntil: after(afterSuccess)}
+	ended := intent.Update{Attempt: record.Attempt + 1, From: record.From, To: record.To, HoldUntil: after(afterSuccess), Repeats: record.Repeats + 1}
+	if ended.Repeats > 2 {
+		ended.HoldUntil, ended.Reason = after(afterFailure), infrav1.UpdateFailedReason
+		ended.Failure = "EKS reports success each time, and still shows the old value. Make the change in EKS, or stop whatever undoes it"
+	}
 	if found != nil && found.Status != ekstypes.UpdateStatusSuccessful {
 		var causes []string
 		for _, detail := range found.Errors {
 			causes = append(causes, issueText(string(detail.ErrorCode), detail.ErrorMessage, detail.ResourceIds))
 		}
-		ended.HoldUntil, ended.Reason = after(afterFailure), infrav1.UpdateFailedReason
+		ended.HoldUntil, ended.Reason, ended.Repeats = after(afterFailure), infrav1.UpdateFailedReason, 0
 		ended.Failure = fmt.Sprintf("EKS accepted it, and then gave up (%s). Remove the cause. Drover tries again after %.0f minutes, or at once if the object is edited",
 			cmp.Or(owned.Abridge(causes), string(found.Status)), afterFailure.Minutes())
 	}
@@ -124,7 +128,7 @@ func (u updater) finding(busy bool, wanted []update) converge.Finding {
 		case held || busy:
 			return updating("waiting for EKS to be ready for: %s", change)
 		default:
-			change.Do = func(ctx context.Context) error { return u.start(ctx, w, record.Attempt) }
+			change.Do = func(ctx context.Context) error { return u.start(ctx, w, record) }
 			finding = updating("EKS is working on: %s", change)
 			finding.State, finding.Converge = converge.Incomplete, []converge.Change{change}
 			return finding
@@ -136,9 +140,11 @@ func (u updater) finding(busy bool, wanted []update) converge.Finding {
 // inEffect matches the ways in which EKS says that there is nothing to change.
 var inEffect = regexp.MustCompile(`(?i)no changes? (is |are )?needed|already (at|in|has|on) (the )?(desired|requested|specified)`)
 
-func (u updater) start(ctx context.Context, w update, attempt int) error {
-	record := intent.Update{Attempt: attempt, From: w.from, To: w.to}
+func (u updater) start(ctx context.Context, w update, last intent.Update) error {
+	attempt := last.Attempt
+	record := intent.Update{Attempt: attempt, From: w.from, To: w.to, Repeats: last.Repeats}
 	started, err := w.start(ctx, aws.String(u.Journal.UpdateToken(u.key, w.field, record)))
+	err = templateMayLag(err)
 	switch {
 	case err == nil && started != nil:
 		record.ID, record.HoldUntil = aws.ToString(started.Id), after(whileUnlisted)

@@ -24,6 +24,8 @@ import (
 // Kind is the kind of the service's keys.
 const Kind = "leftovers"
 
+const interfacesKey converge.Key = Kind + "/interfaces"
+
 // The marks of the AWS Load Balancer Controller and of the cloud provider.
 const (
 	controllerClusterKey = "elbv2.k8s.aws/cluster"
@@ -73,7 +75,7 @@ func Teardown(cleanup scope.Cleanup, api Clients) []converge.Resource {
 	groups := c.step(infrav1.GCTaskSecurityGroup, scope.NetworkKey, c.securityGroups)
 	targets := c.step(infrav1.GCTaskTargetGroup, groups.Name, balancers.TargetGroups)
 	last := c.step(infrav1.GCTaskLoadBalancer, targets.Name, balancers.LoadBalancers)
-	return []converge.Resource{groups, targets, last, converge.Barrier{Name: scope.LeftoversKey, Members: []converge.Key{last.Name}}}
+	return []converge.Resource{groups, targets, last, converge.Barrier{Name: scope.LeftoversKey, Members: []converge.Key{last.Name, interfacesKey}}}
 }
 
 func (c *collector) step(task infrav1.GCTask, before converge.Key, list func(context.Context, string) ([]converge.Change, error)) converge.Step {
@@ -119,9 +121,17 @@ func (c *collector) namesake(ctx context.Context, vpcID string) (string, error) 
 	if err != nil {
 		return "", err
 	}
+	// Our own EKS cluster has gone too, and may have left its group behind.
+	ofEKS := c.EKSName == ""
+	if !ofEKS {
+		cluster, err := c.View.EKSCluster(ctx, c.EKSName)
+		if ofEKS = cluster != nil; err != nil {
+			return "", err
+		}
+	}
 	for _, group := range groups {
 		set := tags.FromEC2(group.Tags)
-		if !c.Owner.Owns(set) && (c.EKSName == "" && set[tags.ClusterKey(c.Owner.Cluster)] == tags.Owned || set[eksClusterKey] == c.KubernetesName()) {
+		if !c.Owner.Owns(set) && (c.EKSName == "" && set[tags.ClusterKey(c.Owner.Cluster)] == tags.Owned || ofEKS && set[eksClusterKey] == c.KubernetesName()) {
 			return "security group " + aws.ToString(group.GroupId), nil
 		}
 	}
@@ -139,7 +149,7 @@ func (c *collector) isLeftover(set tags.Set, name string) bool {
 	if set[tags.OwnerKey] != "" {
 		return false
 	}
-	if set[controllerClusterKey] == c.KubernetesName() || c.EKSName != "" && set[autoModeClusterKey] == c.EKSName {
+	if set[controllerClusterKey] == c.KubernetesName() || c.EKSName != "" && (set[autoModeClusterKey] == c.EKSName || set[eksClusterKey] == c.EKSName) {
 		return true
 	}
 	// People put the cloud provider's tag on groups of their own, so in their VPC it is not proof enough.

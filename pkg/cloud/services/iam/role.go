@@ -23,14 +23,15 @@ type role struct {
 	scope.Role
 	api   RoleAPI
 	named owned.Named
-	// dropped holds the policies that the spec once asked for.
+	// dropped holds the further policies that the spec once asked for. Those of Auto Mode stay, since EKS needs them to turn it off.
 	dropped []string
 }
 
 // Role returns the step that finds a role, or makes it.
 func Role(spec scope.Role, api RoleAPI) converge.Resource {
-	r := role{Role: spec, api: api, dropped: spec.Journal.Claim("role-policies", spec.Policies)}
-	r.named = owned.Named{Base: spec.Base, Key: scope.RoleKey + converge.Key("/"+spec.Name), Subject: "IAM role " + spec.Name}
+	r := role{Role: spec, api: api, dropped: spec.Journal.Claim("role-policies", spec.Options.RoleAdditionalPolicies)}
+	// IAM has no regions, and another management cluster may run a namesake in another one.
+	r.named = owned.Named{Base: spec.Base, Key: scope.RoleKey + converge.Key("/"+spec.Region+"/"+spec.Name), Subject: "IAM role " + spec.Name}
 	return converge.Step{Name: scope.RoleKey, Look: r.look}
 }
 
@@ -67,11 +68,19 @@ func (r role) look(ctx context.Context) (converge.Finding, error) {
 		}
 	}
 	for _, policy := range attached {
-		if slices.Contains(r.dropped, policy) {
+		if slices.Contains(r.dropped, policy) && !slices.Contains(r.Policies, policy) && !r.Shared {
 			finding.Converge = append(finding.Converge, r.detach(policy))
 		}
 	}
-	finding.Converge = slices.Concat(r.boundaryChanges(*found), finding.Converge, r.wantedTags().Changes(r.named.Subject, fromIAM(found.Tags), r.tagWriter()))
+	switch {
+	case !r.Shared:
+		finding.Converge = slices.Concat(r.boundaryChanges(*found), finding.Converge, r.wantedTags().Changes(r.named.Subject, fromIAM(found.Tags), r.tagWriter()))
+	case converge.Deleting(ctx):
+		return converge.Removal(nil), nil
+	}
+	if r.InUseBy != "" {
+		return converge.Waiting("%s is still in use by %s", r.named.Subject, r.InUseBy), nil
+	}
 	return finding, nil
 }
 
@@ -175,9 +184,6 @@ func (r role) tagWriter() tags.Writer {
 }
 
 func (r role) teardown(attached []string) []converge.Change {
-	if r.Shared {
-		return nil
-	}
 	var changes []converge.Change
 	for _, policy := range attached {
 		changes = append(changes, r.detach(policy))

@@ -7,6 +7,7 @@ BACKEND='@BACKEND@'
 REGION='@REGION@'
 STEM='@STEM@'
 CHUNKS='@CHUNKS@'
+SHARED='@SHARED@'
 TARGET='@TARGET@'
 
 # A boothook runs on every boot, and again after the restart below.
@@ -83,9 +84,11 @@ mv "$work/data" "$TARGET"
 sync "${TARGET%/*}"
 rm -rf "$work"
 
-for ((n = 0; n < CHUNKS; n++)); do
-  retry 2 delete_chunk "$STEM$n" || log "cannot delete $STEM$n; leaving it to the controller"
-done
+if [[ $SHARED == false ]]; then
+  for ((n = 0; n < CHUNKS; n++)); do
+    retry 2 delete_chunk "$STEM$n" || log "cannot delete $STEM$n; leaving it to the controller"
+  done
+fi
 
 # cloud-init looked for the file before it ran this script. The restart ends
 # that run, and this script with it, before the run caches what it read. Images

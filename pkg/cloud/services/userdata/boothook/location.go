@@ -27,6 +27,8 @@ type Location struct {
 	Backend        Backend
 	Region, Prefix string
 	Chunks         int
+	// Shared is true if other instances need the chunks too, so that this one must not delete them.
+	Shared bool
 }
 
 // Prefix returns what the names of the chunks stored under id start with.

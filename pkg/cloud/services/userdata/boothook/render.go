@@ -40,6 +40,7 @@ func Render(l Location) ([]byte, error) {
 		"@REGION@", l.Region,
 		"@STEM@", l.stem(),
 		"@CHUNKS@", strconv.Itoa(l.Chunks),
+		"@SHARED@", strconv.FormatBool(l.Shared),
 		"@TARGET@", targetFile,
 	).Replace(script)
 	return fmt.Appendf(nil, envelope, filled, targetFile), nil

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
@@ -48,6 +47,17 @@ func managedPoolHook(gates feature.Gates) hook[*expv1.AWSManagedMachinePool, exp
 	}
 }
 
+func managedPoolTemplateHook(gates feature.Gates) hook[*expv1.AWSManagedMachinePoolTemplate, expv1.AWSManagedMachinePoolSpec] {
+	return templateHook("AWSManagedMachinePoolTemplate", func() *expv1.AWSManagedMachinePoolTemplate { return &expv1.AWSManagedMachinePoolTemplate{} },
+		func(t *expv1.AWSManagedMachinePoolTemplate) expv1.AWSManagedMachinePoolSpec {
+			return t.Spec.Template.Spec
+		},
+		func(c *checker, path *field.Path, spec expv1.AWSManagedMachinePoolSpec) {
+			c.forbid(spec.EKSNodegroupName != "", path.Child("eksNodegroupName"), "each pool needs its own")
+			c.managedPoolSpec(path, spec, gates)
+		})
+}
+
 func (c *checker) managedPoolSpec(path *field.Path, spec expv1.AWSManagedMachinePoolSpec, gates feature.Gates) {
 	c.eksName(path.Child("eksNodegroupName"), spec.EKSNodegroupName)
 	c.roleOptions(path, spec.RoleOptions, gates)
@@ -55,12 +65,8 @@ func (c *checker) managedPoolSpec(path *field.Path, spec expv1.AWSManagedMachine
 	c.problems = append(c.problems, metav1validation.ValidateLabels(spec.Labels, path.Child("labels"))...)
 	c.forbid(len(spec.SubnetIDs) > 0 && (len(spec.AvailabilityZones) > 0 || spec.AvailabilityZoneSubnetType != nil), path.Child("subnetIDs"), "contradicts availabilityZones and availabilityZoneSubnetType")
 	unique(c, path.Child("taints"), spec.Taints, func(taint expv1.Taint) string { return taint.Key + ":" + string(taint.Effect) })
-	unique(c, path.Child("lifecycleHooks"), spec.LifecycleHooks, func(hook expv1.LifecycleHook) string { return hook.Name })
-	for i, hook := range spec.LifecycleHooks {
-		if timeout := hook.HeartbeatTimeout; timeout != nil {
-			c.invalid(timeout.Duration < 30*time.Second || timeout.Duration > 2*time.Hour, path.Child("lifecycleHooks").Index(i).Child("heartbeatTimeout"), timeout.Duration.String(), "AWS allows from 30s to 2h")
-		}
-	}
+	c.hooks(path.Child("lifecycleHooks"), spec.LifecycleHooks)
+	c.forbid(spec.RemoteAccess != nil && ptr.Equal(spec.RemoteAccess.SSHKeyName, new("")), path.Child("remoteAccess", "sshKeyName"), "SSH needs a key pair. Name one, or remove remoteAccess")
 	template, at := spec.AWSLaunchTemplate, path.Child("awsLaunchTemplate")
 	if template == nil {
 		c.forbid(ptr.Deref(spec.AMIType, "") == expv1.CustomAMI, path.Child("amiType"), "CUSTOM needs awsLaunchTemplate")
@@ -75,29 +81,26 @@ func (c *checker) managedPoolSpec(path *field.Path, spec expv1.AWSManagedMachine
 	c.forbid(template.SpotMarketOptions != nil, at.Child("spotMarketOptions"), "EKS does not take it. Use spec.capacityType")
 	only(c, at.Child("marketType"), &template.MarketType, infrav1.MarketTypeOnDemand)
 	c.forbid(template.MarketType != "" && ptr.Deref(spec.CapacityType, "") == expv1.CapacityTypeSpot, at.Child("marketType"), "contradicts spec.capacityType")
-	c.forbid(template.VersionNumber != nil, at.Child("versionNumber"), "Drover makes the versions. Remove it")
-	c.sshKeyName(at.Child("sshKeyName"), template.SSHKeyName)
-	c.imageLookup(at, template.ImageLookup)
-	c.groupReferences(at.Child("additionalSecurityGroups"), template.AdditionalSecurityGroups)
-	c.volumes(at, template.RootVolume, template.NonRootVolumes)
+	c.launchTemplate(at, *template)
 }
 
 // managedPoolUpdate lets mistakes be corrected for as long as the resource in question does not exist.
 func (c *checker) managedPoolUpdate(pool *expv1.AWSManagedMachinePool, next expv1.AWSManagedMachinePoolSpec) {
-	const newPool = "EKS cannot change it. Add a new pool, and delete this one"
+	const never, newPool = "Drover cannot change it. Add a new pool, and delete this one", "EKS cannot change it. Set nodeReplacement.strategy to Graceful, which makes a new node group"
 	old, exists := pool.Spec, pool.Status.Ready || made(pool, scope.NodeGroupKey)
 	if exists || made(pool, scope.RoleKey) {
-		immutable(c, specPath.Child("roleName"), old.RoleName, next.RoleName, newPool)
-		immutable(c, specPath.Child("rolePath"), old.RolePath, next.RolePath, newPool)
+		immutable(c, specPath.Child("roleName"), old.RoleName, next.RoleName, never)
+		immutable(c, specPath.Child("rolePath"), old.RolePath, next.RolePath, never)
 	}
-	if exists || made(pool, scope.LaunchTemplateKey) {
-		immutable(c, specPath.Child("awsLaunchTemplate"), old.AWSLaunchTemplate == nil, next.AWSLaunchTemplate == nil, "it cannot be added or removed. Add a new pool, and delete this one")
-		if old.AWSLaunchTemplate != nil && next.AWSLaunchTemplate != nil {
-			immutable(c, specPath.Child("awsLaunchTemplate", "name"), old.AWSLaunchTemplate.Name, next.AWSLaunchTemplate.Name, newPool)
-		}
+	if made(pool, scope.LaunchTemplateKey) && old.AWSLaunchTemplate != nil && next.AWSLaunchTemplate != nil {
+		immutable(c, specPath.Child("awsLaunchTemplate", "name"), old.AWSLaunchTemplate.Name, next.AWSLaunchTemplate.Name, never)
 	}
 	if exists {
-		immutable(c, specPath.Child("eksNodegroupName"), old.EKSNodegroupName, next.EKSNodegroupName, newPool)
+		immutable(c, specPath.Child("eksNodegroupName"), old.EKSNodegroupName, next.EKSNodegroupName, never)
+	}
+	// An edit that also leaves Graceful may be the undoing of one that it allowed.
+	if exists && !next.NodeReplacement.IsGraceful() && !old.NodeReplacement.IsGraceful() {
+		immutable(c, specPath.Child("awsLaunchTemplate"), old.AWSLaunchTemplate == nil, next.AWSLaunchTemplate == nil, newPool)
 		immutable(c, specPath.Child("subnetIDs"), slices.Sorted(slices.Values(old.SubnetIDs)), slices.Sorted(slices.Values(next.SubnetIDs)), newPool)
 		immutable(c, specPath.Child("availabilityZones"), slices.Sorted(slices.Values(old.AvailabilityZones)), slices.Sorted(slices.Values(next.AvailabilityZones)), newPool)
 		immutable(c, specPath.Child("availabilityZoneSubnetType"), old.AvailabilityZoneSubnetType, next.AvailabilityZoneSubnetType, newPool)

@@ -15,7 +15,7 @@ func TestATemplateIsComparedByMeaning(t *testing.T) {
 		BlockDeviceMappings: []ec2types.LaunchTemplateBlockDeviceMappingRequest{
 			{DeviceName: new("/dev/a"), Ebs: &ec2types.LaunchTemplateEbsBlockDeviceRequest{VolumeSize: new(int32(20))}}, {DeviceName: new("/dev/b")},
 		},
-	})
+	}, false)
 	shown := &ec2types.ResponseLaunchTemplateData{
 		ImageId: new("ami-1"), KeyName: new(""), SecurityGroupIds: []string{"sg-2", "sg-1"}, EnclaveOptions: &ec2types.LaunchTemplateEnclaveOptions{Enabled: new(false)},
 		TagSpecifications: []ec2types.LaunchTemplateTagSpecification{{ResourceType: ec2types.ResourceTypeInstance}},
@@ -23,7 +23,7 @@ func TestATemplateIsComparedByMeaning(t *testing.T) {
 			{DeviceName: new("/dev/b")}, {DeviceName: new("/dev/a"), Ebs: &ec2types.LaunchTemplateEbsBlockDevice{VolumeSize: new(int32(20)), Encrypted: new(false)}},
 		},
 	}
-	g.Expect(wanted.differences(shapeOf(shown))).To(BeEmpty())
+	g.Expect(wanted.differences(shapeOf(shown, false))).To(BeEmpty())
 	shown.BlockDeviceMappings[1].Ebs.Encrypted, shown.UserData = new(true), new("secret")
-	g.Expect(wanted.differences(shapeOf(shown))).To(Equal("BlockDeviceMappings, UserData"))
+	g.Expect(wanted.differences(shapeOf(shown, false))).To(Equal("BlockDeviceMappings, UserData"))
 }

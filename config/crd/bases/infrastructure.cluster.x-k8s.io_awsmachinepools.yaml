@@ -1,0 +1,862 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.21.0
+  labels:
+    cluster.x-k8s.io/v1beta2: v1beta2
+  name: awsmachinepools.infrastructure.cluster.x-k8s.io
+spec:
+  group: infrastructure.cluster.x-k8s.io
+  names:
+    categories:
+    - cluster-api
+    kind: AWSMachinePool
+    listKind: AWSMachinePoolList
+    plural: awsmachinepools
+    shortNames:
+    - awsmp
+    singular: awsmachinepool
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .metadata.labels.cluster\.x-k8s\.io/cluster-name
+      name: Cluster
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.replicas
+      name: Replicas
+      type: integer
+    - jsonPath: .status.version
+      name: Version
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="NodesUpToDate")].status
+      name: Up to date
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1beta2
+    schema:
+      openAPIV3Schema:
+        description: AWSMachinePool is an Auto Scaling group of nodes.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: AWSMachinePoolSpec describes an Auto Scaling group. The MachinePool
+              gives its size, version and bootstrap data.
+            properties:
+              additionalTags:
+                additionalProperties:
+                  type: string
+                description: AdditionalTags go on the group, its launch template and
+                  its instances.
+                type: object
+              availabilityZoneSubnetType:
+                description: AvailabilityZoneSubnetType chooses among the cluster's
+                  subnets. The default is private.
+                enum:
+                - public
+                - private
+                - all
+                type: string
+              availabilityZones:
+                description: |-
+                  AvailabilityZones limits the group to the cluster's subnets in these zones. The default is the MachinePool's
+                  failure domains, if it has any.
+                items:
+                  type: string
+                type: array
+              awsLaunchTemplate:
+                description: AWSLaunchTemplate describes the instances. Changing it
+                  replaces them.
+                properties:
+                  additionalSecurityGroups:
+                    description: AdditionalSecurityGroups are joined besides the cluster's.
+                    items:
+                      description: AWSResourceReference names an AWS resource by ID
+                        or by filters.
+                      properties:
+                        filters:
+                          description: Filters are EC2 filters, all of which must
+                            match. Only the cluster's VPC is searched.
+                          items:
+                            description: Filter is an EC2 filter.
+                            properties:
+                              name:
+                                description: Name is the filter's name, such as tag:Name.
+                                type: string
+                              values:
+                                description: Values match if any one does.
+                                items:
+                                  type: string
+                                type: array
+                            required:
+                            - name
+                            - values
+                            type: object
+                          type: array
+                        id:
+                          description: ID is the AWS ID.
+                          type: string
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set id or filters, not both
+                        rule: '!(has(self.id) && has(self.filters) && size(self.filters)
+                          > 0)'
+                    type: array
+                  ami:
+                    description: |-
+                      AMI chooses an image, with which joining the cluster is up to the bootstrap data. An image that was looked
+                      up is kept until the version or the lookup changes.
+                    properties:
+                      eksLookupType:
+                        description: |-
+                          EKSOptimizedLookupType chooses a family of AWS's images for a node of an EKS cluster. Unset, it is
+                          AmazonLinux for bootstrap data that runs bootstrap.sh, and otherwise AmazonLinux2023.
+                        enum:
+                        - AmazonLinux
+                        - AmazonLinuxGPU
+                        - AmazonLinux2023
+                        - AmazonLinux2023GPU
+                        type: string
+                      id:
+                        description: ID is the AMI ID.
+                        type: string
+                    type: object
+                  capacityReservationId:
+                    description: CapacityReservationID names a reservation to launch
+                      into.
+                    type: string
+                  capacityReservationPreference:
+                    description: CapacityReservationPreference says whether to use
+                      reservations.
+                    enum:
+                    - ""
+                    - None
+                    - CapacityReservationsOnly
+                    - Open
+                    type: string
+                  enclaveOptions:
+                    description: EnclaveOptions configure Nitro Enclaves.
+                    properties:
+                      enabled:
+                        description: Enabled turns them on.
+                        type: boolean
+                    type: object
+                  iamInstanceProfile:
+                    description: IAMInstanceProfile names the instances' profile.
+                      It is refused for a managed node group, whose profile EKS makes
+                      from its role.
+                    type: string
+                  imageLookupBaseOS:
+                    description: ImageLookupBaseOS is the value of {{.BaseOS}}. The
+                      default is ubuntu-24.04.
+                    type: string
+                  imageLookupFormat:
+                    description: |-
+                      ImageLookupFormat is a Go template for the image's name, in which * and ? are wildcards. It may
+                      use {{.BaseOS}} and {{.K8sVersion}}, the latter without its "v". The default is
+                      capa-ami-{{.BaseOS}}-?{{.K8sVersion}}-*.
+                    type: string
+                  imageLookupOrg:
+                    description: ImageLookupOrg is the account that owns the image.
+                      The default is 819546954734.
+                    type: string
+                  instanceMetadataOptions:
+                    description: InstanceMetadataOptions configure the metadata service.
+                    properties:
+                      httpEndpoint:
+                        default: enabled
+                        description: HTTPEndpoint turns the service on or off.
+                        enum:
+                        - enabled
+                        - disabled
+                        type: string
+                      httpProtocolIpv6:
+                        default: disabled
+                        description: HTTPProtocolIPv6 serves it over IPv6 too.
+                        enum:
+                        - enabled
+                        - disabled
+                        type: string
+                      httpPutResponseHopLimit:
+                        default: 1
+                        description: HTTPPutResponseHopLimit is how far a token reply
+                          may travel. Pods need 2.
+                        format: int64
+                        maximum: 64
+                        minimum: 1
+                        type: integer
+                      httpTokens:
+                        default: optional
+                        description: HTTPTokens set to required allows IMDSv2 only.
+                        enum:
+                        - optional
+                        - required
+                        type: string
+                      instanceMetadataTags:
+                        default: disabled
+                        description: |-
+                          InstanceMetadataTags shows the instance's tags in its metadata.
+                          EC2 allows this only if no tag's key has a slash, and those that Kubernetes needs do.
+                        enum:
+                        - enabled
+                        - disabled
+                        type: string
+                    type: object
+                  instanceType:
+                    description: InstanceType is the instances' type.
+                    type: string
+                  marketType:
+                    description: MarketType says how the instances are paid for. A
+                      managed node group uses capacityType instead.
+                    enum:
+                    - OnDemand
+                    - Spot
+                    - CapacityBlock
+                    type: string
+                  name:
+                    description: Name is the template's name in EC2. It defaults to
+                      <control plane>-<pool>, and cannot be changed.
+                    maxLength: 128
+                    type: string
+                  nonRootVolumes:
+                    description: NonRootVolumes are further volumes.
+                    items:
+                      description: Volume is an EBS volume.
+                      properties:
+                        deviceName:
+                          description: |-
+                            DeviceName, such as /dev/sdb, is required for a further volume. The root volume's comes from
+                            the image.
+                          type: string
+                        encrypted:
+                          description: Encrypted encrypts the volume.
+                          type: boolean
+                        encryptionKey:
+                          description: EncryptionKey is the ID, alias or ARN of a
+                            KMS key. It implies Encrypted.
+                          type: string
+                        iops:
+                          description: IOPS is required for io1 and io2, and allowed
+                            for gp3.
+                          format: int64
+                          type: integer
+                        size:
+                          description: Size is in GiB. A root volume cannot be smaller
+                            than the image's.
+                          format: int64
+                          minimum: 8
+                          type: integer
+                        throughput:
+                          description: Throughput is in MiB/s, for gp3 only.
+                          format: int64
+                          type: integer
+                        type:
+                          description: Type is the EBS volume type, such as gp3.
+                          type: string
+                      required:
+                      - size
+                      type: object
+                    type: array
+                  privateDnsName:
+                    description: PrivateDNSName says how instances are named.
+                    properties:
+                      enableResourceNameDnsAAAARecord:
+                        description: EnableResourceNameDNSAAAARecord answers AAAA
+                          queries for it.
+                        type: boolean
+                      enableResourceNameDnsARecord:
+                        description: EnableResourceNameDNSARecord answers A queries
+                          for the ID-based name.
+                        type: boolean
+                      hostnameType:
+                        description: HostnameType bases the name on the IP address
+                          or on the instance ID.
+                        enum:
+                        - ip-name
+                        - resource-name
+                        type: string
+                    type: object
+                  rootVolume:
+                    description: RootVolume describes the root volume.
+                    properties:
+                      deviceName:
+                        description: |-
+                          DeviceName, such as /dev/sdb, is required for a further volume. The root volume's comes from
+                          the image.
+                        type: string
+                      encrypted:
+                        description: Encrypted encrypts the volume.
+                        type: boolean
+                      encryptionKey:
+                        description: EncryptionKey is the ID, alias or ARN of a KMS
+                          key. It implies Encrypted.
+                        type: string
+                      iops:
+                        description: IOPS is required for io1 and io2, and allowed
+                          for gp3.
+                        format: int64
+                        type: integer
+                      size:
+                        description: Size is in GiB. A root volume cannot be smaller
+                          than the image's.
+                        format: int64
+                        minimum: 8
+                        type: integer
+                      throughput:
+                        description: Throughput is in MiB/s, for gp3 only.
+                        format: int64
+                        type: integer
+                      type:
+                        description: Type is the EBS volume type, such as gp3.
+                        type: string
+                    required:
+                    - size
+                    type: object
+                  spotMarketOptions:
+                    description: SpotMarketOptions ask for spot instances. A managed
+                      node group uses capacityType instead.
+                    properties:
+                      maxPrice:
+                        description: MaxPrice is the most to pay for an hour, in US
+                          dollars. The default is the on-demand price.
+                        type: string
+                    type: object
+                  sshKeyName:
+                    description: SSHKeyName is the key pair. The default is none.
+                    type: string
+                  versionNumber:
+                    description: VersionNumber is refused, since Drover makes the
+                      versions.
+                    format: int64
+                    type: integer
+                type: object
+              capacityRebalance:
+                description: CapacityRebalance has AWS replace spot instances that
+                  it is likely to reclaim.
+                type: boolean
+              cloudInit:
+                description: CloudInit says how the bootstrap data reaches the instances.
+                properties:
+                  insecureSkipSecretsManager:
+                    description: |-
+                      InsecureSkipSecretsManager puts the data, join token and all, in the launch template. Set it for an image that
+                      cannot fetch the data.
+                    type: boolean
+                  secureSecretsBackend:
+                    description: SecureSecretsBackend holds the data. The default
+                      is secrets-manager.
+                    enum:
+                    - secrets-manager
+                    - ssm-parameter-store
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: secureSecretsBackend contradicts insecureSkipSecretsManager
+                  rule: '!has(self.insecureSkipSecretsManager) || !self.insecureSkipSecretsManager
+                    || !has(self.secureSecretsBackend)'
+              defaultCoolDown:
+                description: DefaultCoolDown is the pause between the actions of simple
+                  scaling policies. The default is 5m.
+                type: string
+              defaultInstanceWarmup:
+                description: DefaultInstanceWarmup is how long a new instance is taken
+                  to need before it is of use. The default is 5m.
+                type: string
+              ignition:
+                description: Ignition is refused.
+                properties:
+                  proxy:
+                    description: Proxy is used to fetch the config.
+                    properties:
+                      httpProxy:
+                        description: HTTPProxy is for http URLs.
+                        type: string
+                      httpsProxy:
+                        description: HTTPSProxy is for https URLs.
+                        type: string
+                      noProxy:
+                        description: NoProxy lists hosts that are reached directly.
+                        items:
+                          maxLength: 2048
+                          type: string
+                        maxItems: 64
+                        type: array
+                    type: object
+                  storageType:
+                    default: ClusterObjectStore
+                    description: StorageType says where the config is kept.
+                    enum:
+                    - ClusterObjectStore
+                    - UnencryptedUserData
+                    type: string
+                  tls:
+                    description: TLS is used to fetch the config.
+                    properties:
+                      certificateAuthorities:
+                        description: CASources are the URLs of certificate authorities.
+                        items:
+                          maxLength: 65536
+                          type: string
+                        maxItems: 64
+                        type: array
+                    type: object
+                  version:
+                    description: Version is the version of the Ignition config.
+                    enum:
+                    - "2.3"
+                    - "3.0"
+                    - "3.1"
+                    - "3.2"
+                    - "3.3"
+                    - "3.4"
+                    type: string
+                type: object
+              lifecycleHooks:
+                description: LifecycleHooks go on the group.
+                items:
+                  description: LifecycleHook holds an instance at a transition until
+                    something lets it go on.
+                  properties:
+                    defaultResult:
+                      description: DefaultResult applies after that time. The default
+                        is ABANDON.
+                      enum:
+                      - CONTINUE
+                      - ABANDON
+                      type: string
+                    heartbeatTimeout:
+                      description: HeartbeatTimeout is for how long, from 30s to 2h.
+                        The default is 1h.
+                      type: string
+                    lifecycleTransition:
+                      description: LifecycleTransition is when it holds.
+                      enum:
+                      - autoscaling:EC2_INSTANCE_LAUNCHING
+                      - autoscaling:EC2_INSTANCE_TERMINATING
+                      type: string
+                    name:
+                      description: Name is the hook's name.
+                      type: string
+                    notificationMetadata:
+                      description: NotificationMetadata is sent along.
+                      type: string
+                    notificationTargetARN:
+                      description: NotificationTargetARN is an SNS topic or SQS queue
+                        to tell.
+                      type: string
+                    roleARN:
+                      description: RoleARN is the role with which Auto Scaling tells
+                        it.
+                      type: string
+                  required:
+                  - lifecycleTransition
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: notificationTargetARN and roleARN need each other
+                    rule: has(self.notificationTargetARN) == has(self.roleARN)
+                type: array
+              maxSize:
+                default: 1
+                description: MaxSize is the most that the size may be. A graceful
+                  replacement goes beyond it while it lasts.
+                format: int32
+                minimum: 1
+                type: integer
+              minSize:
+                default: 1
+                description: MinSize is the least that the size may be.
+                format: int32
+                minimum: 0
+                type: integer
+              mixedInstancesPolicy:
+                description: MixedInstancesPolicy spreads the group over instance
+                  types, and over on-demand and spot capacity.
+                properties:
+                  instancesDistribution:
+                    description: InstancesDistribution divides the group between on-demand
+                      and spot capacity.
+                    properties:
+                      onDemandAllocationStrategy:
+                        default: prioritized
+                        description: OnDemandAllocationStrategy chooses the types
+                          of on-demand instances.
+                        enum:
+                        - prioritized
+                        - lowest-price
+                        type: string
+                      onDemandBaseCapacity:
+                        default: 0
+                        description: OnDemandBaseCapacity is how many instances are
+                          on-demand before any is spot.
+                        format: int32
+                        minimum: 0
+                        type: integer
+                      onDemandPercentageAboveBaseCapacity:
+                        default: 100
+                        description: OnDemandPercentageAboveBaseCapacity is the share
+                          of the rest that is on-demand.
+                        format: int32
+                        maximum: 100
+                        minimum: 0
+                        type: integer
+                      spotAllocationStrategy:
+                        default: lowest-price
+                        description: SpotAllocationStrategy chooses the types of spot
+                          instances.
+                        enum:
+                        - lowest-price
+                        - capacity-optimized
+                        - capacity-optimized-prioritized
+                        - price-capacity-optimized
+                        type: string
+                    type: object
+                  overrides:
+                    description: Overrides are the instance types, in order of priority.
+                      Instances of a type that is taken out are replaced.
+                    items:
+                      description: InstanceOverride is one instance type of a group.
+                      properties:
+                        instanceType:
+                          description: InstanceType is such as m7i.large.
+                          type: string
+                      required:
+                      - instanceType
+                      type: object
+                    maxItems: 40
+                    type: array
+                type: object
+              nodeReplacement:
+                description: NodeReplacement says how nodes leave the pool.
+                properties:
+                  deadline:
+                    description: Deadline is how long after its cordon a node is terminated,
+                      whatever still runs on it. The default is never.
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration above zero, such as 12h
+                      rule: duration(self) > duration('0s')
+                  maxSurge:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: |-
+                      MaxSurge is how many nodes may be added ahead of those that they replace, as a number or a percentage of the
+                      replicas. Old nodes that a pod holds up do not count. The default is 100%.
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a number or a percentage, above zero
+                      rule: 'type(self) == int ? self > 0 : self.matches(''^[1-9][0-9]{0,2}%$'')'
+                  protectUnsafeToEvict:
+                    description: |-
+                      ProtectUnsafeToEvict also protects pods with cluster-autoscaler.kubernetes.io/safe-to-evict: "false". It is off
+                      by default, because pods that never end carry that too.
+                    type: boolean
+                  strategy:
+                    default: Native
+                    description: Strategy is Native, which keeps AWS's own behaviour,
+                      or Graceful, which never evicts a protected pod.
+                    enum:
+                    - Native
+                    - Graceful
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: maxSurge, deadline and protectUnsafeToEvict need strategy
+                    Graceful
+                  rule: self.strategy == 'Graceful' || !has(self.maxSurge) && !has(self.deadline)
+                    && !has(self.protectUnsafeToEvict)
+              providerID:
+                description: ProviderID is the group's ARN, and is filled in by Drover.
+                type: string
+              providerIDList:
+                description: ProviderIDList is filled in by Drover.
+                items:
+                  type: string
+                type: array
+              refreshPreferences:
+                description: RefreshPreferences configure the instance refresh of
+                  the strategy Native.
+                properties:
+                  disable:
+                    description: Disable keeps outdated instances, under either strategy.
+                      New ones still get the new template.
+                    type: boolean
+                  instanceWarmup:
+                    description: InstanceWarmup is the pause in seconds after each
+                      new instance. The default is defaultInstanceWarmup.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  maxHealthyPercentage:
+                    description: MaxHealthyPercentage is the most that the group may
+                      grow to meanwhile.
+                    format: int32
+                    maximum: 200
+                    minimum: 100
+                    type: integer
+                  minHealthyPercentage:
+                    description: MinHealthyPercentage is the share of the group that
+                      stays in service. The default is 90.
+                    format: int32
+                    maximum: 100
+                    minimum: 0
+                    type: integer
+                  strategy:
+                    description: Strategy can only be Rolling.
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: maxHealthyPercentage needs a minHealthyPercentage at most
+                    100 below it
+                  rule: '!has(self.maxHealthyPercentage) || has(self.minHealthyPercentage)
+                    && self.maxHealthyPercentage - self.minHealthyPercentage <= 100'
+              subnets:
+                description: Subnets are the group's subnets. The default is the cluster's
+                  private ones.
+                items:
+                  description: AWSResourceReference names an AWS resource by ID or
+                    by filters.
+                  properties:
+                    filters:
+                      description: Filters are EC2 filters, all of which must match.
+                        Only the cluster's VPC is searched.
+                      items:
+                        description: Filter is an EC2 filter.
+                        properties:
+                          name:
+                            description: Name is the filter's name, such as tag:Name.
+                            type: string
+                          values:
+                            description: Values match if any one does.
+                            items:
+                              type: string
+                            type: array
+                        required:
+                        - name
+                        - values
+                        type: object
+                      type: array
+                    id:
+                      description: ID is the AWS ID.
+                      type: string
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set id or filters, not both
+                    rule: '!(has(self.id) && has(self.filters) && size(self.filters)
+                      > 0)'
+                type: array
+              suspendProcesses:
+                description: SuspendProcesses turns processes of Auto Scaling off.
+                properties:
+                  all:
+                    description: All suspends every process that is not set to false.
+                    type: boolean
+                  processes:
+                    description: Processes names them one by one.
+                    properties:
+                      addToLoadBalancer:
+                        description: AddToLoadBalancer registers new instances with
+                          the group's load balancers.
+                        type: boolean
+                      alarmNotification:
+                        description: AlarmNotification acts on CloudWatch's alarms.
+                        type: boolean
+                      azRebalance:
+                        description: AZRebalance evens out the zones. The strategy
+                          Graceful always suspends it.
+                        type: boolean
+                      healthCheck:
+                        description: HealthCheck marks broken instances.
+                        type: boolean
+                      instanceRefresh:
+                        description: InstanceRefresh replaces instances under the
+                          strategy Native.
+                        type: boolean
+                      launch:
+                        description: Launch adds instances.
+                        type: boolean
+                      replaceUnhealthy:
+                        description: ReplaceUnhealthy replaces the instances that
+                          have been marked.
+                        type: boolean
+                      scheduledActions:
+                        description: ScheduledActions changes the size on a schedule.
+                        type: boolean
+                      terminate:
+                        description: Terminate removes instances when the size falls.
+                        type: boolean
+                    type: object
+                type: object
+            required:
+            - awsLaunchTemplate
+            - maxSize
+            - minSize
+            type: object
+            x-kubernetes-validations:
+            - message: minSize cannot be above maxSize
+              rule: self.minSize <= self.maxSize
+          status:
+            default:
+              observedGeneration: -1
+            description: AWSMachinePoolStatus is what Drover last saw in AWS.
+            properties:
+              asgStatus:
+                description: ASGStatus is what Auto Scaling says of a group that is
+                  being deleted.
+                type: string
+              conditions:
+                description: Conditions say what is ready, and what stands in the
+                  way.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              failureMessage:
+                description: FailureMessage is never set either.
+                type: string
+              failureReason:
+                description: FailureReason is never set, because Cluster API would
+                  keep it for good. Read the condition Stalled.
+                type: string
+              infrastructureMachineKind:
+                description: InfrastructureMachineKind is AWSMachine if each instance
+                  has a Machine, which needs the gate MachinePoolMachines.
+                type: string
+              initialization:
+                description: Initialization says the same.
+                properties:
+                  provisioned:
+                    description: Provisioned turns true when the object is first usable,
+                      and stays true.
+                    type: boolean
+                type: object
+              instances:
+                description: Instances lists the group's instances.
+                items:
+                  description: PoolInstance is one instance of a pool.
+                  properties:
+                    instanceID:
+                      description: InstanceID is its ID in EC2.
+                      type: string
+                    version:
+                      description: Version is the Kubernetes version for which it
+                        was launched. It is left out for an outdated instance.
+                      type: string
+                  type: object
+                type: array
+              launchTemplateID:
+                description: LaunchTemplateID names the group's launch template.
+                type: string
+              launchTemplateVersion:
+                description: LaunchTemplateVersion is the version from which new instances
+                  are launched.
+                type: string
+              observedGeneration:
+                default: -1
+                description: ObservedGeneration is the generation that this status
+                  describes. It is -1 until the first reconcile.
+                format: int64
+                type: integer
+              ready:
+                default: false
+                description: |-
+                  Ready turns true when the group is first usable, and stays true: while it is false, Cluster API ignores the
+                  list of nodes.
+                type: boolean
+              replicas:
+                description: Replicas counts the group's instances.
+                format: int32
+                type: integer
+              version:
+                description: Version is the minor Kubernetes version that the group
+                  has finished moving to.
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

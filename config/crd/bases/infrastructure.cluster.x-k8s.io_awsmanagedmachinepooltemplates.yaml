@@ -1,0 +1,649 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.21.0
+  labels:
+    cluster.x-k8s.io/v1beta2: v1beta2
+  name: awsmanagedmachinepooltemplates.infrastructure.cluster.x-k8s.io
+spec:
+  group: infrastructure.cluster.x-k8s.io
+  names:
+    categories:
+    - cluster-api
+    kind: AWSManagedMachinePoolTemplate
+    listKind: AWSManagedMachinePoolTemplateList
+    plural: awsmanagedmachinepooltemplates
+    shortNames:
+    - awsmmpt
+    singular: awsmanagedmachinepooltemplate
+  scope: Namespaced
+  versions:
+  - name: v1beta2
+    schema:
+      openAPIV3Schema:
+        description: AWSManagedMachinePoolTemplate lets a ClusterClass make AWSManagedMachinePools.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: AWSManagedMachinePoolTemplateSpec holds the template.
+            properties:
+              template:
+                description: AWSManagedMachinePoolTemplateResource describes the pools
+                  that are made from a template.
+                properties:
+                  metadata:
+                    description: |-
+                      TemplateMetadata holds the labels and annotations of objects made from a template. Unlike Cluster
+                      API's type it may be empty, as it often is in exported manifests.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations are copied to each object.
+                        type: object
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels are copied to each object.
+                        type: object
+                    type: object
+                  spec:
+                    description: |-
+                      AWSManagedMachinePoolSpec is an EKS managed node group. Its size and Kubernetes version come from its
+                      MachinePool. EKS cannot change a group's name, role, subnets, image family, instance type, capacity type, disk
+                      size or remote access.
+                    properties:
+                      additionalTags:
+                        additionalProperties:
+                          type: string
+                        description: AdditionalTags go on the group, its Auto Scaling
+                          group and its new instances.
+                        type: object
+                      amiType:
+                        default: AL2_x86_64
+                        description: |-
+                          AMIType is the image family. Amazon Linux 2 ends with Kubernetes 1.32, so a newer group gets Amazon Linux
+                          2023 in its place.
+                        enum:
+                        - AL2_x86_64
+                        - AL2_x86_64_GPU
+                        - AL2_ARM_64
+                        - CUSTOM
+                        - AL2023_x86_64_STANDARD
+                        - AL2023_x86_64_NVIDIA
+                        - AL2023_ARM_64_STANDARD
+                        - AL2023_x86_64_NEURON
+                        - AL2023_ARM_64_NVIDIA
+                        - BOTTLEROCKET_ARM_64
+                        - BOTTLEROCKET_x86_64
+                        - BOTTLEROCKET_ARM_64_FIPS
+                        - BOTTLEROCKET_x86_64_FIPS
+                        - BOTTLEROCKET_ARM_64_NVIDIA
+                        - BOTTLEROCKET_x86_64_NVIDIA
+                        - WINDOWS_CORE_2019_x86_64
+                        - WINDOWS_FULL_2019_x86_64
+                        - WINDOWS_CORE_2022_x86_64
+                        - WINDOWS_FULL_2022_x86_64
+                        type: string
+                      amiVersion:
+                        description: AMIVersion pins the image's release. Changing
+                          it replaces the nodes.
+                        minLength: 2
+                        type: string
+                      availabilityZoneSubnetType:
+                        description: AvailabilityZoneSubnetType chooses among the
+                          cluster's subnets. The default is private.
+                        enum:
+                        - public
+                        - private
+                        - all
+                        type: string
+                      availabilityZones:
+                        description: AvailabilityZones limits the group to the cluster's
+                          subnets in these zones.
+                        items:
+                          type: string
+                        type: array
+                      awsLaunchTemplate:
+                        description: |-
+                          AWSLaunchTemplate gives the group a launch template, which also carries the MachinePool's bootstrap data.
+                          Changing it replaces the nodes.
+                        properties:
+                          additionalSecurityGroups:
+                            description: AdditionalSecurityGroups are joined besides
+                              the cluster's.
+                            items:
+                              description: AWSResourceReference names an AWS resource
+                                by ID or by filters.
+                              properties:
+                                filters:
+                                  description: Filters are EC2 filters, all of which
+                                    must match. Only the cluster's VPC is searched.
+                                  items:
+                                    description: Filter is an EC2 filter.
+                                    properties:
+                                      name:
+                                        description: Name is the filter's name, such
+                                          as tag:Name.
+                                        type: string
+                                      values:
+                                        description: Values match if any one does.
+                                        items:
+                                          type: string
+                                        type: array
+                                    required:
+                                    - name
+                                    - values
+                                    type: object
+                                  type: array
+                                id:
+                                  description: ID is the AWS ID.
+                                  type: string
+                              type: object
+                              x-kubernetes-validations:
+                              - message: set id or filters, not both
+                                rule: '!(has(self.id) && has(self.filters) && size(self.filters)
+                                  > 0)'
+                            type: array
+                          ami:
+                            description: |-
+                              AMI chooses an image, with which joining the cluster is up to the bootstrap data. An image that was looked
+                              up is kept until the version or the lookup changes.
+                            properties:
+                              eksLookupType:
+                                description: |-
+                                  EKSOptimizedLookupType chooses a family of AWS's images for a node of an EKS cluster. Unset, it is
+                                  AmazonLinux for bootstrap data that runs bootstrap.sh, and otherwise AmazonLinux2023.
+                                enum:
+                                - AmazonLinux
+                                - AmazonLinuxGPU
+                                - AmazonLinux2023
+                                - AmazonLinux2023GPU
+                                type: string
+                              id:
+                                description: ID is the AMI ID.
+                                type: string
+                            type: object
+                          capacityReservationId:
+                            description: CapacityReservationID names a reservation
+                              to launch into.
+                            type: string
+                          capacityReservationPreference:
+                            description: CapacityReservationPreference says whether
+                              to use reservations.
+                            enum:
+                            - ""
+                            - None
+                            - CapacityReservationsOnly
+                            - Open
+                            type: string
+                          enclaveOptions:
+                            description: EnclaveOptions configure Nitro Enclaves.
+                            properties:
+                              enabled:
+                                description: Enabled turns them on.
+                                type: boolean
+                            type: object
+                          iamInstanceProfile:
+                            description: IAMInstanceProfile names the instances' profile.
+                              It is refused for a managed node group, whose profile
+                              EKS makes from its role.
+                            type: string
+                          imageLookupBaseOS:
+                            description: ImageLookupBaseOS is the value of {{.BaseOS}}.
+                              The default is ubuntu-24.04.
+                            type: string
+                          imageLookupFormat:
+                            description: |-
+                              ImageLookupFormat is a Go template for the image's name, in which * and ? are wildcards. It may
+                              use {{.BaseOS}} and {{.K8sVersion}}, the latter without its "v". The default is
+                              capa-ami-{{.BaseOS}}-?{{.K8sVersion}}-*.
+                            type: string
+                          imageLookupOrg:
+                            description: ImageLookupOrg is the account that owns the
+                              image. The default is 819546954734.
+                            type: string
+                          instanceMetadataOptions:
+                            description: InstanceMetadataOptions configure the metadata
+                              service.
+                            properties:
+                              httpEndpoint:
+                                default: enabled
+                                description: HTTPEndpoint turns the service on or
+                                  off.
+                                enum:
+                                - enabled
+                                - disabled
+                                type: string
+                              httpProtocolIpv6:
+                                default: disabled
+                                description: HTTPProtocolIPv6 serves it over IPv6
+                                  too.
+                                enum:
+                                - enabled
+                                - disabled
+                                type: string
+                              httpPutResponseHopLimit:
+                                default: 1
+                                description: HTTPPutResponseHopLimit is how far a
+                                  token reply may travel. Pods need 2.
+                                format: int64
+                                maximum: 64
+                                minimum: 1
+                                type: integer
+                              httpTokens:
+                                default: optional
+                                description: HTTPTokens set to required allows IMDSv2
+                                  only.
+                                enum:
+                                - optional
+                                - required
+                                type: string
+                              instanceMetadataTags:
+                                default: disabled
+                                description: |-
+                                  InstanceMetadataTags shows the instance's tags in its metadata.
+                                  EC2 allows this only if no tag's key has a slash, and those that Kubernetes needs do.
+                                enum:
+                                - enabled
+                                - disabled
+                                type: string
+                            type: object
+                          instanceType:
+                            description: InstanceType is the instances' type.
+                            type: string
+                          marketType:
+                            description: MarketType says how the instances are paid
+                              for. A managed node group uses capacityType instead.
+                            enum:
+                            - OnDemand
+                            - Spot
+                            - CapacityBlock
+                            type: string
+                          name:
+                            description: Name is the template's name in EC2. It defaults
+                              to <control plane>-<pool>, and cannot be changed.
+                            maxLength: 128
+                            type: string
+                          nonRootVolumes:
+                            description: NonRootVolumes are further volumes.
+                            items:
+                              description: Volume is an EBS volume.
+                              properties:
+                                deviceName:
+                                  description: |-
+                                    DeviceName, such as /dev/sdb, is required for a further volume. The root volume's comes from
+                                    the image.
+                                  type: string
+                                encrypted:
+                                  description: Encrypted encrypts the volume.
+                                  type: boolean
+                                encryptionKey:
+                                  description: EncryptionKey is the ID, alias or ARN
+                                    of a KMS key. It implies Encrypted.
+                                  type: string
+                                iops:
+                                  description: IOPS is required for io1 and io2, and
+                                    allowed for gp3.
+                                  format: int64
+                                  type: integer
+                                size:
+                                  description: Size is in GiB. A root volume cannot
+                                    be smaller than the image's.
+                                  format: int64
+                                  minimum: 8
+                                  type: integer
+                                throughput:
+                                  description: Throughput is in MiB/s, for gp3 only.
+                                  format: int64
+                                  type: integer
+                                type:
+                                  description: Type is the EBS volume type, such as
+                                    gp3.
+                                  type: string
+                              required:
+                              - size
+                              type: object
+                            type: array
+                          privateDnsName:
+                            description: PrivateDNSName says how instances are named.
+                            properties:
+                              enableResourceNameDnsAAAARecord:
+                                description: EnableResourceNameDNSAAAARecord answers
+                                  AAAA queries for it.
+                                type: boolean
+                              enableResourceNameDnsARecord:
+                                description: EnableResourceNameDNSARecord answers
+                                  A queries for the ID-based name.
+                                type: boolean
+                              hostnameType:
+                                description: HostnameType bases the name on the IP
+                                  address or on the instance ID.
+                                enum:
+                                - ip-name
+                                - resource-name
+                                type: string
+                            type: object
+                          rootVolume:
+                            description: RootVolume describes the root volume.
+                            properties:
+                              deviceName:
+                                description: |-
+                                  DeviceName, such as /dev/sdb, is required for a further volume. The root volume's comes from
+                                  the image.
+                                type: string
+                              encrypted:
+                                description: Encrypted encrypts the volume.
+                                type: boolean
+                              encryptionKey:
+                                description: EncryptionKey is the ID, alias or ARN
+                                  of a KMS key. It implies Encrypted.
+                                type: string
+                              iops:
+                                description: IOPS is required for io1 and io2, and
+                                  allowed for gp3.
+                                format: int64
+                                type: integer
+                              size:
+                                description: Size is in GiB. A root volume cannot
+                                  be smaller than the image's.
+                                format: int64
+                                minimum: 8
+                                type: integer
+                              throughput:
+                                description: Throughput is in MiB/s, for gp3 only.
+                                format: int64
+                                type: integer
+                              type:
+                                description: Type is the EBS volume type, such as
+                                  gp3.
+                                type: string
+                            required:
+                            - size
+                            type: object
+                          spotMarketOptions:
+                            description: SpotMarketOptions ask for spot instances.
+                              A managed node group uses capacityType instead.
+                            properties:
+                              maxPrice:
+                                description: MaxPrice is the most to pay for an hour,
+                                  in US dollars. The default is the on-demand price.
+                                type: string
+                            type: object
+                          sshKeyName:
+                            description: SSHKeyName is the key pair. The default is
+                              none.
+                            type: string
+                          versionNumber:
+                            description: VersionNumber is refused, since Drover makes
+                              the versions.
+                            format: int64
+                            type: integer
+                        type: object
+                      capacityType:
+                        default: onDemand
+                        description: CapacityType chooses on-demand or spot instances.
+                        enum:
+                        - onDemand
+                        - spot
+                        type: string
+                      diskSize:
+                        description: DiskSize is the size of the root volume in GiB.
+                        format: int32
+                        type: integer
+                      eksNodegroupName:
+                        description: EKSNodegroupName is the group's name in EKS.
+                          It defaults to <namespace>_<name>.
+                        maxLength: 63
+                        type: string
+                      instanceType:
+                        description: InstanceType is the nodes' type. EKS's default
+                          is t3.medium.
+                        type: string
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: Labels go on the Nodes.
+                        type: object
+                      lifecycleHooks:
+                        description: LifecycleHooks go on the group's Auto Scaling
+                          group.
+                        items:
+                          description: LifecycleHook holds an instance at a transition
+                            until something lets it go on.
+                          properties:
+                            defaultResult:
+                              description: DefaultResult applies after that time.
+                                The default is ABANDON.
+                              enum:
+                              - CONTINUE
+                              - ABANDON
+                              type: string
+                            heartbeatTimeout:
+                              description: HeartbeatTimeout is for how long, from
+                                30s to 2h. The default is 1h.
+                              type: string
+                            lifecycleTransition:
+                              description: LifecycleTransition is when it holds.
+                              enum:
+                              - autoscaling:EC2_INSTANCE_LAUNCHING
+                              - autoscaling:EC2_INSTANCE_TERMINATING
+                              type: string
+                            name:
+                              description: Name is the hook's name.
+                              type: string
+                            notificationMetadata:
+                              description: NotificationMetadata is sent along.
+                              type: string
+                            notificationTargetARN:
+                              description: NotificationTargetARN is an SNS topic or
+                                SQS queue to tell.
+                              type: string
+                            roleARN:
+                              description: RoleARN is the role with which Auto Scaling
+                                tells it.
+                              type: string
+                          required:
+                          - lifecycleTransition
+                          - name
+                          type: object
+                          x-kubernetes-validations:
+                          - message: notificationTargetARN and roleARN need each other
+                            rule: has(self.notificationTargetARN) == has(self.roleARN)
+                        type: array
+                      nodeRepairConfig:
+                        description: NodeRepairConfig has EKS replace broken nodes.
+                        properties:
+                          enabled:
+                            default: false
+                            description: Enabled turns it on.
+                            type: boolean
+                        type: object
+                      nodeReplacement:
+                        description: |-
+                          NodeReplacement says how nodes leave the pool. Under the strategy Graceful, an edit that EKS cannot make gives the
+                          pool a new node group.
+                        properties:
+                          deadline:
+                            description: Deadline is how long after its cordon a node
+                              is terminated, whatever still runs on it. The default
+                              is never.
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a duration above zero, such as 12h
+                              rule: duration(self) > duration('0s')
+                          maxSurge:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: |-
+                              MaxSurge is how many nodes may be added ahead of those that they replace, as a number or a percentage of the
+                              replicas. Old nodes that a pod holds up do not count. The default is 100%.
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: must be a number or a percentage, above zero
+                              rule: 'type(self) == int ? self > 0 : self.matches(''^[1-9][0-9]{0,2}%$'')'
+                          protectUnsafeToEvict:
+                            description: |-
+                              ProtectUnsafeToEvict also protects pods with cluster-autoscaler.kubernetes.io/safe-to-evict: "false". It is off
+                              by default, because pods that never end carry that too.
+                            type: boolean
+                          strategy:
+                            default: Native
+                            description: Strategy is Native, which keeps AWS's own
+                              behaviour, or Graceful, which never evicts a protected
+                              pod.
+                            enum:
+                            - Native
+                            - Graceful
+                            type: string
+                        type: object
+                        x-kubernetes-validations:
+                        - message: maxSurge, deadline and protectUnsafeToEvict need
+                            strategy Graceful
+                          rule: self.strategy == 'Graceful' || !has(self.maxSurge)
+                            && !has(self.deadline) && !has(self.protectUnsafeToEvict)
+                      providerIDList:
+                        description: ProviderIDList is filled in by Drover.
+                        items:
+                          type: string
+                        type: array
+                      remoteAccess:
+                        description: RemoteAccess opens the nodes to SSH.
+                        properties:
+                          public:
+                            description: Public lets anyone connect.
+                            type: boolean
+                          sourceSecurityGroups:
+                            description: SourceSecurityGroups may connect, besides
+                              the cluster's own nodes and its bastion.
+                            items:
+                              type: string
+                            type: array
+                          sshKeyName:
+                            description: SSHKeyName is the key pair. The default is
+                              the control plane's.
+                            type: string
+                        type: object
+                        x-kubernetes-validations:
+                        - message: 'sourceSecurityGroups contradicts public: set only
+                            one'
+                          rule: '!(has(self.public) && self.public && has(self.sourceSecurityGroups)
+                            && size(self.sourceSecurityGroups) > 0)'
+                      roleAdditionalPolicies:
+                        description: RoleAdditionalPolicies are the ARNs of further
+                          policies for the role. They need the gate EKSAllowAddRoles.
+                        items:
+                          type: string
+                        type: array
+                      roleName:
+                        description: |-
+                          RoleName is the nodes' IAM role. The default is the bootstrap stack's, or under the gate EKSEnableIAM one
+                          that Drover makes.
+                        type: string
+                      rolePath:
+                        description: RolePath is the role's path. It cannot be changed.
+                        type: string
+                      rolePermissionsBoundary:
+                        description: RolePermissionsBoundary is the ARN of the policy
+                          that bounds the role.
+                        type: string
+                      scaling:
+                        description: Scaling bounds the size. What is left out follows
+                          the MachinePool's replicas.
+                        properties:
+                          maxSize:
+                            description: MaxSize is the most nodes.
+                            format: int32
+                            minimum: 1
+                            type: integer
+                          minSize:
+                            description: MinSize is the fewest nodes.
+                            format: int32
+                            minimum: 0
+                            type: integer
+                        type: object
+                        x-kubernetes-validations:
+                        - message: minSize cannot be above maxSize
+                          rule: '!has(self.minSize) || !has(self.maxSize) || self.minSize
+                            <= self.maxSize'
+                      subnetIDs:
+                        description: SubnetIDs are the group's subnets. The default
+                          is the cluster's private ones.
+                        items:
+                          type: string
+                        type: array
+                      taints:
+                        description: Taints go on the Nodes.
+                        items:
+                          description: Taint is a taint of Nodes.
+                          properties:
+                            effect:
+                              description: Effect is what it does.
+                              enum:
+                              - no-schedule
+                              - no-execute
+                              - prefer-no-schedule
+                              type: string
+                            key:
+                              description: Key is the taint's key.
+                              type: string
+                            value:
+                              description: Value may be empty.
+                              type: string
+                          required:
+                          - effect
+                          - key
+                          - value
+                          type: object
+                        type: array
+                      updateConfig:
+                        description: UpdateConfig says how many nodes EKS replaces
+                          at once. The default is one.
+                        properties:
+                          maxUnavailable:
+                            description: MaxUnavailable is a number of nodes.
+                            format: int32
+                            maximum: 100
+                            minimum: 1
+                            type: integer
+                          maxUnavailablePercentage:
+                            description: MaxUnavailablePercentage is a share of them.
+                            format: int32
+                            maximum: 100
+                            minimum: 1
+                            type: integer
+                        type: object
+                        x-kubernetes-validations:
+                        - message: set one of maxUnavailable and maxUnavailablePercentage
+                          rule: has(self.maxUnavailable) != has(self.maxUnavailablePercentage)
+                    type: object
+                required:
+                - spec
+                type: object
+            required:
+            - template
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true

@@ -1,0 +1,89 @@
+package webhooks
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/feature"
+)
+
+func machinePoolHook(gates feature.Gates) hook[*expv1.AWSMachinePool, expv1.AWSMachinePoolSpec] {
+	type object = *expv1.AWSMachinePool
+	return hook[object, expv1.AWSMachinePoolSpec]{
+		kind: "AWSMachinePool", off: gatesOff(gates, feature.MachinePool),
+		new: func() object { return &expv1.AWSMachinePool{} },
+		// What Drover fills in is never refused.
+		spec: func(p object) expv1.AWSMachinePoolSpec {
+			spec := p.Spec
+			spec.ProviderID, spec.ProviderIDList = "", nil
+			return spec
+		},
+		fill:    func(object) {},
+		restore: func(old, next object) { next.Spec.ProviderID = cmp.Or(next.Spec.ProviderID, old.Spec.ProviderID) },
+		check: func(_ context.Context, old *object, next object) field.ErrorList {
+			var c checker
+			c.machinePoolSpec(specPath, next.Spec)
+			if old != nil && made(*old, scope.LaunchTemplateKey) {
+				immutable(&c, specPath.Child("awsLaunchTemplate", "name"), (*old).Spec.AWSLaunchTemplate.Name, next.Spec.AWSLaunchTemplate.Name, "EC2 cannot rename a template")
+			}
+			return c.problems
+		},
+	}
+}
+
+var machinePoolTemplateHook = templateHook("AWSMachinePoolTemplate", func() *expv1.AWSMachinePoolTemplate { return &expv1.AWSMachinePoolTemplate{} },
+	func(t *expv1.AWSMachinePoolTemplate) expv1.AWSMachinePoolSpec { return t.Spec.Template.Spec }, (*checker).machinePoolSpec)
+
+func (c *checker) machinePoolSpec(path *field.Path, spec expv1.AWSMachinePoolSpec) {
+	template, at, mix := spec.AWSLaunchTemplate, path.Child("awsLaunchTemplate"), ptr.Deref(spec.MixedInstancesPolicy, expv1.MixedInstancesPolicy{})
+	c.unsupported(path, map[string]bool{"ignition": spec.Ignition != nil})
+	c.tags(path.Child("additionalTags"), spec.AdditionalTags)
+	c.hooks(path.Child("lifecycleHooks"), spec.LifecycleHooks)
+	c.launchTemplate(at, template)
+	c.groupReferences(path.Child("subnets"), spec.Subnets)
+	c.forbid(len(spec.Subnets) > 0 && (len(spec.AvailabilityZones) > 0 || spec.AvailabilityZoneSubnetType != nil), path.Child("subnets"), "contradicts availabilityZones and availabilityZoneSubnetType")
+	c.require(template.InstanceType == "" && len(mix.Overrides) == 0, at.Child("instanceType"), "a type, here or in mixedInstancesPolicy.overrides")
+	unique(c, path.Child("mixedInstancesPolicy", "overrides"), mix.Overrides, func(override expv1.InstanceOverride) string { return override.InstanceType })
+	spot := template.SpotMarketOptions != nil || template.MarketType == infrav1.MarketTypeSpot
+	c.forbid(spot && spec.MixedInstancesPolicy != nil, at.Child("spotMarketOptions"), "AWS does not take it beside mixedInstancesPolicy. Use its instancesDistribution")
+	c.forbid(spot && template.MarketType != "" && template.MarketType != infrav1.MarketTypeSpot, at.Child("marketType"), "contradicts spotMarketOptions")
+	c.forbid(spot && template.CapacityReservationID != nil, at.Child("capacityReservationId"), "spot instances use no reservation")
+	c.require(template.MarketType == infrav1.MarketTypeCapacityBlock && template.CapacityReservationID == nil, at.Child("capacityReservationId"), "the ID of the capacity block")
+	for name, value := range map[string]metav1.Duration{"defaultCoolDown": spec.DefaultCoolDown, "defaultInstanceWarmup": spec.DefaultInstanceWarmup} {
+		c.invalid(value.Duration < 0 || value.Duration > math.MaxInt32*time.Second, path.Child(name), value.Duration.String(), "must be a duration such as 300s")
+	}
+	refresh := ptr.Deref(spec.RefreshPreferences, expv1.RefreshPreferences{})
+	only(c, path.Child("refreshPreferences", "strategy"), refresh.Strategy, "Rolling")
+	if spec.NodeReplacement.IsGraceful() {
+		c.forbid(refresh != expv1.RefreshPreferences{Disable: refresh.Disable}, path.Child("refreshPreferences"), "the strategy Graceful uses no instance refresh, so only disable can be set")
+		rebalance := ptr.Deref(ptr.Deref(spec.SuspendProcesses, expv1.SuspendProcesses{}).Processes, expv1.Processes{}).AZRebalance
+		c.forbid(!ptr.Deref(rebalance, true), path.Child("suspendProcesses", "processes", "azRebalance"), "the strategy Graceful suspends it, since it terminates instances")
+	}
+}
+
+func (c *checker) hooks(path *field.Path, hooks []expv1.LifecycleHook) {
+	unique(c, path, hooks, func(hook expv1.LifecycleHook) string { return hook.Name })
+	for i, hook := range hooks {
+		if timeout := hook.HeartbeatTimeout; timeout != nil {
+			c.invalid(timeout.Duration < 30*time.Second || timeout.Duration > 2*time.Hour, path.Index(i).Child("heartbeatTimeout"), timeout.Duration.String(), "AWS allows from 30s to 2h")
+		}
+	}
+}
+
+func (c *checker) launchTemplate(path *field.Path, template expv1.AWSLaunchTemplate) {
+	c.forbid(template.VersionNumber != nil, path.Child("versionNumber"), "Drover makes the versions. Remove it")
+	c.forbid(template.AMI.ID != nil && template.AMI.EKSOptimizedLookupType != nil, path.Child("ami"), "set id or eksLookupType, not both")
+	c.sshKeyName(path.Child("sshKeyName"), template.SSHKeyName)
+	c.imageLookup(path, template.ImageLookup)
+	c.groupReferences(path.Child("additionalSecurityGroups"), template.AdditionalSecurityGroups)
+	c.volumes(path, template.RootVolume, template.NonRootVolumes)
+}

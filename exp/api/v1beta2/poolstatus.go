@@ -1,0 +1,48 @@
+package v1beta2
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+)
+
+// PoolStatus is what both kinds of pool report.
+type PoolStatus struct {
+	// Conditions say what is ready, and what stands in the way.
+	// +optional
+	// +listType=map
+	// +listMapKey=type
+	// +kubebuilder:validation:MaxItems=32
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// ObservedGeneration is the generation that this status describes. It is -1 until the first reconcile.
+	// +optional
+	// +kubebuilder:default=-1
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// Ready turns true when the group is first usable, and stays true: while it is false, Cluster API ignores the
+	// list of nodes.
+	// +optional
+	// +kubebuilder:default=false
+	Ready bool `json:"ready"`
+
+	// Initialization says the same.
+	// +optional
+	Initialization infrav1.Initialization `json:"initialization,omitempty,omitzero"`
+
+	// Replicas counts the group's instances.
+	// +optional
+	Replicas int32 `json:"replicas"`
+
+	// Version is the minor Kubernetes version that the group has finished moving to.
+	// +optional
+	Version string `json:"version,omitempty"`
+
+	// LaunchTemplateID names the group's launch template.
+	// +optional
+	LaunchTemplateID *string `json:"launchTemplateID,omitempty"`
+
+	// LaunchTemplateVersion is the version from which new instances are launched.
+	// +optional
+	LaunchTemplateVersion *string `json:"launchTemplateVersion,omitempty"`
+}

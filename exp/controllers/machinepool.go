@@ -1,0 +1,177 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	base "github.com/drover/drover/controllers"
+	"github.com/drover/drover/controllers/pass"
+	"github.com/drover/drover/controllers/watch"
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/services/asg"
+	"github.com/drover/drover/pkg/cloud/services/compute"
+	"github.com/drover/drover/pkg/cloud/services/userdata"
+	"github.com/drover/drover/pkg/converge"
+	"github.com/drover/drover/pkg/feature"
+	"github.com/drover/drover/pkg/kubeversion"
+	"github.com/drover/drover/pkg/status"
+	"github.com/drover/drover/pkg/workload"
+)
+
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsmachinepools,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsmachinepools/status,verbs=patch
+
+var machinePoolTopics = append([]status.Topic{
+	{Type: infrav1.BootstrapDataReadyCondition, Kinds: []string{string(scope.BootstrapDataKey)}, Secondary: true},
+	{Type: expv1.ASGReadyCondition, Kinds: []string{string(scope.ScalingGroupKey)}},
+}, commonTopics...)
+
+type machinePoolReconciler struct {
+	*pass.Runner
+	options base.Options
+}
+
+func setupMachinePools(manager ctrl.Manager, environment pass.Environment, options base.Options) error {
+	list := &expv1.AWSMachinePoolList{}
+	ofMember := watch.Listed(environment.Client, list, watch.SameCluster)
+	return watchPools(manager, &expv1.AWSMachinePool{}, list, options).
+		Watches(&infrav1.AWSCluster{}, ofMember, watch.Changed(watch.AWSClusterInputOf)).
+		Watches(&infrav1.AWSMachine{}, ofMember, ofPools).
+		Watches(&clusterv1.Machine{}, ofMember, ofPools).
+		Complete(&machinePoolReconciler{newPoolRunner(environment, expv1.MachinePoolFinalizer, options), options})
+}
+
+func (r *machinePoolReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	pool := &expv1.AWSMachinePool{}
+	p, err := r.Begin(ctx, request.NamespacedName, pool)
+	if p == nil || r.options.FilteredOut(pool) {
+		return ctrl.Result{}, err
+	}
+	pp, goOn, err := beginPool(ctx, p, r.Environment, pool, &pool.Status.PoolStatus)
+	var found *scope.FoundPool
+	switch reason, message := pp.MissingInfrastructure(pp.clusterName); {
+	case !goOn:
+		return p.End(ctx, err)
+	case p.Deleting():
+		err = r.delete(ctx, pp, pool)
+	case pp.owner == nil:
+		p.Wait(expv1.ASGReadyCondition, infrav1.WaitingForClusterReason, "No MachinePool owns this AWSMachinePool yet")
+	case reason != "":
+		p.Wait(expv1.ASGReadyCondition, reason, message)
+	default:
+		found, err = r.build(ctx, pp, pool)
+	}
+	if p.Spoke() {
+		pp.conclude(pool, found, expv1.NodesUpToDateCondition)
+	}
+	if p.Spoke() && found != nil {
+		p.Activity(expv1.InstanceRefreshStartedCondition, found.Replacing, infrav1.UpdatingReason, "")
+	}
+	return p.End(ctx, err)
+}
+
+// ownServices holds the services of one pass.
+type ownServices struct {
+	scope.ScalingGroup
+	group            *asg.Own
+	nodes            workload.Pool
+	template         []converge.Resource
+	prepare, removal converge.Resource
+}
+
+func newOwnServices(pp *poolPass, pool *expv1.AWSMachinePool, inputs scope.Base, facts scope.PoolFacts) (s ownServices) {
+	api := pp.Session
+	s.ScalingGroup = scope.ForScalingGroup(inputs, pool, pp.Infrastructure, facts)
+	s.group = asg.NewOwn(s.ScalingGroup, api.AutoScaling)
+	s.nodes = pp.inCluster(s.Pool, s.group.Groups, func(ctx context.Context) error {
+		_, err := s.group.Find(ctx)
+		return err
+	})
+	s.template = compute.LaunchTemplate(s.Pool, api.EC2, s.group.TemplateUse)
+	s.prepare, s.removal = userdata.Pool(s.ScalingGroup, userdata.Clients{Secrets: api.SecretsManager, Parameters: api.SSM})
+	return s
+}
+
+func (r *machinePoolReconciler) build(ctx context.Context, pp *poolPass, pool *expv1.AWSMachinePool) (*scope.FoundPool, error) {
+	facts, target := pp.facts()
+	members, err := readMembers(ctx, r.Client, pool)
+	if err != nil {
+		return nil, err
+	}
+	facts.Unwanted, facts.Victims = members.wishes(pool.Spec.NodeReplacement.IsGraceful())
+	inputs, ok, err := pp.Connect(ctx, target)
+	if !ok {
+		return nil, err
+	}
+	noData := pp.readData(ctx, &facts, scope.BootstrapDataKey)
+	s := newOwnServices(pp, pool, inputs, facts)
+	choice := s.nodes.ReplacementStep()
+	if !s.Graceful() {
+		choice = append(choice, s.group.Native())
+	}
+	if _, err := pp.Run(ctx, slices.Concat(
+		[]converge.Resource{cmp.Or(noData, s.prepare)}, s.template, []converge.Resource{s.group.Group()}, choice, []converge.Resource{s.group.Size()}, s.group.Upkeep(),
+		[]converge.Resource{compute.InstanceTags(s.Pool, pp.Session.EC2), s.removal, s.nodes.VersionStep(scope.ReplacementKey+"/version", kubeversion.Of(pool.Status.Version))},
+	), machinePoolTopics); err != nil || s.Found.Roster == nil || s.group.Seen == nil {
+		return s.Found, err
+	}
+	reportInstances(pool, *s.Found.Roster, facts.Version)
+	var fields pass.SpecFields
+	if arn := ptr.Deref(s.group.Seen.AutoScalingGroupARN, ""); pool.Spec.ProviderID != arn {
+		fields.ProviderID = arn
+	}
+	if pool.Status.ASGStatus, pool.Status.InfrastructureMachineKind = s.group.Seen.Status, ""; r.options.Gates[feature.MachinePoolMachines] {
+		pool.Status.InfrastructureMachineKind = "AWSMachine"
+	}
+	return s.Found, errors.Join(pp.publish(ctx, s.Found, pool.Spec.ProviderIDList, fields), members.follow(ctx, pp, pool, s.Found.Roster.Members))
+}
+
+func reportInstances(pool *expv1.AWSMachinePool, roster scope.Roster, version string) {
+	pool.Status.Instances = nil
+	for _, m := range roster.Members {
+		instance := expv1.PoolInstance{InstanceID: m.ID}
+		if !m.Outdated && version != "" && kubeversion.Of(version) == kubeversion.Of(cmp.Or(pool.Status.Version, version)) {
+			instance.Version = &version
+		}
+		pool.Status.Instances = append(pool.Status.Instances, instance)
+	}
+}
+
+func (r *machinePoolReconciler) delete(ctx context.Context, pp *poolPass, pool *expv1.AWSMachinePool) error {
+	if !pp.Held() || pp.Infrastructure == nil && !pp.MayHoldResources() {
+		return pp.Release(ctx)
+	}
+	facts, target := pp.facts()
+	used := pp.MayHoldResources() || pool.Status.Ready
+	inputs, ok, err := pp.ConnectOrRelease(ctx, target, used)
+	if !ok {
+		return err
+	}
+	s := newOwnServices(pp, pool, inputs, facts)
+	var drain []converge.Resource
+	if s.Graceful() {
+		drain = append(s.nodes.ReplacementStep(), s.group.Size(), s.group.Termination())
+	}
+	report, err := pp.Run(ctx, slices.Concat(drain, []converge.Resource{s.prepare, s.group.Teardown()}, s.template), machinePoolTopics)
+	if err != nil {
+		return err
+	}
+	if s.group.Seen != nil {
+		pool.Status.ASGStatus = s.group.Seen.Status
+	}
+	if report.Done() {
+		members, err := readMembers(ctx, r.Live, pool)
+		if err := errors.Join(err, members.follow(ctx, pp, pool, nil)); err != nil {
+			return err
+		}
+	}
+	return pp.Finish(ctx, report, used)
+}

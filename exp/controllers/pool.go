@@ -1,0 +1,217 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/cluster-api/util/annotations"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/cluster-api/util/labels/format"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	base "github.com/drover/drover/controllers"
+	"github.com/drover/drover/controllers/parents"
+	"github.com/drover/drover/controllers/pass"
+	"github.com/drover/drover/controllers/watch"
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/inventory"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/services/asg"
+	"github.com/drover/drover/pkg/converge"
+	"github.com/drover/drover/pkg/kubeversion"
+	"github.com/drover/drover/pkg/status"
+	"github.com/drover/drover/pkg/workload"
+)
+
+// The replicas of a pool that an autoscaler runs are reported back.
+// +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinepools,verbs=patch
+
+// commonTopics are those of both kinds of pool.
+var commonTopics = []status.Topic{
+	{Type: expv1.LaunchTemplateReadyCondition, Kinds: []string{string(scope.LaunchTemplateKey)}, Secondary: true},
+	{Type: expv1.NodesUpToDateCondition, Kinds: []string{string(scope.ReplacementKey)}, Secondary: true},
+	{Type: expv1.InstancesReadyCondition, Kinds: []string{string(asg.InstancesKey), string(scope.InstanceKey)}, Secondary: true},
+	{Type: expv1.LifecycleHookReadyCondition, Kinds: []string{string(asg.HooksKey)}, Secondary: true},
+}
+
+// poolInput is what a pool reads of its MachinePool.
+type poolInput struct {
+	Replicas       int32
+	Autoscaled     bool
+	Version        string
+	Bootstrap      clusterv1.Bootstrap
+	FailureDomains []string
+}
+
+func poolInputOf(owner *clusterv1.MachinePool) poolInput {
+	spec := owner.Spec.Template.Spec
+	return poolInput{ptr.Deref(owner.Spec.Replicas, 1), annotations.ReplicasManagedByExternalAutoscaler(owner), spec.Version, spec.Bootstrap, owner.Spec.FailureDomains}
+}
+
+func newPoolRunner(environment pass.Environment, finalizer string, options base.Options) *pass.Runner {
+	return pass.NewRunner(environment, finalizer, min(options.SyncPeriod, inventory.PoolPeriod), options.MachineConcurrency)
+}
+
+// watchPools starts the controller of a kind of pool.
+func watchPools(manager ctrl.Manager, pool client.Object, list client.ObjectList, options base.Options) *builder.Builder {
+	ofOwner := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, owner client.Object) []ctrl.Request {
+		return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: owner.GetNamespace(), Name: owner.(*clusterv1.MachinePool).Spec.Template.Spec.InfrastructureRef.Name}}}
+	})
+	b := watch.Identities(ctrl.NewControllerManagedBy(manager), manager.GetClient(), list).
+		For(pool, watch.Changed(watch.InputOf)).
+		Watches(&clusterv1.MachinePool{}, ofOwner, watch.Changed(poolInputOf)).
+		WithOptions(controller.Options{MaxConcurrentReconciles: pass.WorkersPerSlot * options.MachineConcurrency})
+	return watch.EKSParents(b, manager.GetClient(), list)
+}
+
+// poolPass is one pass over a pool of either kind.
+type poolPass struct {
+	*pass.Pass
+	pass.Environment
+	parents.Parents
+	clusterName string
+	// owner may be nil.
+	owner  *clusterv1.MachinePool
+	status *expv1.PoolStatus
+}
+
+// beginPool reads the objects above a pool, and returns false if the pass is over.
+func beginPool(ctx context.Context, p *pass.Pass, environment pass.Environment, object client.Object, s *expv1.PoolStatus) (*poolPass, bool, error) {
+	pp := &poolPass{Pass: p, Environment: environment, clusterName: parents.ClusterName(object), status: s}
+	owner, err := util.GetOwnerMachinePool(ctx, environment.Client, metav1.ObjectMeta{Namespace: object.GetNamespace(), OwnerReferences: object.GetOwnerReferences()})
+	if client.IgnoreNotFound(err) != nil {
+		return pp, false, err
+	}
+	if owner != nil {
+		pp.owner, pp.clusterName = owner, owner.Spec.ClusterName
+	}
+	if pp.Parents, err = parents.Read(ctx, environment.Client, object.GetNamespace(), pp.clusterName); err != nil {
+		return pp, false, err
+	}
+	paused, err := p.Paused(ctx, pp.Cluster)
+	return pp, !paused && err == nil, err
+}
+
+// facts returns what the objects above say, and where the pool's resources belong.
+func (pp *poolPass) facts() (scope.PoolFacts, pass.Target) {
+	target, gone := pp.Target(), func(object metav1.Object) bool { return !object.GetDeletionTimestamp().IsZero() }
+	facts := scope.PoolFacts{Abandoned: pp.Deleting() && (pp.Infrastructure == nil || gone(pp.Cluster) || gone(pp.Infrastructure))}
+	if pp.ControlPlane != nil {
+		facts.ClusterVersion = kubeversion.Of(ptr.Deref(pp.ControlPlane.Status.Version, ""))
+	}
+	if pp.owner == nil {
+		return facts, target
+	}
+	input := poolInputOf(pp.owner)
+	facts.Autoscaled, facts.Version, facts.FailureDomains, facts.DataName = input.Autoscaled, input.Version, input.FailureDomains, ptr.Deref(input.Bootstrap.DataSecretName, "")
+	if facts.Replicas = input.Replicas; !input.Autoscaled {
+		target.Inputs += fmt.Sprint(input.Replicas)
+	}
+	target.Inputs += fmt.Sprint(input.Autoscaled, input.Version, facts.DataName, facts.FailureDomains, facts.ClusterVersion)
+	pp.UpgradeStart(kubeversion.Of(pp.status.Version), kubeversion.Of(input.Version))
+	return facts, target
+}
+
+// readData fills in the bootstrap data. If that is not to be had, it returns the step that says so, which holds up only
+// the launch template: the pool can still be scaled.
+func (pp *poolPass) readData(ctx context.Context, facts *scope.PoolFacts, key converge.Key) (missing converge.Resource) {
+	bootstrap := pp.owner.Spec.Template.Spec.Bootstrap
+	data, err := parents.BootstrapData(ctx, pp.Live, pp.owner.Namespace, bootstrap)
+	if facts.BootstrapData = data; err == nil && (facts.DataName != "" || !bootstrap.ConfigRef.IsDefined()) {
+		return nil
+	}
+	return converge.Step{Name: key, Look: func(context.Context) (converge.Finding, error) {
+		return converge.Finding{State: converge.Busy, Reason: infrav1.WaitingForBootstrapDataReason, Why: "MachinePool " + pp.owner.Name + " has no bootstrap data yet"}, err
+	}}
+}
+
+// machineLabels returns those that the pool's Machines have, or would have.
+func (pp *poolPass) machineLabels() labels.Set {
+	if pp.owner == nil {
+		return labels.Set{clusterv1.ClusterNameLabel: pp.clusterName}
+	}
+	return labels.Merge(pp.owner.Spec.Template.Labels, labels.Set{clusterv1.ClusterNameLabel: pp.clusterName, clusterv1.MachinePoolNameLabel: format.MustFormatValue(pp.owner.Name)})
+}
+
+// inCluster returns the pool as its workload cluster sees it. Find must note its groups.
+func (pp *poolPass) inCluster(pool scope.Pool, groups *asg.Groups, find func(context.Context) error) workload.Pool {
+	return workload.Pool{
+		Pool: pool,
+		Roster: func(ctx context.Context) (scope.Roster, error) {
+			if err := find(ctx); err != nil {
+				return scope.Roster{}, err
+			}
+			return groups.Roster(ctx)
+		},
+		Connect: func(ctx context.Context) (*workload.Cluster, error) {
+			connection, err := parents.Workload(ctx, pp.Environment, pp.Cluster, pp.machineLabels())
+			if err == nil {
+				connection.Policy.UnsafeToEvict = pool.Replacement != nil && pool.Replacement.ProtectUnsafeToEvict
+			}
+			return connection, err
+		},
+	}
+}
+
+// publish tells Cluster API of the pool's instances, and of the size that an autoscaler has chosen.
+func (pp *poolPass) publish(ctx context.Context, found *scope.FoundPool, listed []string, fields pass.SpecFields) error {
+	if found.Roster == nil {
+		return nil
+	}
+	ids := []string{}
+	for _, m := range found.Roster.Members {
+		ids = append(ids, m.ProviderID())
+	}
+	if pp.status.Replicas = int32(len(ids)); !slices.Equal(listed, ids) {
+		fields.ProviderIDList = &ids
+	}
+	// While AWS replaces nodes, the size may include its surge.
+	input, desired := poolInputOf(pp.owner), found.Roster.Desired
+	if err := pp.WriteSpec(ctx, fields); err != nil || !input.Autoscaled || input.Replicas == desired || found.Replacing {
+		return err
+	}
+	return pp.Client.Patch(ctx, pp.owner, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec": {"replicas": %d}}`, desired)))
+}
+
+// conclude derives what other tools read. What was found may be nil. The nodes' progress is in the given conditions.
+func (pp *poolPass) conclude(object pass.Object, found *scope.FoundPool, progressIn ...string) {
+	s := pp.status
+	s.ObservedGeneration, found = object.GetGeneration(), cmp.Or(found, &scope.FoundPool{})
+	if conditions.IsTrue(object, infrav1.ReadyCondition) {
+		s.Ready, s.Initialization.Provisioned = true, new(true)
+	}
+	if found.Version != 0 {
+		s.Version = found.Version.String()
+	}
+	if found.TemplateID != "" {
+		s.LaunchTemplateID, s.LaunchTemplateVersion = &found.TemplateID, new(strconv.FormatInt(found.TemplateVersion, 10))
+	}
+	pending := progressIn[max(0, slices.IndexFunc(progressIn, func(kind string) bool { return conditions.IsFalse(object, kind) }))]
+	if conditions.Has(object, expv1.LaunchTemplateReadyCondition) {
+		pp.Mirror(expv1.PostLaunchTemplateUpdateOperationCondition, pending)
+	} else {
+		s.LaunchTemplateID, s.LaunchTemplateVersion = nil, nil
+		conditions.Delete(object, expv1.PostLaunchTemplateUpdateOperationCondition)
+	}
+	progress := cmp.Or(conditions.GetMessage(object, pending), conditions.GetMessage(object, expv1.LaunchTemplateReadyCondition), "no node has been replaced yet")
+	if found.Replacing && found.Roster != nil {
+		live, outdated := found.Roster.Live()
+		progress = fmt.Sprintf("%d of %d nodes are new", live-outdated, live)
+	}
+	pp.Upgrading(kubeversion.Of(s.Version), kubeversion.Of(ptr.Deref(pp.owner, clusterv1.MachinePool{}).Spec.Template.Spec.Version), progress)
+}

@@ -1,0 +1,156 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/controllers/parents"
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/scope"
+)
+
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsmachines,verbs=create;delete
+// +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machines,verbs=delete
+
+// wish is what someone has asked of a pool's Machine or AWSMachine.
+type wish struct{ Deleting, Victim bool }
+
+func wishOf(object client.Object) wish {
+	_, victim := object.GetAnnotations()[clusterv1.DeleteMachineAnnotation]
+	return wish{!object.GetDeletionTimestamp().IsZero(), victim}
+}
+
+// ofPools passes the Machines and AWSMachines of pools, when their wish changes.
+var ofPools = builder.WithPredicates(predicate.NewPredicateFuncs(func(object client.Object) bool { return object.GetLabels()[clusterv1.MachinePoolNameLabel] != "" }),
+	predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool { return wishOf(e.ObjectOld) != wishOf(e.ObjectNew) }})
+
+// poolMachine stands for one instance of an AWSMachinePool. Cluster API makes the Machine, which may be nil.
+type poolMachine struct {
+	*infrav1.AWSMachine
+	machine *clusterv1.Machine
+}
+
+// poolMachines is by the IDs of the instances.
+type poolMachines map[string]poolMachine
+
+func readMembers(ctx context.Context, reader client.Reader, pool *expv1.AWSMachinePool) (poolMachines, error) {
+	var awsMachines infrav1.AWSMachineList
+	var machines clusterv1.MachineList
+	selection := []client.ListOption{client.InNamespace(pool.Namespace), client.HasLabels{clusterv1.MachinePoolNameLabel}}
+	if err := errors.Join(reader.List(ctx, &awsMachines, selection...), reader.List(ctx, &machines, selection...)); err != nil {
+		return nil, err
+	}
+	byName, members := map[string]*clusterv1.Machine{}, poolMachines{}
+	for i, machine := range machines.Items {
+		byName[machine.Spec.InfrastructureRef.Name] = &machines.Items[i]
+	}
+	for i, awsMachine := range awsMachines.Items {
+		if parents.PoolOf(&awsMachine) == pool.Name {
+			members[ptr.Deref(awsMachine.Spec.InstanceID, "")] = poolMachine{&awsMachines.Items[i], byName[awsMachine.Name]}
+		}
+	}
+	return members, nil
+}
+
+// wishes returns the instances that are to go, and those that should be first to. A pool that is not graceful leaves
+// the drain to Cluster API, which deletes the AWSMachine after it.
+func (members poolMachines) wishes(graceful bool) (unwanted, victims map[string]bool) {
+	unwanted, victims = map[string]bool{}, map[string]bool{}
+	for id, m := range members {
+		own, above := wishOf(m.AWSMachine), wishOf(cmp.Or(m.machine, &clusterv1.Machine{}))
+		if own.Deleting || graceful && above.Deleting {
+			unwanted[id] = true
+		}
+		if own.Victim || above.Victim {
+			victims[id] = true
+		}
+	}
+	return unwanted, victims
+}
+
+// follow keeps one AWSMachine for each instance, if the pool publishes any.
+func (members poolMachines) follow(ctx context.Context, pp *poolPass, pool *expv1.AWSMachinePool, instances []scope.Member) error {
+	var errs []error
+	for _, instance := range instances {
+		m, exists := members[instance.ID]
+		switch delete(members, instance.ID); {
+		case exists:
+			errs = append(errs, m.report(ctx, pp.Client, pool, instance))
+		case !instance.Leaving && pool.Status.InfrastructureMachineKind != "":
+			errs = append(errs, client.IgnoreAlreadyExists(pp.Client.Create(ctx, newPoolMachine(pp, pool, instance))))
+		}
+	}
+	for _, m := range members {
+		errs = append(errs, m.remove(ctx, pp.Client))
+	}
+	return errors.Join(errs...)
+}
+
+func newPoolMachine(pp *poolPass, pool *expv1.AWSMachinePool, instance scope.Member) *infrav1.AWSMachine {
+	const longest = 63
+	name := strings.TrimRight(pool.Name[:min(len(pool.Name), longest-1-len(instance.ID))], ".-") + "-" + instance.ID
+	set := pp.machineLabels()
+	if filter, watched := pool.Labels[clusterv1.WatchLabel]; watched {
+		set[clusterv1.WatchLabel] = filter
+	}
+	return &infrav1.AWSMachine{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: pool.Namespace, Name: name, Labels: set, Finalizers: []string{infrav1.MachineFinalizer},
+			OwnerReferences: []metav1.OwnerReference{{APIVersion: expv1.GroupVersion.String(), Kind: parents.PoolKind, Name: pool.Name, UID: pool.UID}},
+		},
+		Spec: infrav1.AWSMachineSpec{ProviderID: new(instance.ProviderID()), InstanceID: &instance.ID, InstanceType: cmp.Or(instance.Type, "unknown")},
+	}
+}
+
+func (m poolMachine) report(ctx context.Context, c client.Client, pool *expv1.AWSMachinePool, instance scope.Member) error {
+	before, protect := m.DeepCopy(), pool.Spec.NodeReplacement != nil && pool.Spec.NodeReplacement.ProtectUnsafeToEvict
+	if protect != (m.Annotations[infrav1.ProtectUnsafeToEvictAnnotation] == "true") {
+		metav1.SetMetaDataAnnotation(&m.ObjectMeta, infrav1.ProtectUnsafeToEvictAnnotation, strconv.FormatBool(protect))
+		return client.IgnoreNotFound(c.Patch(ctx, m.AWSMachine, client.MergeFrom(before)))
+	}
+	ready, state := metav1.Condition{Type: infrav1.ReadyCondition, Status: metav1.ConditionTrue, Reason: infrav1.ReadyReason}, infrav1.InstanceStateRunning
+	if !instance.InService {
+		state = map[bool]infrav1.InstanceState{true: infrav1.InstanceStateShuttingDown, false: infrav1.InstanceStatePending}[instance.Leaving]
+		ready.Status, ready.Reason, ready.Message = metav1.ConditionFalse, infrav1.InstanceNotReadyReason, fmt.Sprintf("instance %s is not in service in Auto Scaling group %s", instance.ID, instance.Group)
+	}
+	conditions.Set(m.AWSMachine, ready)
+	s := &m.Status
+	if s.ObservedGeneration, s.Ready, s.InstanceState, s.FailureDomain = m.Generation, instance.InService, &state, instance.Zone; s.Ready {
+		s.Initialization.Provisioned = new(true)
+	}
+	if equality.Semantic.DeepEqual(before.Status, *s) {
+		return nil
+	}
+	return client.IgnoreNotFound(c.Status().Patch(ctx, m.AWSMachine, client.MergeFrom(before)))
+}
+
+// remove deletes the objects of an instance that has gone. With the AWSMachine on its way, Cluster API does not drain.
+func (m poolMachine) remove(ctx context.Context, c client.Client) error {
+	var errs []error
+	if m.machine != nil && m.machine.DeletionTimestamp.IsZero() {
+		errs = append(errs, c.Delete(ctx, m.machine))
+	}
+	if before := m.DeepCopy(); controllerutil.RemoveFinalizer(m.AWSMachine, infrav1.MachineFinalizer) {
+		errs = append(errs, c.Patch(ctx, m.AWSMachine, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
+	}
+	return errors.Join(slices.DeleteFunc(append(errs, c.Delete(ctx, m.AWSMachine)), apierrors.IsNotFound)...)
+}

@@ -1,0 +1,218 @@
+package scope
+
+import (
+	"slices"
+	"time"
+
+	"k8s.io/utils/ptr"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/tags"
+	"github.com/drover/drover/pkg/converge"
+	"github.com/drover/drover/pkg/kubeversion"
+)
+
+// Pool is what the services need of either kind of pool.
+type Pool struct {
+	Base
+	PoolFacts
+	// Object is the pool's name, and Kind that of the keys of its groups.
+	Object string
+	Kind   converge.Key
+	// Least and Most bound the size. Capped is false if Most only follows the replicas.
+	Least, Most int32
+	Capped      bool
+	// Template is nil for a managed pool that has none. InstanceType stands in for the template's.
+	Template     *expv1.AWSLaunchTemplate
+	InstanceType string
+	// Stock is set for a managed pool, whose image EKS can choose.
+	Stock       *StockImage
+	Lookup      infrav1.ImageLookup
+	Hooks       []expv1.LifecycleHook
+	Replacement *expv1.NodeReplacement
+	// KeepOutdated is true if no instance is to be replaced.
+	KeepOutdated bool
+	Network      infrav1.NetworkStatus
+	Found        *FoundPool
+}
+
+// StockImage is the image that a managed pool asks of EKS.
+type StockImage struct {
+	Type   expv1.AMIType
+	Pinned bool
+}
+
+// PoolFacts holds what a pool does not say itself.
+type PoolFacts struct {
+	Replicas int32
+	// Autoscaled is true if something other than Replicas decides the size.
+	Autoscaled bool
+	// Version is the MachinePool's, and may be empty. ClusterVersion is known only for EKS.
+	Version        string
+	ClusterVersion kubeversion.Minor
+	FailureDomains []string
+	// BootstrapData is the content of the Secret named DataName.
+	BootstrapData Secret
+	DataName      string
+	// Unwanted holds the IDs of the instances whose Machines are being deleted, and Victims those that an autoscaler has chosen.
+	Unwanted, Victims map[string]bool
+	// Abandoned is true if the whole cluster is being deleted, which waits for no pod.
+	Abandoned bool
+}
+
+// FoundPool is filled in as the resources of a pool are observed.
+type FoundPool struct {
+	// UserData is what goes into the launch template.
+	UserData        Secret
+	TemplateID      string
+	TemplateVersion int64
+	// TemplateInUse is true once new instances come from that version.
+	TemplateInUse bool
+	// Revisions says, for each version of the template, what its instances run. A new join token makes no new revision.
+	Revisions map[int64]string
+	// CustomImage is true if the launch template names an image, so that EKS chooses none.
+	CustomImage bool
+	// Revision stands for what the nodes should run. It is empty while that is not known.
+	Revision string
+	// Groups is nil until they have been observed.
+	Groups []Group
+	// Version is the last that the pool has finished moving to. It is zero if that is not known.
+	Version kubeversion.Minor
+	// Replacing is true while AWS replaces the nodes, and Behind while a managed pool has a group that is not as the spec says.
+	Replacing, Behind bool
+	// Orders is nil unless the strategy Graceful has decided on its next step.
+	Orders *Orders
+	// Shortfall is how many instances the pool lacks in all. It is made up even without orders.
+	Shortfall int32
+	// Resizing is true while a change of a group's size is under way, so that no instance may be taken out.
+	Resizing bool
+	// Roster is nil until the groups' instances have been observed.
+	Roster *Roster
+}
+
+// Group is one of a pool's Auto Scaling groups. Only a managed pool has several.
+type Group struct {
+	Name string
+	// Outdated is true if all its instances are, and Main of the one group that the pool's settings apply to.
+	Outdated, Main bool
+}
+
+// Orders is what a graceful pool asks of AWS next.
+type Orders struct {
+	// Grow is how many up-to-date instances to add.
+	Grow      int32
+	Terminate []string
+	// CutOver is true once no old node takes pods any more.
+	CutOver bool
+}
+
+// Roster lists a pool's instances.
+type Roster struct {
+	Members []Member
+	// Desired is the size that the main group aims at.
+	Desired int32
+	// Whole is false while AWS does not show the main group.
+	Whole bool
+}
+
+// Member is one instance of a pool.
+type Member struct {
+	ID, Zone, Type, Group string
+	// Leaving is true once its termination has begun.
+	Outdated, InService, Leaving bool
+}
+
+// ProviderID is what its Node has in spec.providerID.
+func (m Member) ProviderID() string { return "aws:///" + m.Zone + "/" + m.ID }
+
+// Count returns the number of members that pass a test, and are not leaving.
+func (r Roster) Count(test func(Member) bool) (total int32) {
+	for _, m := range r.Members {
+		if !m.Leaving && test(m) {
+			total++
+		}
+	}
+	return total
+}
+
+// Live counts the members that are not leaving, and Outdated those of them that are that.
+func (r Roster) Live() (live, outdated int32) {
+	return r.Count(func(Member) bool { return true }), r.Count(func(m Member) bool { return m.Outdated })
+}
+
+func newPool(base Base, name string, cluster *infrav1.AWSCluster, own infrav1.Tags, facts PoolFacts) Pool {
+	return Pool{
+		Base: base.WithUserTags(tags.Set(cluster.Spec.AdditionalTags), tags.Set(own)).InKubernetes(), PoolFacts: facts, Object: name,
+		Lookup: cluster.Spec.ImageLookup, Network: networkOf(cluster), Found: &FoundPool{UserData: facts.BootstrapData},
+	}
+}
+
+// Key returns the key, in tags and in the journal, of the pool's resource of one kind.
+func (p Pool) Key(kind converge.Key) converge.Key { return kind + converge.Key("/"+p.Object) }
+
+// Graceful reports whether Drover, and not AWS, chooses the nodes that go.
+func (p Pool) Graceful() bool { return p.Replacement.IsGraceful() && !p.Abandoned }
+
+// AheadOfControlPlane reports whether the pool asks for a version that its nodes may not run yet.
+func (p Pool) AheadOfControlPlane() bool {
+	return p.ClusterVersion != 0 && kubeversion.Of(p.Version) > p.ClusterVersion
+}
+
+// Size returns the replicas, as far as the bounds allow.
+func (p Pool) Size() int32 { return min(max(p.Replicas, p.Least), p.Most) }
+
+// Target returns how many nodes the pool should have, given the size that its main group aims at.
+func (p Pool) Target(desired int32) int32 {
+	switch {
+	case !p.Autoscaled:
+		return p.Size()
+	case p.Capped:
+		return min(desired, p.Most)
+	}
+	return desired
+}
+
+// GracefulSize returns the size for the main group of a graceful pool, given how many instances it has and aims at. It is
+// never below the first, because AWS would choose which go.
+func (p Pool) GracefulSize(live, desired int32) int32 {
+	if p.Found.Orders == nil {
+		return max(live, desired, live+p.Found.Shortfall)
+	}
+	return live + p.Found.Orders.Grow
+}
+
+// Unbounded returns the finding for replicas that the bounds do not allow, or nil.
+func (p Pool) Unbounded() *converge.Finding {
+	if p.Autoscaled || p.Size() == p.Replicas {
+		return nil
+	}
+	return new(converge.Failure(infrav1.InvalidConfigurationReason, "the MachinePool asks for %d replicas, and minSize and maxSize allow from %d to %d. Change either", p.Replicas, p.Least, p.Most))
+}
+
+// editsSettle is how long a replacement waits for the rest of a commit, whose objects are applied one by one.
+const editsSettle = 15 * time.Second
+
+// RevisionAge returns for how long the pool has been behind its present revision. Call it only while it is.
+func (p Pool) RevisionAge() time.Duration {
+	return time.Since(p.Journal.Since("revision", p.Found.Revision))
+}
+
+// CaughtUp notes that no node is outdated.
+func (p Pool) CaughtUp() { p.Journal.DropNote("revision") }
+
+// Unsettled returns the finding for a replacement that must not start yet, or nil.
+func (p Pool) Unsettled() *converge.Finding {
+	if p.RevisionAge() >= editsSettle {
+		return nil
+	}
+	return &converge.Finding{State: converge.Busy, Owned: true, Reason: infrav1.UpdatingReason, Why: "nodes will be replaced once the pool has not been edited for " + editsSettle.String()}
+}
+
+// ZonalSubnets returns a test for the cluster's subnets in some zones, or in any, and of one type.
+func ZonalSubnets(zones []string, kind *expv1.SubnetType) func(infrav1.SubnetStatus) bool {
+	wanted := ptr.Deref(kind, expv1.SubnetTypePrivate)
+	return func(subnet infrav1.SubnetStatus) bool {
+		return (len(zones) == 0 || slices.Contains(zones, subnet.AvailabilityZone)) && (wanted == expv1.SubnetTypeAll || subnet.IsPublic == (wanted == expv1.SubnetTypePublic))
+	}
+}

@@ -1,0 +1,28 @@
+package scope
+
+import (
+	"cmp"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
+)
+
+// ScalingGroup is the input of the services that run an AWSMachinePool.
+type ScalingGroup struct {
+	Pool
+	Spec expv1.AWSMachinePoolSpec
+}
+
+// ForScalingGroup builds the scope of an AWSMachinePool. The cluster may be nil during deletion.
+func ForScalingGroup(base Base, object *expv1.AWSMachinePool, cluster *infrav1.AWSCluster, facts PoolFacts) ScalingGroup {
+	spec := object.Spec.DeepCopy()
+	spec.AWSLaunchTemplate.Name = cmp.Or(spec.AWSLaunchTemplate.Name, object.Name)
+	pool := newPool(base, object.Name, cmp.Or(cluster, &infrav1.AWSCluster{}), spec.AdditionalTags, facts)
+	pool.Kind, pool.Template, pool.Hooks, pool.Replacement = ScalingGroupKey, &spec.AWSLaunchTemplate, spec.LifecycleHooks, spec.NodeReplacement
+	pool.Least, pool.Most, pool.KeepOutdated = spec.MinSize, spec.MaxSize, spec.RefreshPreferences != nil && spec.RefreshPreferences.Disable
+	pool.Capped = true
+	if policy := spec.MixedInstancesPolicy; policy != nil && len(policy.Overrides) > 0 {
+		pool.InstanceType = policy.Overrides[0].InstanceType
+	}
+	return ScalingGroup{pool, *spec}
+}

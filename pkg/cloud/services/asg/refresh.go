@@ -1,0 +1,114 @@
+package asg
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"k8s.io/utils/ptr"
+
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	asgtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/awserr"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// How long no other refresh is started after one has ended.
+const (
+	// afterRefresh allows for a listing that lags.
+	afterRefresh = 30 * time.Second
+	afterFailure = 15 * time.Minute
+)
+
+// Native returns the step that replaces outdated instances by an instance refresh. It also removes those whose Machines
+// are deleted, or have been chosen by an autoscaler. List it before Size.
+func (o *Own) Native() converge.Resource {
+	return o.step(scope.ReplacementKey, func(ctx context.Context) (converge.Finding, error) {
+		roster, err := o.Roster(ctx)
+		if err != nil {
+			return converge.Finding{}, err
+		}
+		if changes := o.chosenTerminations(roster); len(changes) > 0 {
+			// The size must not fall meanwhile, or AWS would pick victims of its own.
+			o.Found.Orders = &scope.Orders{}
+			finding := converge.Waiting("instances are being removed with their Machines")
+			finding.Converge = changes
+			return finding, nil
+		}
+		o.Found.Orders = nil
+		return o.lookRefresh(ctx, roster)
+	})
+}
+
+func (o *Own) chosenTerminations(roster scope.Roster) (changes []converge.Change) {
+	desired := roster.Desired
+	if least := aws.ToInt32(o.Seen.MinSize); o.Least < least && len(o.Victims)+len(o.Unwanted) > 0 {
+		changes = append(changes, o.lowerMinimum(o.Least, nil))
+	}
+	for _, m := range roster.Members {
+		shrink := !o.Autoscaled && desired > o.Pool.Size()
+		if m.Leaving || !o.Unwanted[m.ID] && (!o.Victims[m.ID] || !shrink) {
+			continue
+		}
+		if shrink {
+			desired--
+		}
+		changes = append(changes, o.terminate(m.ID, shrink))
+	}
+	return changes
+}
+
+func (o *Own) lookRefresh(ctx context.Context, roster scope.Roster) (converge.Finding, error) {
+	live, outdated := roster.Live()
+	if outdated == 0 {
+		o.CaughtUp()
+		return converge.Finding{State: converge.Usable, Owned: true}, nil
+	}
+	progress := converge.Waiting("%d of %d instances are up to date, and an instance refresh replaces the rest", live-outdated, live)
+	if progress.Reason = infrav1.UpdatingReason; !converge.Fresh(ctx) {
+		return progress, nil
+	}
+	last, err := o.View.LatestRefresh(ctx, o.Object)
+	last = cmp.Or(last, &asgtypes.InstanceRefresh{Status: asgtypes.InstanceRefreshStatusSuccessful})
+	ended, unsettled := time.Since(aws.ToTime(last.EndTime)), o.Unsettled()
+	if o.Edited {
+		o.Journal.SetNote("excused refresh", aws.ToString(last.InstanceRefreshId)+" "+string(last.Status))
+	}
+	switch failed := last.Status != asgtypes.InstanceRefreshStatusSuccessful; {
+	case err != nil:
+		return progress, err
+	case slices.Contains(refreshing, last.Status):
+		o.Found.Replacing = true
+		return progress, nil
+	case unsettled != nil:
+		return *unsettled, nil
+	case failed && ended < afterFailure && ended < o.RevisionAge() && o.Journal.Note("excused refresh") != aws.ToString(last.InstanceRefreshId)+" "+string(last.Status):
+		return converge.Failure(infrav1.UpdateFailedReason, "the instance refresh of %s has ended as %s (%s). Remove the cause. Drover tries again after %.0f minutes, or at once if the object is edited",
+			o.named().Subject, last.Status, strings.TrimRight(aws.ToString(last.StatusReason), ". "), afterFailure.Minutes()), nil
+	case !failed && ended < afterRefresh && ended < o.RevisionAge(), versionOf(templateOf(*o.Seen)) != o.Found.TemplateVersion:
+		return progress, nil
+	}
+	spec := ptr.Deref(o.spec.RefreshPreferences, expv1.RefreshPreferences{})
+	progress.Converge = []converge.Change{{Verb: converge.Update, Subject: o.named().Subject, Field: "an instance refresh", Do: func(ctx context.Context) error {
+		_, err := o.api.StartInstanceRefresh(ctx, &autoscaling.StartInstanceRefreshInput{AutoScalingGroupName: &o.Object, Strategy: asgtypes.RefreshStrategyRolling, Preferences: &asgtypes.RefreshPreferences{
+			InstanceWarmup: spec.InstanceWarmup, MinHealthyPercentage: spec.MinHealthyPercentage, MaxHealthyPercentage: spec.MaxHealthyPercentage,
+			// It can tell only templates and types apart, so it would skip an instance that is in the wrong zone.
+			SkipMatching: aws.Bool(!slices.ContainsFunc(roster.Members, func(m scope.Member) bool { return !slices.Contains(o.Seen.AvailabilityZones, m.Zone) })),
+		}})
+		o.Found.Replacing = err == nil
+		return awserr.AsLag(err, "InstanceRefreshInProgress")
+	}}}
+	return progress, nil
+}
+
+var refreshing = []asgtypes.InstanceRefreshStatus{
+	asgtypes.InstanceRefreshStatusPending, asgtypes.InstanceRefreshStatusInProgress, asgtypes.InstanceRefreshStatusBaking,
+	asgtypes.InstanceRefreshStatusCancelling, asgtypes.InstanceRefreshStatusRollbackInProgress,
+}

@@ -1,0 +1,100 @@
+package compute
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/drover/drover/pkg/cloud/owned"
+	"github.com/drover/drover/pkg/cloud/tags"
+	"github.com/drover/drover/pkg/converge"
+)
+
+const (
+	// A version's description starts with madeByDrover. For an AWSMachinePool, it ends with its revision.
+	madeByDrover = "Made by Drover"
+	revisionMark = ", revision "
+	// spareVersions is how many of the newest versions stay although nothing is seen to use them: AWS may be about to.
+	spareVersions = 3
+)
+
+// lookVersions prefers a version that is in use to a newer one that means the same. So neither a version that someone
+// else has added, nor an edit that was undone, replaces any node.
+func (t *Template) lookVersions(ctx context.Context, template ec2types.LaunchTemplate, versions []ec2types.LaunchTemplateVersion, used []int64) (converge.Finding, error) {
+	id, subject := aws.ToString(template.LaunchTemplateId), t.kind.Subject(template)
+	rank := func(version ec2types.LaunchTemplateVersion) uint {
+		return uint(slices.Index(used, aws.ToInt64(version.VersionNumber)))
+	}
+	preferred := slices.SortedStableFunc(slices.Values(versions), func(a, b ec2types.LaunchTemplateVersion) int { return cmp.Compare(rank(a), rank(b)) })
+	data, description, err := t.wantedData(ctx, preferred)
+	if err != nil {
+		return converge.Finding{}, err
+	}
+	finding := converge.Finding{State: converge.Usable, Owned: true, Converge: t.wantedTags().Changes(subject, tags.FromEC2(template.Tags), tags.EC2Writer(t.api, id))}
+	t.Found.Revisions = map[int64]string{}
+	for _, version := range versions {
+		t.Found.Revisions[aws.ToInt64(version.VersionNumber)] = revisionOf(aws.ToString(version.VersionDescription))
+	}
+	use := func(version *int64) {
+		t.Found.TemplateID, t.Found.TemplateVersion, t.Found.CustomImage = id, aws.ToInt64(version), data.ImageId != nil
+		t.Found.Revisions[aws.ToInt64(version)] = revisionOf(description)
+	}
+	wanted, changed := shapeOf(data, t.Stock == nil), ""
+	for _, version := range preferred {
+		differences := wanted.differences(shapeOf(version.LaunchTemplateData, t.Stock == nil))
+		if changed = cmp.Or(changed, differences); differences == "" && revisionOf(aws.ToString(version.VersionDescription)) == revisionOf(description) {
+			use(version.VersionNumber)
+			finding.Converge = append(finding.Converge, t.prune(subject, versions, append(used, t.Found.TemplateVersion))...)
+			return finding, nil
+		}
+	}
+	finding.State = converge.Incomplete
+	finding.Converge = append(finding.Converge, converge.Change{Verb: converge.Update, Subject: subject, Field: "a version with new " + cmp.Or(changed, "bootstrap data"), Do: func(ctx context.Context) error {
+		// After a lost reply the latest version is either the wanted one, or the same as now.
+		token := t.Journal.Digest(fmt.Sprint(id, aws.ToInt64(template.LatestVersionNumber), description, wanted))
+		reply, err := t.api.CreateLaunchTemplateVersion(ctx, &ec2.CreateLaunchTemplateVersionInput{LaunchTemplateId: &id, LaunchTemplateData: data, VersionDescription: &description, ClientToken: &token})
+		if err == nil {
+			use(reply.LaunchTemplateVersion.VersionNumber)
+		}
+		return err
+	}})
+	return finding, nil
+}
+
+func revisionOf(description string) string {
+	_, revision, _ := strings.Cut(description, revisionMark)
+	return revision
+}
+
+// prune deletes our versions that nothing uses. EC2 would refuse to delete the default.
+func (t *Template) prune(subject string, versions []ec2types.LaunchTemplateVersion, used []int64) []converge.Change {
+	var doomed []string
+	for _, version := range versions[min(spareVersions, len(versions)):] {
+		number := aws.ToInt64(version.VersionNumber)
+		if !aws.ToBool(version.DefaultVersion) && !slices.Contains(used, number) && strings.HasPrefix(aws.ToString(version.VersionDescription), madeByDrover) {
+			doomed = append(doomed, strconv.FormatInt(number, 10))
+		}
+	}
+	var changes []converge.Change
+	for batch := range slices.Chunk(doomed, 200) {
+		changes = append(changes, converge.Change{Verb: converge.Update, Subject: subject, Field: "versions", From: owned.Abridge(batch), Do: func(ctx context.Context) error {
+			reply, err := t.api.DeleteLaunchTemplateVersions(ctx, &ec2.DeleteLaunchTemplateVersionsInput{LaunchTemplateId: &t.Found.TemplateID, Versions: batch})
+			for _, failure := range cmp.Or(reply, &ec2.DeleteLaunchTemplateVersionsOutput{}).UnsuccessfullyDeletedLaunchTemplateVersions {
+				if cause := failure.ResponseError; cause != nil && cause.Code != ec2types.LaunchTemplateErrorCodeLaunchTemplateVersionDoesNotExist {
+					err = errors.New(aws.ToString(cause.Message))
+				}
+			}
+			return err
+		}})
+	}
+	return changes
+}

@@ -1,0 +1,115 @@
+package eks
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	asgtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/owned"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// lookSuccessor makes the group that is to replace the newest of a graceful pool's outdated ones.
+func (g *NodeGroup) lookSuccessor(ctx context.Context, newest ekstypes.Nodegroup) (converge.Finding, error) {
+	if unsettled := g.Unsettled(); unsettled != nil {
+		return *unsettled, nil
+	}
+	// Without orders the cluster is out of reach, and the old group could not be emptied.
+	if g.Found.Orders == nil {
+		return updating("%s will be replaced", subjectOf(newest)), nil
+	}
+	size := g.Found.Orders.Grow
+	if g.Autoscaled {
+		old, err := g.scalingGroup(ctx, newest)
+		if err != nil {
+			return converge.Finding{}, err
+		}
+		size = max(g.Target(aws.ToInt32(old.DesiredCapacity)), g.Least)
+	}
+	finding, err := g.create(ctx, g.Found.Revision, size)
+	if finding.State == converge.Absent {
+		finding.State, finding.Reason, finding.Why = converge.Busy, infrav1.UpdatingReason, "a new node group is being made to replace "+aws.ToString(newest.NodegroupName)
+	}
+	return finding, err
+}
+
+// OldGroups returns the step that lets outdated groups shrink, and deletes them once they are empty. In a deletion, all are.
+func (g *NodeGroup) OldGroups() converge.Resource {
+	return converge.Step{Name: oldGroupsKey, After: []converge.Key{scope.NodeGroupKey}, Look: func(ctx context.Context) (converge.Finding, error) {
+		result := converge.Removal(nil)
+		if g.Found.Orders == nil {
+			return result, nil
+		}
+		set, err := g.follow(ctx)
+		for i, group := range set.all {
+			// The last group stays until its successor is there, since that takes its size from it.
+			if err != nil || !converge.Deleting(ctx) && (set.main == &set.all[i] || !set.current) {
+				continue
+			}
+			var finding converge.Finding
+			finding, err = g.lookOld(ctx, group)
+			changes := slices.Concat(result.Converge, finding.Converge)
+			if finding.State == converge.Failed || result.State == converge.Usable {
+				result = finding
+			}
+			result.Converge, result.Teardown = changes, changes
+		}
+		return result, err
+	}}
+}
+
+func (g *NodeGroup) lookOld(ctx context.Context, group ekstypes.Nodegroup) (converge.Finding, error) {
+	scaling, err := g.scalingGroup(ctx, group)
+	if err != nil {
+		return converge.Finding{}, err
+	}
+	orders, subject, updates := g.Found.Orders, subjectOf(group), g.updater(group)
+	empty := !slices.ContainsFunc(scaling.Instances, func(instance asgtypes.Instance) bool {
+		return !owned.Leaving(instance) && !slices.Contains(orders.Terminate, aws.ToString(instance.InstanceId))
+	})
+	// A group that AWS does not show may still have nodes, unless EKS has not got as far as making it.
+	unseen := scaling.AutoScalingGroupName == nil && group.Status == ekstypes.NodegroupStatusActive
+	switch field, _ := updates.running(); {
+	case converge.Deleting(ctx) && empty:
+		return converge.Removal(nil), nil
+	case group.Status == ekstypes.NodegroupStatusDeleting || empty && !unseen && field == "":
+		// The journal keeps the group until EKS has finished, which may fail.
+		finding := g.writer.deleteNodeGroup(keyOfGroup(group), group)
+		if len(finding.Teardown) > 0 {
+			finding.Converge = []converge.Change{deletePart(subject, g.writer.nodeGroupDeletion(group))}
+			orders.Terminate = slices.DeleteFunc(orders.Terminate, func(id string) bool {
+				return slices.ContainsFunc(scaling.Instances, func(instance asgtypes.Instance) bool { return aws.ToString(instance.InstanceId) == id })
+			})
+		}
+		return finding, nil
+	case unusable(group, "") != nil || unseen:
+		return updating("%s is deleted once it is empty", subject), nil
+	}
+	// The size goes along, because EKS may have an older one than the Auto Scaling group.
+	size := owned.Live(scaling)
+	floor := g.configUpdate(group, sizeField, fmt.Sprint("at least ", aws.ToInt32(scaling.MinSize)), "at least 0", eks.UpdateNodegroupConfigInput{
+		ScalingConfig: &ekstypes.NodegroupScalingConfig{MinSize: aws.Int32(0), DesiredSize: &size, MaxSize: aws.Int32(max(size, aws.ToInt32(scaling.MaxSize)))},
+	})
+	wanted := []update{floor}
+	if orders.CutOver {
+		// The taint keeps an autoscaler from growing the group.
+		wanted = append(wanted, g.taintUpdate(group, append(slices.Clone(group.Taints), ekstypes.Taint{Key: aws.String(expv1.RetiringTaint), Effect: ekstypes.TaintEffectNoSchedule})))
+	}
+	finding := updates.finding(group.Status == ekstypes.NodegroupStatusUpdating, differences(wanted...))
+	if field, _ := updates.running(); field == sizeField {
+		g.Found.Resizing = true
+	}
+	if finding.State == converge.Usable && !converge.Deleting(ctx) {
+		return updating("%s is deleted once it is empty", subject), nil
+	}
+	return finding, nil
+}

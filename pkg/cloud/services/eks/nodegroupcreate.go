@@ -1,0 +1,169 @@
+package eks
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"k8s.io/utils/ptr"
+
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/awserr"
+	"github.com/drover/drover/pkg/cloud/owned"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/tags"
+	"github.com/drover/drover/pkg/converge"
+	"github.com/drover/drover/pkg/kubeversion"
+)
+
+// shapeKey holds the digest of what the spec said, when a group was made, of the things that EKS cannot change. EKS fills in
+// defaults, so this is surer than a comparison: a mistake in that would replace the nodes again and again.
+const shapeKey = tags.Prefix + "shape"
+
+// successors holds the Amazon Linux 2023 type for each of Amazon Linux 2.
+var successors = map[expv1.AMIType]expv1.AMIType{expv1.AL2x86: expv1.AL2023x86, expv1.AL2x86GPU: expv1.AL2023x86NVIDIA, expv1.AL2ARM: expv1.AL2023ARM}
+
+// family returns the type of image for a group of a version.
+func (g *NodeGroup) family(version kubeversion.Minor) expv1.AMIType {
+	switch {
+	case g.Found.CustomImage:
+		return expv1.CustomAMI
+	case version > kubeversion.LastAmazonLinux2:
+		return cmp.Or(successors[g.Stock.Type], g.Stock.Type)
+	}
+	return g.Stock.Type
+}
+
+func (g *NodeGroup) shape(version kubeversion.Minor) string {
+	spec, access := g.Spec, ptr.Deref(g.Spec.RemoteAccess, expv1.RemoteAccess{})
+	return digest(fmt.Sprintf("%q", []string{
+		listed(spec.SubnetIDs), listed(spec.AvailabilityZones), string(ptr.Deref(spec.AvailabilityZoneSubnetType, expv1.SubnetTypePrivate)), string(g.family(version)),
+		aws.ToString(spec.InstanceType), string(ptr.Deref(spec.CapacityType, expv1.CapacityTypeOnDemand)), fmt.Sprint(aws.ToInt32(spec.DiskSize)), g.Found.TemplateID,
+		fmt.Sprint(spec.RemoteAccess != nil, access.Public), g.OwnKeyName, listed(access.SourceSecurityGroups),
+	}))
+}
+
+// hasShape reports whether nothing about a group needs a new one. One without the tag is given the benefit of the doubt.
+func (g *NodeGroup) hasShape(group ekstypes.Nodegroup) bool {
+	tagged := group.Tags[shapeKey]
+	return tagged == "" || tagged == g.shape(kubeversion.Of(aws.ToString(group.Version)))
+}
+
+// isCurrent reports whether a group's nodes are what the spec asks for.
+func (g *NodeGroup) isCurrent(group ekstypes.Nodegroup) bool {
+	rollout := g.rollout(group)
+	return g.hasShape(group) && rollout.from == rollout.to
+}
+
+// revision stands for all that the nodes should be, and names a group that is made to be that.
+func (g *NodeGroup) revision() string {
+	version := cmp.Or(kubeversion.Of(g.Version), g.ClusterVersion)
+	return digest(fmt.Sprint(g.shape(version), version, aws.ToString(g.Spec.AMIVersion), g.Found.TemplateVersion))[:6]
+}
+
+// obstacle returns the finding for a spec that no group can be made or updated to yet, or nil.
+func (g *NodeGroup) obstacle() *converge.Finding {
+	switch {
+	case g.AheadOfControlPlane():
+		return new(updating("node group %s waits for the control plane to reach %s", g.Name, kubeversion.Of(g.Version)))
+	case g.Template != nil && g.Found.TemplateID == "":
+		return new(converge.Waiting("node group %s waits for its launch template", g.Name))
+	}
+	return nil
+}
+
+// create returns the finding for a group that the pool needs and does not have.
+func (g *NodeGroup) create(ctx context.Context, suffix string, size int32) (converge.Finding, error) {
+	name, named := owned.NodeGroupOf(g.NodeGroup, suffix)
+	other, otherErr := g.View.NodeGroup(ctx, g.EKSName, name)
+	subnets, err := g.subnets(ctx)
+	switch err = cmp.Or(otherErr, err); {
+	case err != nil:
+		return converge.Finding{}, err
+	case other != nil:
+		if ours, err := named.Claim(aws.ToString(other.NodegroupArn), other.Tags); !ours {
+			return named.Conflict("spec.eksNodegroupName"), err
+		}
+		return converge.Waiting("%s is %s", named.Subject, strings.ToLower(string(other.Status))), nil
+	case g.obstacle() != nil:
+		return *g.obstacle(), nil
+	case len(subnets) == 0:
+		return converge.Failure(infrav1.InvalidConfigurationReason, "none of the cluster's subnets is in the pool's zones and of its type. Correct availabilityZones, or set subnetIDs"), nil
+	}
+	version := cmp.Or(kubeversion.Of(g.Version), g.ClusterVersion)
+	input := g.createInput(version, size)
+	input.NodegroupName, input.Subnets, input.Tags = &name, subnets, tags.Merge(g.wantedTags(named.Key, name).Set, tags.Set{shapeKey: g.shape(version)})
+	return named.Absent(nil, func(ctx context.Context, token string) (string, error) {
+		input.ClientRequestToken = &token
+		reply, err := g.writer.api.CreateNodegroup(ctx, input)
+		if awserr.Is(err, "InvalidParameterException") && input.Version != nil && version < g.ClusterVersion && strings.Contains(awserr.Message(err), "version") {
+			// The journal has to see the refusal itself, to know that nothing was made.
+			err = errors.Join(err, converge.Problemf(infrav1.InvalidConfigurationReason, "EKS makes a node group only at the cluster's version, %s. Raise the MachinePool's to that", g.ClusterVersion))
+		}
+		if err != nil {
+			return "", templateMayLag(roleMayLag(g.Role, err))
+		}
+		return aws.ToString(reply.Nodegroup.NodegroupArn), nil
+	}), nil
+}
+
+func (g *NodeGroup) wantedTags(key converge.Key, name string) tags.Wanted {
+	return g.Tags(key, name, "node", g.CloudProviderTag())
+}
+
+func (g *NodeGroup) createInput(version kubeversion.Minor, size int32) *eks.CreateNodegroupInput {
+	spec := g.Spec
+	input := &eks.CreateNodegroupInput{
+		ClusterName: &g.EKSName, NodeRole: g.Role.ARN, ScalingConfig: g.around(size),
+		Labels: spec.Labels, Taints: g.taints(), UpdateConfig: g.updateConfig(), NodeRepairConfig: g.repairConfig(),
+		DiskSize: spec.DiskSize, CapacityType: ekstypes.CapacityTypesOnDemand, LaunchTemplate: g.template(),
+	}
+	if ptr.Deref(spec.CapacityType, "") == expv1.CapacityTypeSpot {
+		input.CapacityType = ekstypes.CapacityTypesSpot
+	}
+	if spec.InstanceType != nil {
+		input.InstanceTypes = []string{*spec.InstanceType}
+	}
+	if access := spec.RemoteAccess; access != nil {
+		input.RemoteAccess = &ekstypes.RemoteAccessConfig{Ec2SshKey: access.SSHKeyName}
+		// Without a source, EKS opens the port to everyone.
+		for _, role := range []infrav1.SecurityGroupRole{infrav1.SecurityGroupEKSCluster, infrav1.SecurityGroupBastion} {
+			if group, exists := g.Network.SecurityGroups[role]; exists && !access.Public {
+				input.RemoteAccess.SourceSecurityGroups = append(input.RemoteAccess.SourceSecurityGroups, group.ID)
+			}
+		}
+		input.RemoteAccess.SourceSecurityGroups = append(input.RemoteAccess.SourceSecurityGroups, access.SourceSecurityGroups...)
+	}
+	// With an image of its own, EKS refuses to be told of any.
+	if !g.Found.CustomImage {
+		input.Version, input.AmiType, input.ReleaseVersion = aws.String(version.String()), ekstypes.AMITypes(g.family(version)), spec.AMIVersion
+	}
+	return input
+}
+
+// around returns a size with the pool's bounds, widened to hold it.
+func (g *NodeGroup) around(size int32) *ekstypes.NodegroupScalingConfig {
+	return &ekstypes.NodegroupScalingConfig{MinSize: aws.Int32(min(g.Least, size)), MaxSize: aws.Int32(max(g.Most, size)), DesiredSize: &size}
+}
+
+func (g *NodeGroup) subnets(ctx context.Context) ([]string, error) {
+	if len(g.Spec.SubnetIDs) > 0 {
+		return g.Spec.SubnetIDs, nil
+	}
+	return g.writer.supportedSubnets(ctx, g.Network, scope.ZonalSubnets(g.Spec.AvailabilityZones, g.Spec.AvailabilityZoneSubnetType))
+}
+
+func (g *NodeGroup) template() *ekstypes.LaunchTemplateSpecification {
+	if g.Found.TemplateID == "" {
+		return nil
+	}
+	return &ekstypes.LaunchTemplateSpecification{Id: &g.Found.TemplateID, Version: aws.String(strconv.FormatInt(g.Found.TemplateVersion, 10))}
+}

@@ -1,0 +1,131 @@
+package eks
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
+	"github.com/drover/drover/pkg/converge"
+	"github.com/drover/drover/pkg/kubeversion"
+)
+
+// rolloutField is the update that replaces the nodes.
+const rolloutField = "nodes"
+
+// settingsKey differs for a group that has the name of an earlier one, and so do the tokens of its updates.
+func settingsKey(group ekstypes.Nodegroup) converge.Key {
+	return GroupSettingsKey + converge.Key("/"+digest(aws.ToString(group.NodegroupArn)))
+}
+
+// follow notes the end of the groups' updates, and returns the groups as they then are.
+func (g *NodeGroup) follow(ctx context.Context) (groupSet, error) {
+	set, err := g.groups(ctx)
+	var keys []converge.Key
+	for _, group := range set.all {
+		err, keys = cmp.Or(err, g.updater(group).follow(ctx)), append(keys, settingsKey(group))
+	}
+	if err != nil || len(keys) == 0 {
+		return set, err
+	}
+	if converge.Fresh(ctx) {
+		g.Journal.KeepUpdates(GroupSettingsKey, keys)
+	}
+	return g.groups(ctx)
+}
+
+func (g *NodeGroup) updater(group ekstypes.Nodegroup) updater {
+	return updater{Base: g.Base, key: settingsKey(group), subject: subjectOf(group), target: eks.DescribeUpdateInput{Name: &g.EKSName, NodegroupName: group.NodegroupName}}
+}
+
+func (g *NodeGroup) lookSettings(ctx context.Context) (converge.Finding, error) {
+	set, err := g.follow(ctx)
+	if err != nil || set.main == nil || set.main.ScalingConfig == nil {
+		return converge.Waiting("EKS has yet to show node group %s", g.Name), err
+	}
+	group, updates := *set.main, g.updater(*set.main)
+	field, _ := updates.running()
+	g.Found.Replacing, g.Found.Version = field == rolloutField, 0
+	if oldest := set.all[0]; !g.Found.Replacing && oldest.AmiType != ekstypes.AMITypesCustom {
+		g.Found.Version = kubeversion.Of(aws.ToString(oldest.Version))
+	}
+	if g.Found.Behind = !set.current || len(set.all) > 1 || g.Found.Replacing; !g.Found.Behind {
+		g.CaughtUp()
+	}
+	rollout, hindrance := g.nativeRollout(set)
+	if g.Graceful() && !set.current && hindrance == nil {
+		return g.lookSuccessor(ctx, group)
+	}
+	if finding := unusable(group, map[bool]string{true: "The old nodes stay. Correct or undo the edit", false: recreate}[len(set.all) > 1]); finding != nil {
+		return *finding, nil
+	}
+	scaling, err := g.scalingUpdate(ctx, group)
+	if err != nil {
+		return converge.Finding{}, err
+	}
+	finding := updates.finding(group.Status == ekstypes.NodegroupStatusUpdating, differences(scaling, g.labelUpdate(group), g.taintUpdate(group, g.taints()), g.optionUpdate(group), rollout))
+	finding.Converge = append(finding.Converge, g.writer.tagChanges(updates.subject, group.NodegroupArn, group.Tags, g.wantedTags(keyOfGroup(group), aws.ToString(group.NodegroupName)))...)
+	g.Found.Resizing = field == sizeField || scaling.from != scaling.to && finding.State != converge.Failed
+	if hindrance = cmp.Or(hindrance, g.Unbounded()); finding.State == converge.Usable && hindrance != nil {
+		hindrance.Converge = finding.Converge
+		return *hindrance, nil
+	}
+	return finding, nil
+}
+
+// nativeRollout returns the update with which EKS replaces the nodes, or what stands in its way.
+func (g *NodeGroup) nativeRollout(set groupSet) (update, *converge.Finding) {
+	group, subject := *set.main, subjectOf(*set.main)
+	current := kubeversion.Of(aws.ToString(group.Version))
+	wanted, custom := cmp.Or(kubeversion.Of(g.Version), current), group.AmiType == ekstypes.AMITypesCustom
+	refuse := func(format string, args ...any) (update, *converge.Finding) {
+		return update{}, new(converge.Failure(infrav1.InvalidConfigurationReason, format+". Undo the change, or set nodeReplacement.strategy to Graceful", args...))
+	}
+	switch {
+	case g.obstacle() != nil || g.Graceful():
+		return update{}, g.obstacle()
+	case len(set.all) > 1:
+		return refuse("the pool has stopped halfway to %s", subject)
+	case set.current:
+		return update{}, nil
+	case custom != g.Found.CustomImage:
+		return refuse("EKS cannot move %s between its own images and one of yours", subject)
+	case !g.hasShape(group):
+		return refuse("the spec differs from %s in something that EKS cannot change", subject)
+	case !custom && wanted < current:
+		return refuse("%s runs %s, and EKS cannot take it back to %s", subject, current, wanted)
+	case successors[expv1.AMIType(group.AmiType)] != "" && wanted > kubeversion.LastAmazonLinux2:
+		return refuse("%s runs Amazon Linux 2, which ends with Kubernetes %s", subject, kubeversion.LastAmazonLinux2)
+	case g.Unsettled() != nil:
+		return update{}, g.Unsettled()
+	}
+	return g.rollout(group), nil
+}
+
+func (g *NodeGroup) rollout(group ekstypes.Nodegroup) update {
+	input := &eks.UpdateNodegroupVersionInput{ClusterName: &g.EKSName, NodegroupName: group.NodegroupName, LaunchTemplate: g.template()}
+	var from, to []string
+	if group.AmiType != ekstypes.AMITypesCustom {
+		// Without a version, EKS would move the group to the cluster's.
+		current := kubeversion.Of(aws.ToString(group.Version))
+		input.Version, input.ReleaseVersion = aws.String(cmp.Or(kubeversion.Of(g.Version), current).String()), g.Spec.AMIVersion
+		from, to = append(from, "version "+current.String()), append(to, "version "+*input.Version)
+	}
+	if input.ReleaseVersion != nil {
+		from, to = append(from, "release "+aws.ToString(group.ReleaseVersion)), append(to, "release "+*input.ReleaseVersion)
+	}
+	if input.LaunchTemplate != nil && group.LaunchTemplate != nil {
+		from, to = append(from, "template version "+aws.ToString(group.LaunchTemplate.Version)), append(to, "template version "+*input.LaunchTemplate.Version)
+	}
+	return update{rolloutField, strings.Join(from, ", "), strings.Join(to, ", "), func(ctx context.Context, token *string) (*ekstypes.Update, error) {
+		input.ClientRequestToken = token
+		reply, err := g.writer.api.UpdateNodegroupVersion(ctx, input)
+		return cmp.Or(reply, &eks.UpdateNodegroupVersionOutput{}).Update, err
+	}}
+}

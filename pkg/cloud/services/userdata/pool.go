@@ -1,0 +1,59 @@
+package userdata
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/services/userdata/boothook"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// bootAllowance is how long after its data has been superseded an instance may still come to fetch it.
+const bootAllowance = 5 * time.Minute
+
+// Pool returns the same two steps as Machine, for data that many instances fetch. List the second after the group.
+func Pool(pool scope.ScalingGroup, api Clients) (prepare, removal converge.Resource) {
+	s := store{pool.Base, api, pool.Tags(pool.Key(scope.BootstrapDataKey), pool.Object, "node").Set}
+	backend := boothook.Backend(cmp.Or(pool.Spec.CloudInit.SecureSecretsBackend, infrav1.SecretBackendSecretsManager))
+	prepare = converge.Step{Name: scope.BootstrapDataKey, Look: func(ctx context.Context) (finding converge.Finding, err error) {
+		data, finding := pool.BootstrapData, converge.Finding{State: converge.Usable, Owned: true}
+		if converge.Deleting(ctx) {
+			return s.remove(func(string) bool { return true }), nil
+		}
+		if len(data) > 0 && !pool.Spec.CloudInit.InsecureSkipSecretsManager && !data.BypassesCloudInit() {
+			data, finding, err = s.put(data, boothook.Location{Backend: backend, Shared: true})
+		}
+		if err == nil {
+			pool.Found.UserData, err = fit(data, nil)
+		}
+		return finding, err
+	}}
+	return prepare, converge.Step{Name: RemovalKey, Look: func(context.Context) (converge.Finding, error) {
+		if !pool.Found.TemplateInUse {
+			return converge.Removal(nil), nil
+		}
+		// Nothing needs older data once a newer version of the template, or newer data, has been there for the allowance.
+		empty := pool.Found.Roster != nil && len(pool.Found.Roster.Members) == 0 && pool.Found.Roster.Desired == 0
+		superseded := time.Since(pool.Journal.Since("user data", fmt.Sprint(pool.Found.TemplateVersion))) > bootAllowance || empty
+		return s.remove(func(name string) bool {
+			inUse := strings.HasPrefix(name, s.prefix(backend, pool.BootstrapData)) && !pool.Spec.CloudInit.InsecureSkipSecretsManager
+			return !inUse && (superseded || s.outlived(name))
+		}), nil
+	}}
+}
+
+// outlived reports whether other data has been stored after a chunk, and longer ago than the allowance.
+func (s store) outlived(name string) bool {
+	stem, made := strings.TrimRight(chunkPrefix+name, "0123456789"), s.Journal.Entry(converge.Key(chunkPrefix+name)).At
+	for key, entry := range s.Journal.Record().Entries {
+		if key.Kind() == string(scope.BootstrapDataKey) && !strings.HasPrefix(string(key), stem) && entry.At.After(made) && time.Since(entry.At) > bootAllowance {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,135 @@
+package userdata
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+	secretstypes "github.com/aws/aws-sdk-go-v2/service/secretsmanager/types"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+	ssmtypes "github.com/aws/aws-sdk-go-v2/service/ssm/types"
+	"k8s.io/utils/ptr"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/awserr"
+	"github.com/drover/drover/pkg/cloud/intent"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/services/userdata/boothook"
+	"github.com/drover/drover/pkg/cloud/tags"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// store keeps bootstrap data in chunks, whose names only the journal knows.
+type store struct {
+	scope.Base
+	api  Clients
+	tags tags.Set
+}
+
+// put returns the user data that fetches some data, and the finding for its chunks.
+func (s store) put(data []byte, location boothook.Location) ([]byte, converge.Finding, error) {
+	chunks, err := boothook.Split(location.Backend, data)
+	if err != nil {
+		return nil, converge.Finding{}, err
+	}
+	location.Region, location.Prefix, location.Chunks = s.Region, s.prefix(location.Backend, data), len(chunks)
+	finding := converge.Finding{State: converge.Usable, Owned: true}
+	for n, chunk := range chunks {
+		name := location.Name(n)
+		if key := converge.Key(chunkPrefix + name); s.Journal.Entry(key).ID == "" {
+			finding.State = converge.Incomplete
+			finding.Converge = append(finding.Converge, s.createChunk(key, name, chunk))
+		}
+	}
+	stub, err := boothook.Render(location)
+	return stub, finding, err
+}
+
+// prefix follows from the data, so a chunk that exists is known to hold the right bytes.
+func (s store) prefix(backend boothook.Backend, data []byte) string {
+	return boothook.Prefix(backend, s.Journal.Digest(fmt.Sprintf("bootstrap data %x", sha256.Sum256(data))))
+}
+
+// remove returns the finding that deletes the chunks which pass a test.
+func (s store) remove(doomed func(name string) bool) converge.Finding {
+	var changes []converge.Change
+	for _, key := range slices.Sorted(maps.Keys(s.Journal.Record().Entries)) {
+		if name, isChunk := strings.CutPrefix(string(key), chunkPrefix); isChunk && s.Journal.Entry(key).Phase != intent.Closed && doomed(name) {
+			changes = append(changes, s.deleteChunk(key, name))
+		}
+	}
+	return converge.Removal(changes)
+}
+
+// fit compresses user data on request, or if it would not fit otherwise. Not every image can unpack it.
+func fit(data []byte, uncompressed *bool) (_ []byte, err error) {
+	if !ptr.Deref(uncompressed, len(data) <= maxUserData) {
+		if data, err = boothook.Gzip(data); err != nil {
+			return nil, err
+		}
+	}
+	if len(data) > maxUserData {
+		return nil, converge.Problemf(infrav1.InvalidConfigurationReason, "the user data takes %d bytes, and EC2 allows %d. "+
+			"Shorten the bootstrap data, or turn off cloudInit.insecureSkipSecretsManager or uncompressedUserData", len(data), maxUserData)
+	}
+	return data, nil
+}
+
+func isParameter(name string) bool { return strings.HasPrefix(name, "/") }
+
+func subject(name string) string {
+	if isParameter(name) {
+		return "parameter " + name
+	}
+	return "secret " + name
+}
+
+func (s store) createChunk(key converge.Key, name string, chunk []byte) converge.Change {
+	return converge.Change{Verb: converge.Create, Subject: subject(name), Do: func(ctx context.Context) error {
+		return s.Journal.Create(ctx, key, nil, func(token string) (string, error) {
+			var err error
+			if isParameter(name) {
+				_, err = s.api.Parameters.PutParameter(ctx, &ssm.PutParameterInput{
+					Name: &name, Type: ssmtypes.ParameterTypeSecureString, Value: aws.String(string(chunk)),
+					Tags: tags.To(s.tags, func(key, value *string) ssmtypes.Tag { return ssmtypes.Tag{Key: key, Value: value} }),
+				})
+			} else {
+				_, err = s.api.Secrets.CreateSecret(ctx, &secretsmanager.CreateSecretInput{
+					Name: &name, SecretBinary: chunk, ClientRequestToken: &token,
+					Tags: tags.To(s.tags, func(key, value *string) secretstypes.Tag { return secretstypes.Tag{Key: key, Value: value} }),
+				})
+			}
+			// Nobody else can know the name, so an earlier call of ours made it.
+			return name, awserr.Ignore(err, "ParameterAlreadyExists", "ResourceExistsException")
+		})
+	}}
+}
+
+func (s store) deleteChunk(key converge.Key, name string) converge.Change {
+	return converge.Change{Verb: converge.Delete, Subject: subject(name), Do: func(ctx context.Context) error {
+		var err error
+		if isParameter(name) {
+			_, err = s.api.Parameters.DeleteParameter(ctx, &ssm.DeleteParameterInput{Name: &name})
+		} else {
+			// By default AWS would keep the secret for 30 days.
+			_, err = s.api.Secrets.DeleteSecret(ctx, &secretsmanager.DeleteSecretInput{SecretId: &name, ForceDeleteWithoutRecovery: aws.Bool(true)})
+		}
+		// Secrets Manager says InvalidRequestException of a secret that it is already deleting.
+		if err := awserr.IgnoreNotFound(awserr.Ignore(err, "InvalidRequestException")); err != nil {
+			return err
+		}
+		// A create call whose reply was lost may still be on its way, and a forced deletion of a
+		// secret that does not exist succeeds. Such a chunk is deleted again until the doubt has passed.
+		if s.Journal.Entry(key).Phase == intent.Open && slices.Contains(s.Journal.Doubts(), key) {
+			return nil
+		}
+		s.Journal.Removed(key, name)
+		s.Journal.Forget(key)
+		return nil
+	}}
+}

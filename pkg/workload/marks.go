@@ -1,0 +1,67 @@
+package workload
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
+	"github.com/drover/drover/pkg/rollout"
+)
+
+const (
+	// markAnnotation holds a node's part in a replacement. It is on the Node, so that it outlives any status.
+	markAnnotation   = "drover.infrastructure.cluster.x-k8s.io/replacement"
+	shieldAnnotation = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
+)
+
+type mark struct {
+	Retired time.Time `json:"retired,omitzero"`
+	// Cordoned and Shielded are true of what Drover has done, and so may undo.
+	Cordoned bool `json:"cordoned,omitempty"`
+	Shielded bool `json:"shielded,omitempty"`
+}
+
+func markOf(node *corev1.Node) (m mark) {
+	_ = json.Unmarshal([]byte(node.Annotations[markAnnotation]), &m) // Anything else is no mark.
+	return m
+}
+
+// closedTaints keep pods off a node that is starting or going.
+var closedTaints = []string{"node.cloudprovider.kubernetes.io/uninitialized", clusterv1.NodeUninitializedTaint.Key, "ToBeDeletedByClusterAutoscaler", expv1.RetiringTaint}
+
+// describe adds to what the planner knows of an instance.
+func describe(n *rollout.Node, node *corev1.Node) {
+	n.Name, n.Retired, n.Cordoned = node.Name, markOf(node).Retired, node.Spec.Unschedulable
+	closed := n.Cordoned || slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return slices.Contains(closedTaints, taint.Key) })
+	n.Ready = (!closed || !n.Retired.IsZero()) && slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
+	})
+}
+
+// remark returns the patch that gives a node its part in a plan, and a word for that, or "" if there is nothing to do.
+func remark(node *corev1.Node, retired time.Time, shield bool) (change patch, what string) {
+	old, shielded := markOf(node), node.Annotations[shieldAnnotation] == "true"
+	retire := !retired.IsZero()
+	next := mark{retired.UTC().Truncate(time.Second), retire && (old.Cordoned || !node.Spec.Unschedulable), shield && (old.Shielded || !shielded)}
+	change.Metadata.Annotations = map[string]*string{markAnnotation: nil}
+	if text, _ := json.Marshal(next); next != (mark{}) { // It always has a JSON form.
+		change.Metadata.Annotations[markAnnotation] = new(string(text))
+	}
+	switch {
+	case shield && !shielded:
+		change.Metadata.Annotations[shieldAnnotation], what = new("true"), "protection from the autoscaler"
+	case !shield && old.Shielded:
+		change.Metadata.Annotations[shieldAnnotation], what = nil, "the end of its protection from the autoscaler"
+	}
+	switch {
+	case retire && (!node.Spec.Unschedulable || old.Retired.IsZero()):
+		change.Spec.Unschedulable, what = new(true), "a cordon"
+	case !retire && !old.Retired.IsZero():
+		change.Spec.Unschedulable, what = new(node.Spec.Unschedulable && !old.Cordoned), "a return to service"
+	}
+	return change, what
+}

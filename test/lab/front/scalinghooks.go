@@ -1,0 +1,47 @@
+package front
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	asgtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+)
+
+// putHook keeps the settings that a call leaves out.
+func putHook(s *scalingGroup, _ *call, input *autoscaling.PutLifecycleHookInput) (*autoscaling.PutLifecycleHookOutput, *refusal) {
+	hook, old := copyAs[asgtypes.LifecycleHook](input), s.hooks[*input.LifecycleHookName]
+	hook.DefaultResult, hook.HeartbeatTimeout = cmp.Or(hook.DefaultResult, old.DefaultResult, new("ABANDON")), cmp.Or(hook.HeartbeatTimeout, old.HeartbeatTimeout, new(int32(3600)))
+	hook.NotificationTargetARN, hook.RoleARN = cmp.Or(hook.NotificationTargetARN, old.NotificationTargetARN), cmp.Or(hook.RoleARN, old.RoleARN)
+	hook.NotificationMetadata, hook.LifecycleTransition = cmp.Or(hook.NotificationMetadata, old.NotificationMetadata), cmp.Or(hook.LifecycleTransition, old.LifecycleTransition)
+	if *hook.HeartbeatTimeout < 30 || *hook.HeartbeatTimeout > 7200 || hook.LifecycleTransition == nil || (hook.RoleARN == nil) != (hook.NotificationTargetARN == nil) {
+		return nil, refusef(validationError, "A hook needs a transition, a timeout from 30 to 7200 seconds, and a role with any target.")
+	}
+	s.hooks[*hook.LifecycleHookName] = hook
+	return nil, nil
+}
+
+func describeHooks(s *scalingGroup, _ *call, _ *autoscaling.DescribeLifecycleHooksInput) (*autoscaling.DescribeLifecycleHooksOutput, *refusal) {
+	return &autoscaling.DescribeLifecycleHooksOutput{LifecycleHooks: slices.Collect(maps.Values(s.hooks))}, nil
+}
+
+func deleteHook(s *scalingGroup, _ *call, input *autoscaling.DeleteLifecycleHookInput) (*autoscaling.DeleteLifecycleHookOutput, *refusal) {
+	if _, exists := s.hooks[*input.LifecycleHookName]; !exists {
+		return nil, refusef(validationError, "No Lifecycle Hook found with name '%s'", *input.LifecycleHookName)
+	}
+	delete(s.hooks, *input.LifecycleHookName)
+	return nil, nil
+}
+
+func completeHook(s *scalingGroup, _ *call, input *autoscaling.CompleteLifecycleActionInput) (*autoscaling.CompleteLifecycleActionOutput, *refusal) {
+	m := s.member(aws.ToString(input.InstanceId))
+	if m == nil || time.Now().After(m.hookEnds) {
+		return nil, refusef(validationError, "No active Lifecycle Action found with instance ID %s", aws.ToString(input.InstanceId))
+	}
+	m.hookEnds = time.Time{}
+	return nil, nil
+}
