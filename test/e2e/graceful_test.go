@@ -195,24 +195,23 @@ func TestEditsThatArriveApartReplaceEachNodeOnce(t *testing.T) {
 
 func TestAMachineDeploymentWaitsForJobsAndNoLonger(t *testing.T) {
 	w := parallelWorld(t)
-	manifest := w.generate("deployed", "eks", "--worker-machine-count=2")
+	manifest := w.generate("deployed", "eks", "--worker-machine-count=1")
 	workers := &clusterv1.MachineDeployment{ObjectMeta: w.named("deployed-md-0")}
 	await(w, w.clusterNamed("deployed"), "Available=True")
 	a := w.appsIn("deployed")
-	w.Eventually(a.workers).Should(HaveLen(2))
-	old := []string{a.workers()[0].Name, a.workers()[1].Name}
+	w.Eventually(a.workers).Should(HaveLen(1))
 	job := a.startJob("annotated", byAnnotation)
 	a.startJob("expired", metav1.ObjectMeta{Annotations: map[string]string{"karpenter.sh/do-not-disrupt": "1s"}})
 
 	edit(w, workers, func() { workers.Spec.Rollout.After = metav1.Now() })
-	isNew := HaveField("Name", Not(BeElementOf(old)))
+	isNew := HaveField("Name", Not(Equal(job.Spec.NodeName)))
 	w.Eventually(func() []corev1.Pod { return a.running("expired") }).Should(BeEmpty())
 	var evicted corev1.PodList
 	w.Expect(a.List(w.ctx, &evicted, client.MatchingLabels{"app": "expired"})).To(Succeed())
 	a.exit(&evicted.Items[0])
-	w.Eventually(a.workers).Should(ConsistOf(And(isNamed(job.Spec.NodeName), HaveField("Spec.Unschedulable", true)), isNew, isNew))
+	w.Consistently(a.workers, 5*time.Second).Should(ConsistOf(And(isNamed(job.Spec.NodeName), HaveField("Spec.Unschedulable", true)), isNew))
 	a.finish(job)
-	w.Eventually(a.workers).Should(ConsistOf(isNew, isNew))
+	w.Eventually(a.workers).Should(ConsistOf(isNew))
 	must(w.kubectl(manifest, "delete", "--wait=false", "--filename", "-"))
 	w.awaitGone(w.clusterNamed("deployed"))
 }

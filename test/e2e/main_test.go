@@ -9,6 +9,9 @@ import (
 	"os"
 	"testing"
 
+	"github.com/onsi/gomega/format"
+	corev1 "k8s.io/api/core/v1"
+
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 
@@ -31,6 +34,7 @@ func TestMain(m *testing.M) {
 
 func run(m *testing.M) error {
 	ctrl.SetLogger(klog.Background())
+	format.RegisterCustomFormatter(briefly)
 	dir, err := os.MkdirTemp("", "drover-e2e-")
 	if err != nil {
 		return err
@@ -49,4 +53,15 @@ func run(m *testing.M) error {
 		return errors.Join(err, fmt.Errorf("the lab's logs are in %s", dir))
 	}
 	return os.RemoveAll(dir)
+}
+
+// briefly keeps Nodes and pods short in the message of a failure.
+func briefly(value any) (string, bool) {
+	switch object := value.(type) {
+	case corev1.Node:
+		return fmt.Sprint(object.Name, " ", object.Status.NodeInfo.KubeletVersion, " ", object.Labels, object.Annotations, object.Spec.Unschedulable, object.Spec.Taints), true
+	case corev1.Pod:
+		return fmt.Sprint(object.Name, " on ", object.Spec.NodeName, " ", object.Status.Phase, object.Labels), true
+	}
+	return "", false
 }

@@ -85,7 +85,7 @@ func newWorld(t testing.TB) *world {
 }
 
 func (w *world) logState() {
-	const format = `jsonpath={range .items[*]}{.kind}/{.metadata.name}{"\n"}{range .status.conditions[?(@.message)]}  {.type}={.status} {.reason}: {.message}{"\n"}{end}{end}`
+	const format = `jsonpath={range .items[*]}{.kind}/{.metadata.name}{"\n"}{range .status.conditions[?(@.message!="")]}  {.type}={.status} {.reason}: {.message}{"\n"}{end}{end}`
 	state, err := theLab.Run(context.Background(), "", "kubectl", "get", "awsclusters,awsmachines,awsmanagedcontrolplanes,awsmachinepools,awsmanagedmachinepools,awsfargateprofiles", "--namespace", w.namespace, "--output", format)
 	w.t.Logf("namespace %s: %v\n%s", w.namespace, err, state)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -114,7 +115,7 @@ func (o *Own) look(ctx context.Context) (converge.Finding, error) {
 		return converge.Waiting("%s is being deleted from outside, and Drover will make another", named.Subject), nil
 	}
 	if o.Found.Revision = ""; o.Found.TemplateID != "" {
-		o.Found.Revision = fmt.Sprint(o.Found.Revisions[o.Found.TemplateVersion], o.instanceTypes(), aws.ToString(o.Seen.VPCZoneIdentifier))
+		o.Found.Revision = fmt.Sprint(o.Found.Revisions[o.Found.TemplateVersion], o.instanceTypes(), slices.Sorted(slices.Values(o.Seen.AvailabilityZones)))
 	}
 	return converge.Finding{State: converge.Usable, Owned: true}, nil
 }

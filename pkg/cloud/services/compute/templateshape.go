@@ -43,8 +43,8 @@ func shapeOf[Data *ec2types.RequestLaunchTemplateData | *ec2types.ResponseLaunch
 			ours[field] = fmt.Sprintf("%.8x", sha256.Sum256(withoutBlanks(all[field])))
 		}
 	}
-	if withTags {
-		for _, specification := range request.TagSpecifications {
+	for _, specification := range request.TagSpecifications {
+		if withTags && specification.ResourceType == ec2types.ResourceTypeInstance {
 			ours["tags"] = tags.FromEC2(specification.Tags).String()
 		}
 	}

@@ -86,10 +86,8 @@ func (g *NodeGroup) lookOld(ctx context.Context, group ekstypes.Nodegroup) (conv
 		finding := g.writer.deleteNodeGroup(keyOfGroup(group), group)
 		if len(finding.Teardown) > 0 {
 			finding.Converge = []converge.Change{deletePart(subject, g.writer.nodeGroupDeletion(group))}
-			orders.Terminate = slices.DeleteFunc(orders.Terminate, func(id string) bool {
-				return slices.ContainsFunc(scaling.Instances, func(instance asgtypes.Instance) bool { return aws.ToString(instance.InstanceId) == id })
-			})
 		}
+		g.Found.Resizing = g.Found.Resizing || owned.Live(scaling) > 0
 		return finding, nil
 	case unusable(group, "") != nil || unseen:
 		return updating("%s is deleted once it is empty", subject), nil
