@@ -24,7 +24,7 @@ func Workload(ctx context.Context, environment pass.Environment, cluster *cluste
 	var secret corev1.Secret
 	var rules clusterv1.MachineDrainRuleList
 	err := environment.Live.Get(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: cluster.Name + "-kubeconfig"}, &secret)
-	if apierrors.IsNotFound(err) && !ptr.Deref(cluster.Status.Initialization.ControlPlaneInitialized, false) {
+	if apierrors.IsNotFound(err) && !cluster.Spec.ControlPlaneRef.IsDefined() && !ptr.Deref(cluster.Status.Initialization.ControlPlaneInitialized, false) {
 		return &workload.Cluster{}, nil
 	}
 	if err := errors.Join(err, environment.Client.List(ctx, &rules, client.InNamespace(cluster.Namespace))); err != nil {

@@ -35,7 +35,7 @@ func (s Spec) Policies() map[string]iampolicy.Document {
 	return map[string]iampolicy.Document{
 		ControllersPolicy:     s.document(s.controllerGrants()),
 		EKSControllersPolicy:  s.document(s.eksGrants()),
-		PoolControllersPolicy: s.document(slices.Concat(inventory.PoolPermissions(), compute.TemplatePermissions(), asg.Permissions())),
+		PoolControllersPolicy: s.document(s.poolGrants()),
 		ControlPlanePolicy:    s.document(controlPlaneGrants()),
 		NodesPolicy:           s.document(s.nodeGrants()),
 		CSIPolicy:             s.document(csiGrants()),
@@ -96,6 +96,14 @@ func (s Spec) controllerGrants() []permission.Grant {
 // eksGrants is what the manager needs besides for EKS. IAM has no room for all in one policy.
 func (s Spec) eksGrants() []permission.Grant {
 	return slices.Concat(inventory.EKSPermissions(), eks.Permissions(s.EKS.KMSAliasPrefix), iam.Permissions(s.EKS.IAMRoleCreation), gc.InterfacePermissions())
+}
+
+func (s Spec) poolGrants() []permission.Grant {
+	grants := slices.Concat(inventory.PoolPermissions(), compute.TemplatePermissions(), asg.Permissions())
+	for _, backend := range s.SecureSecretBackends {
+		grants = append(grants, userdata.PoolPermissions(backend)...)
+	}
+	return grants
 }
 
 // managerPolicies returns the names of the policies that the manager needs.

@@ -11,6 +11,8 @@ type Pod struct {
 	Namespace, Name        string
 	Started                time.Time
 	Protected, Terminating bool
+	// IgnoresCordon is true if it can be scheduled onto a cordoned node.
+	IgnoresCordon bool
 	// Order is that of its drain rule. Lower ones leave first.
 	Order int32
 }
@@ -51,13 +53,20 @@ func (n Node) held(now time.Time) bool {
 	return n.retiring() && (n.busy() || len(n.Pods) > 0 && now.Sub(n.Retired) >= slowDrain)
 }
 
+// awaited returns the pods that a retiring node stays for. One that has come in spite of the cordon would come again
+// after each eviction.
+func (n Node) awaited() []Pod {
+	return slices.DeleteFunc(slices.Clone(n.Pods), func(pod Pod) bool { return !pod.Protected && pod.IgnoresCordon && pod.Started.After(n.Retired) })
+}
+
 // evictable returns the pods whose turn it is. Those of a higher order may be serving a protected one.
 func (n Node) evictable() []Pod {
-	if len(n.Pods) == 0 {
+	pods := n.awaited()
+	if len(pods) == 0 {
 		return nil
 	}
-	first := slices.MinFunc(n.Pods, func(a, b Pod) int { return cmp.Compare(a.Order, b.Order) }).Order
-	return slices.DeleteFunc(slices.Clone(n.Pods), func(pod Pod) bool { return pod.Protected || pod.Terminating || pod.Order != first })
+	first := slices.MinFunc(pods, func(a, b Pod) int { return cmp.Compare(a.Order, b.Order) }).Order
+	return slices.DeleteFunc(pods, func(pod Pod) bool { return pod.Protected || pod.Terminating || pod.Order != first })
 }
 
 func count(nodes []Node, test func(Node) bool) (total int) {

@@ -62,7 +62,7 @@ func Decide(s State) Plan {
 			draining++
 		}
 		switch age := s.Now.Sub(n.Retired); {
-		case !n.joined(), s.Deadline > 0 && age >= s.Deadline, n.Cordoned && age >= cordonSettles && len(n.Pods) == 0:
+		case !n.joined(), s.Deadline > 0 && age >= s.Deadline, n.Cordoned && age >= cordonSettles && len(n.awaited()) == 0:
 			plan.Terminate = append(plan.Terminate, n.ID)
 		case n.Cordoned:
 			plan.Evict = append(plan.Evict, n.evictable()...)
@@ -79,7 +79,9 @@ func Decide(s State) Plan {
 func (s State) compareDispensable() func(a, b Node) int {
 	inZone := map[string]int{}
 	for _, n := range s.Nodes {
-		inZone[n.Zone]++
+		if n.active() {
+			inZone[n.Zone]++
+		}
 	}
 	rank := func(n Node) []int {
 		later := map[bool]int{true: 1}
@@ -98,34 +100,40 @@ func (s State) restore() (some bool) {
 	return some
 }
 
+// retire ranks the nodes afresh after each choice, so that the zones stay even.
 func (s State) retire() {
-	for i, n := range s.Nodes {
-		if n.active() && s.mayRetire(n) {
-			s.Nodes[i].Retired, s.Nodes[i].Cordoned = s.Now, false
+	for {
+		slices.SortFunc(s.Nodes, s.compareDispensable())
+		i := slices.IndexFunc(s.Nodes, s.mayRetire())
+		if i < 0 {
+			return
 		}
+		s.Nodes[i].Retired, s.Nodes[i].Cordoned = s.Now, false
 	}
 }
 
-func (s State) mayRetire(n Node) bool {
-	proven := count(s.Nodes, func(n Node) bool { return n.current() && n.Ready }) > 0
-	surplus := count(s.Nodes, Node.active) > s.Replicas
-	floor := s.Replicas
-	if s.FixedSize && n.stale() {
-		floor--
-		// Once new nodes are known to work, the autoscaler can make up for those that a job holds.
-		if proven {
-			floor -= count(s.Nodes, func(n Node) bool { return n.held(s.Now) })
+// mayRetire returns the test for a node that can be taken out of service now.
+func (s State) mayRetire() func(Node) bool {
+	active, current, serving := count(s.Nodes, Node.active), count(s.Nodes, Node.current), count(s.Nodes, Node.serving)
+	proven, held := count(s.Nodes, func(n Node) bool { return n.current() && n.Ready }) > 0, count(s.Nodes, func(n Node) bool { return n.held(s.Now) })
+	allOld := count(s.Nodes, Node.old) == len(s.Nodes)
+	return func(n Node) bool {
+		spare := serving - s.Replicas
+		if s.FixedSize && n.stale() {
+			// The autoscaler can make up for nodes that jobs hold. Until a new node has worked, only one is cordoned for a job.
+			if spare++; proven || !n.busy() {
+				spare += held
+			}
 		}
+		switch {
+		case n.retiring():
+			return false
+		case !n.stale():
+			return (current > s.Replicas || n.Victim && active > s.Replicas) && (!n.Ready || spare > 0)
+		case n.Ready:
+			return spare > 0
+		}
+		// Nodes that all fail at once may come back, and new ones might never work.
+		return !n.joined() || n.Unwanted || n.Victim || proven || spare >= 0 || s.FixedSize && allOld
 	}
-	spare := count(s.Nodes, Node.serving) - floor
-	switch {
-	case n.Victim && surplus:
-		return true
-	case !n.stale():
-		return count(s.Nodes, Node.current) > s.Replicas && (!n.Ready || spare > 0)
-	case n.Ready:
-		return spare > 0
-	}
-	// Nodes that all fail at once may come back, and new ones might never work.
-	return !n.joined() || n.Unwanted || proven || spare >= 0 || s.FixedSize && count(s.Nodes, Node.old) == len(s.Nodes)
 }

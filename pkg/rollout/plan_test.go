@@ -76,7 +76,9 @@ func (p *pool) disturb() {
 		n.Cordoned = false
 	case event == 4:
 		n.Unwanted = p.random.IntN(3) == 0 || n.Unwanted
-	case event < 8 && len(n.Pods) > 0:
+	case event == 5:
+		n.Victim = true
+	case event < 9 && len(n.Pods) > 0:
 		n.Pods = n.Pods[1:]
 	case event < 12:
 		p.schedule(n, event%2 == 0)
@@ -160,9 +162,16 @@ func TestUnderAnyEventsThePromisesHoldAndTheRolloutEndsWithTheJobs(t *testing.T)
 func TestABusyNodeHoldsBackNoOther(t *testing.T) {
 	for seed := range uint64(100) {
 		p := newPool(t, seed)
-		p.each(func(n *Node) { p.schedule(n, p.random.IntN(2) == 0 && n.ID != "i-1") })
-		busy := count(p.Nodes, Node.busy)
+		p.each(func(n *Node) { p.schedule(n, true) })
 		p.revision++
+		p.run()
+		// All were busy at first. Now some jobs end, one of them on the last node.
+		for i := range p.Nodes {
+			if p.random.IntN(2) == 0 || i == p.Replicas-1 {
+				p.Nodes[i].Pods = nil
+			}
+		}
+		busy := count(p.Nodes, Node.busy)
 		p.Expect(p.run().CutOver).To(BeTrue(), "seed %d", seed)
 		p.Expect(count(p.Nodes, Node.stale)).To(Equal(busy), "seed %d", seed)
 
@@ -192,4 +201,24 @@ func TestShrinkingTakesTheVictimAndThenIdleNodes(t *testing.T) {
 	g.Expect(slices.Sorted(maps.Keys(Decide(s).Retiring))).To(HaveExactElements("b", "c"))
 	s.Nodes[3].Victim = true
 	g.Expect(slices.Sorted(maps.Keys(Decide(s).Retiring))).To(HaveExactElements("c", "d"))
+}
+
+func TestShrinkingKeepsTheZonesEven(t *testing.T) {
+	p := newPool(t, 1)
+	p.Nodes, p.Replicas = nil, 6
+	p.launch(10)
+	p.run()
+	for _, zone := range []string{"0", "1", "2"} {
+		p.Expect(count(p.Nodes, func(n Node) bool { return n.Zone == zone })).To(Equal(2))
+	}
+}
+
+func TestAPodThatComesBackDespiteTheCordonKeepsNoNode(t *testing.T) {
+	now := time.Unix(1e9, 0)
+	decide := func(pod Pod) []string {
+		return Decide(State{Now: now, Nodes: []Node{{ID: "a", Name: "a", Retired: now.Add(-time.Minute), Cordoned: true, Pods: []Pod{pod}}}}).Terminate
+	}
+	g := NewWithT(t)
+	g.Expect(decide(Pod{IgnoresCordon: true, Started: now})).To(ConsistOf("a"))
+	g.Expect([]Pod{{IgnoresCordon: true}, {Started: now}, {IgnoresCordon: true, Started: now, Protected: true}}).To(HaveEach(WithTransform(decide, BeEmpty())))
 }

@@ -102,6 +102,9 @@ func (p Policy) Weigh(pod *corev1.Pod, now time.Time) (Pod, bool) {
 		Namespace: pod.Namespace, Name: pod.Name, Started: startOf(pod), Terminating: pod.DeletionTimestamp != nil,
 		Protected: drain.Behavior == clusterv1.MachineDrainRuleDrainBehaviorWaitCompleted || p.AsksToStay(pod, now),
 	}
+	weighed.IgnoresCordon = slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
+		return (t.Key == "" || t.Key == corev1.TaintNodeUnschedulable) && (t.Effect == "" || t.Effect == corev1.TaintEffectNoSchedule)
+	})
 	if !weighed.Protected {
 		weighed.Order = ptr.Deref(drain.Order, 0)
 	}

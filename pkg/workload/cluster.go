@@ -31,7 +31,7 @@ import (
 // Cluster is a connection to a workload cluster of any kind.
 type Cluster struct {
 	name string
-	// core is nil for a cluster that has never had an API server, and so has no nodes.
+	// core is nil for a cluster that has no control plane, and so has no nodes.
 	core coreclient.CoreV1Interface
 	// Policy says which pods are protected.
 	Policy rollout.Policy

@@ -33,6 +33,8 @@ const (
 	markedNote = "marked nodes"
 	// joinLimit is how long a replacement may go without one new node before a person is asked to look.
 	joinLimit = 15 * time.Minute
+	// rebalanceLimit is how long AWS may take to end an instance whose replacement it has launched.
+	rebalanceLimit, surplusNote = 10 * time.Minute, "surplus"
 	// evictionsPerPass keeps a pass short.
 	evictionsPerPass = 50
 )
@@ -81,13 +83,21 @@ func (p Pool) look(ctx context.Context) (converge.Finding, error) {
 	if p.Found.Shortfall = int32(max(s.Replicas-len(s.Nodes), 0)); outdated == 0 && p.Stock == nil && p.Graceful() {
 		p.CaughtUp()
 	}
-	atRest := len(s.Nodes) <= s.Replicas && !slices.ContainsFunc(s.Nodes, func(n rollout.Node) bool { return n.Outdated || n.Unwanted })
+	allWanted := !slices.ContainsFunc(s.Nodes, func(n rollout.Node) bool { return n.Outdated || n.Unwanted })
+	atRest := allWanted && len(s.Nodes) <= s.Replicas
+	rebalancing := p.Rebalances && p.Graceful() && allWanted && !atRest && int(roster.Desired) == s.Replicas && p.Journal.Note(markedNote) == ""
+	if !rebalancing {
+		p.Journal.DropNote(surplusNote)
+	}
 	switch {
-	case !deleting && p.Graceful() && (!roster.Whole || p.Found.Revision == ""):
+	case !deleting && p.Graceful() && (!roster.Whole && len(p.Found.Groups) > 0 || p.Found.Revision == ""):
 		return converge.Waiting("no node is removed until it is known what should replace it"), nil
-	case atRest && (p.Journal.Note(markedNote) == "" || len(s.Nodes) == 0):
+	case atRest && (p.Journal.Note(markedNote) == "" || len(s.Nodes)+s.Replicas == 0):
 		p.Found.Orders = &scope.Orders{Grow: p.Found.Shortfall, CutOver: true}
 		return converge.Removal(nil), nil
+	case rebalancing && time.Since(p.Journal.Since(surplusNote, "")) < rebalanceLimit:
+		p.Found.Orders = &scope.Orders{CutOver: true, LeaveToAWS: true}
+		return converge.Waiting("the group has more instances than it aims at. Drover leaves that to AWS for %.0f minutes", rebalanceLimit.Minutes()), nil
 	case !converge.Fresh(ctx):
 		return converge.Waiting("nodes are being replaced"), nil
 	case outdated > 0 && !deleting && p.Graceful() && p.Unsettled() != nil:
@@ -111,6 +121,9 @@ func (p Pool) advance(ctx context.Context, c *Cluster, s rollout.State) (converg
 			describe(&s.Nodes[i], nodes[n.ID])
 		}
 	}
+	if p.Autoscaled && p.Stock != nil && !converge.Deleting(ctx) {
+		p.matchOldGroup(&s)
+	}
 	plan, pods := rollout.Plan{Done: true}, map[string]*corev1.Pod{}
 	if p.Graceful() {
 		if plan, err = c.decide(ctx, &s, pods); err != nil {
@@ -133,15 +146,27 @@ func (p Pool) advance(ctx context.Context, c *Cluster, s rollout.State) (converg
 			}})
 		}
 	}
-	if plan.Done && len(changes) == 0 {
+	// With a fixed size, the last replacement comes only after the last old node has gone.
+	lastOut := s.FixedSize && p.Graceful() && s.Replicas > 0 && !slices.ContainsFunc(s.Nodes, func(n rollout.Node) bool { return n.Name != "" })
+	if plan.Done && len(changes) == 0 && !lastOut {
 		p.Journal.DropNote(markedNote)
 		return converge.Removal(nil), nil
 	}
 	evictions, refusals, err := c.evictions(ctx, plan.Evict, pods)
-	finding := p.report(rollout.Describe(s, plan, refusals), !plan.CutOver)
+	finding := p.report(rollout.Describe(s, plan, refusals), !plan.CutOver || lastOut)
 	finding.Converge = append(changes, evictions...)
 	finding.Teardown = finding.Converge
 	return finding, err
+}
+
+// matchOldGroup makes a successor as large as the nodes that it replaces, for as long as any of those serves. An autoscaler
+// shrinks a group whose instances do not join, which must not count as a wish for fewer nodes.
+func (p Pool) matchOldGroup(s *rollout.State) {
+	old := slices.DeleteFunc(slices.Clone(s.Nodes), func(n rollout.Node) bool { return !n.Outdated || n.Name == "" })
+	if slices.ContainsFunc(old, func(n rollout.Node) bool { return n.Retired.IsZero() }) {
+		s.Replicas = max(s.Replicas, int(p.Target(int32(len(old)))))
+	}
+	s.Surge = max(s.Replicas, 1)
 }
 
 // decide reads the pods of the nodes that are retiring and, if there is a choice to make, those of the others.
@@ -215,7 +240,7 @@ func (c *Cluster) evict(ctx context.Context, pod *corev1.Pod, dryRun ...string) 
 	return client.IgnoreNotFound(err)
 }
 
-func (p Pool) report(progress rollout.Progress, oldNodesServe bool) converge.Finding {
+func (p Pool) report(progress rollout.Progress, awaitsNodes bool) converge.Finding {
 	finding := converge.Finding{State: converge.Busy, Owned: true, Reason: infrav1.UpdatingReason, Why: progress.Counts()}
 	if len(progress.Blockers) > 0 {
 		const most = 10
@@ -224,9 +249,9 @@ func (p Pool) report(progress rollout.Progress, oldNodesServe bool) converge.Fin
 			finding.Why += fmt.Sprintf(", and %d more", more)
 		}
 	}
-	if len(progress.Joining) > 0 && oldNodesServe {
+	if len(progress.Joining) > 0 && awaitsNodes {
 		finding.Reason = infrav1.WaitingForNodesReason
-		finding.Why += ". The old nodes stay until these new instances have joined and are Ready: " + owned.Abridge(progress.Joining) +
+		finding.Why += ". No other old node goes until these new instances have joined and are Ready: " + owned.Abridge(progress.Joining) +
 			". If they never do, check their image, bootstrap data and network, or undo the edit"
 		if progress.Ready == 0 && p.RevisionAge() > joinLimit {
 			finding.State, finding.Reason = converge.Failed, infrav1.NodesNotJoiningReason

@@ -38,7 +38,7 @@ func TestTheEKSFlavor(t *testing.T) {
 	edit(w, workers, func() { workers.Spec.Template.Spec.Version, workers.Spec.Replicas = "v1.34.0", new(int32(1)) })
 	w.Eventually(func() []corev1.Node { return w.nodes("plain") }).Should(ConsistOf(runsKubelet("v1.34.0-eks-abc1234")))
 
-	must(w.kubectl(manifest, "delete", "--wait=false", "--filename", "-"))
+	must(w.kubectl(manifest, "delete", "--wait=false", "--ignore-not-found", "--filename", "-"))
 	w.awaitGone(c, w.clusterNamed("plain"))
 	w.Expect(w.census()).To(ConsistOf(before))
 }

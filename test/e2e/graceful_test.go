@@ -1,8 +1,13 @@
 package e2e
 
 import (
+	"slices"
 	"testing"
 	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+
+	"github.com/drover/drover/test/lab"
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
@@ -61,7 +66,7 @@ func TestNewNodesThatNeverJoinAreBackedOutAndADeadlineForces(t *testing.T) {
 	})
 	settle(w, pool)
 	edit(w, pool, func() { pool.Spec.RefreshPreferences = nil })
-	await(w, pool, "NodesUpToDate=False WaitingForNodes", "0 of 2 nodes", "The old nodes stay", "undo the edit")
+	await(w, pool, "NodesUpToDate=False WaitingForNodes", "0 of 2 nodes", "No other old node goes", "undo the edit")
 	w.Consistently(a.workers, 5*time.Second).Should(original)
 	edit(w, pool, func() { pool.Spec.AWSLaunchTemplate.AMI.ID = nil })
 	settle(w, pool)
@@ -159,6 +164,45 @@ func TestAManagedPoolShrinksAndGoesWithoutKillingAJob(t *testing.T) {
 	w.tearDownEKS(c.Name)
 }
 
+func TestBlueGreenBesideAnAutoscaler(t *testing.T) {
+	w := parallelWorld(t)
+	c := w.launchEKS(w.draftEKS("elastic", "1.34"))
+	p := w.draftManagedPool(c, "scaled", 2)
+	p.owner.Annotations, p.Spec.Scaling = map[string]string{clusterv1.ReplicasManagedByAnnotation: "cluster-autoscaler"}, &expv1.Scaling{MinSize: new(int32(0)), MaxSize: new(int32(4))}
+	p.Spec.NodeReplacement = &expv1.NodeReplacement{Strategy: expv1.GracefulReplacement, ProtectUnsafeToEvict: true}
+	pool, a := w.runManagedPool(p).AWSManagedMachinePool, w.appsIn(c.Name)
+	job := a.startJob("unsafe", metav1.ObjectMeta{Annotations: map[string]string{"cluster-autoscaler.kubernetes.io/safe-to-evict": "false"}})
+	blue, nodes := *w.nodeGroup(p).Resources.AutoScalingGroups[0].Name, a.capacity("")
+
+	// The new group cannot launch, so the autoscaler gives up on it.
+	theLab.Front.SetQuota(w.account, lab.Region, "RunInstances", 2)
+	edit(w, pool, func() { pool.Spec.InstanceType = new("m5.large") })
+	w.Eventually(func() census.Resources { return w.census().OfKind(census.ScalingGroup) }).Should(HaveLen(2))
+	green := slices.DeleteFunc(idsOf(w.census().OfKind(census.ScalingGroup)), func(name string) bool { return name == blue })[0]
+	w.Expect(w.scalingGroup(&green).DesiredCapacity).To(HaveValue(BeEquivalentTo(2)))
+	must(w.scaling.SetDesiredCapacity(w.ctx, &autoscaling.SetDesiredCapacityInput{AutoScalingGroupName: &green, DesiredCapacity: new(int32(0))}))
+	w.Consistently(a.workers, 10*time.Second).Should(And(HaveLen(2), HaveEach(isOfType("t3.medium"))))
+	theLab.Front.SetQuota(w.account, lab.Region, "RunInstances", 10)
+	w.Eventually(a.workers).Should(ConsistOf(isCordoned(job.Spec.NodeName), isOfType("m5.large"), isOfType("m5.large")))
+
+	// An edit can be undone even now.
+	edit(w, pool, func() { pool.Spec.InstanceType = nil })
+	w.Eventually(a.workers).Should(And(HaveLen(2), HaveEach(isOfType("t3.medium")), HaveEach(HaveField("Spec.Taints", BeEmpty()))))
+	settle(w, pool)
+	a.finish(job)
+	w.Expect(nodes()).To(Equal(2))
+	w.Expect(idsOf(w.census().OfKind(census.ScalingGroup))).To(ConsistOf(blue))
+
+	// A pool whose nodes have never joined can be deleted too.
+	stillborn := w.withOwnImage(w.draftManagedPool(c, "stillborn", 1))
+	stillborn.Spec.NodeReplacement, stillborn.Spec.AWSLaunchTemplate.AMI.ID = graceful(), new(front.EKSImageID(front.AmazonLinux2, 32, "x86_64"))
+	w.create(stillborn.AWSManagedMachinePool, stillborn.owner)
+	await(w, stillborn.AWSManagedMachinePool, "EKSNodegroupReady=False Failed", "NodeCreationFailure")
+	w.delete(stillborn.owner)
+	w.awaitGone(stillborn.owner)
+	w.tearDownEKS(c.Name)
+}
+
 func TestEditsThatArriveApartReplaceEachNodeOnce(t *testing.T) {
 	t.Parallel()
 	for _, strategy := range []expv1.ReplacementStrategy{expv1.NativeReplacement, expv1.GracefulReplacement} {
@@ -212,6 +256,6 @@ func TestAMachineDeploymentWaitsForJobsAndNoLonger(t *testing.T) {
 	w.Consistently(a.workers, 5*time.Second).Should(ConsistOf(And(isNamed(job.Spec.NodeName), HaveField("Spec.Unschedulable", true)), isNew))
 	a.finish(job)
 	w.Eventually(a.workers).Should(ConsistOf(isNew))
-	must(w.kubectl(manifest, "delete", "--wait=false", "--filename", "-"))
+	must(w.kubectl(manifest, "delete", "--wait=false", "--ignore-not-found", "--filename", "-"))
 	w.awaitGone(w.clusterNamed("deployed"))
 }

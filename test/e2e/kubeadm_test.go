@@ -58,7 +58,7 @@ func TestAKubeadmClusterFromTheTemplate(t *testing.T) {
 	awaitSize(1, 3)
 
 	// Deleting the manifest removes all objects at once, in no useful order.
-	must(w.kubectl(manifest, "delete", "--wait=false", "--filename", "-"))
+	must(w.kubectl(manifest, "delete", "--wait=false", "--ignore-not-found", "--filename", "-"))
 	w.expectRemoved(c)
 	w.Expect(w.census()).To(ConsistOf(before))
 	w.Expect(w.launched()).To(HaveEach(HaveField("BehindBalancerAtEnd", false)))

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -99,6 +101,12 @@ func TestAnAutoScalingGroupFollowsItsSpec(t *testing.T) {
 	}
 	w.Expect(w.managerLog() + must(w.kubectl("", "get", "awsmachinepools,events", "--output=yaml"))).NotTo(ContainSubstring(marker))
 
+	must(secretsmanager.NewFromConfig(w.aws).DeleteSecret(w.ctx, &secretsmanager.DeleteSecretInput{SecretId: &w.census().OfKind(census.Secret)[0].ID, ForceDeleteWithoutRecovery: new(true)}))
+	w.Eventually(func() census.Resources {
+		w.poke(pool)
+		return w.census().OfKind(census.Secret)
+	}).Should(HaveLen(1), "data that someone has deleted is put back")
+
 	// New tokens and tags make versions, which do not pile up, and replace nothing.
 	for i := range 5 {
 		edit(w, data, func() { data.Data["value"] = fmt.Append(nil, marker, i) })
@@ -176,8 +184,12 @@ func TestPoolMachinesAndAutoscalersChooseWhichInstancesGo(t *testing.T) {
 	w.awaitGone(victim)
 	w.Expect(w.launched()).To(HaveLen(3))
 
-	broken := &machines(2)[0]
+	a := w.appsIn(c.Name)
+	job := a.startJob("first", byAnnotation)
+	broken := &machines(2)[slices.IndexFunc(machines(2), func(m clusterv1.Machine) bool { return m.Status.NodeRef.Name == job.Spec.NodeName })]
 	w.delete(broken)
+	await(w, broken, "Deleting=True DrainingNode", job.Name)
+	a.finish(job)
 	w.awaitGone(broken)
 	w.Expect(machines(2)).NotTo(ContainElement(isNamed(broken.Name)))
 
@@ -191,8 +203,7 @@ func TestPoolMachinesAndAutoscalersChooseWhichInstancesGo(t *testing.T) {
 	w.Expect(p.owner.Spec.Replicas).To(HaveValue(BeEquivalentTo(3)))
 
 	// Under the autoscaler, a graceful replacement leaves the size alone, and takes one node at a time.
-	a := w.appsIn(c.Name)
-	job, least := a.startJob("job", byLabel), a.capacity("")
+	job, least := a.startJob("second", byLabel), a.capacity("")
 	edit(w, pool, func() { pool.Spec.NodeReplacement, pool.Spec.AWSLaunchTemplate.InstanceType = graceful(), "m5.large" })
 	w.Eventually(func(g Gomega) {
 		w.Expect(w.scalingGroup(&pool.Name).DesiredCapacity).To(HaveValue(BeEquivalentTo(3)))
@@ -228,7 +239,7 @@ func TestTheMachinePoolFlavor(t *testing.T) {
 	w.Expect(pool.Status.LaunchTemplateVersion).NotTo(HaveValue(Equal(version)))
 	w.Expect(a.workers()).To(ConsistOf(isNamed(first), isOfType("t3.large")))
 
-	must(w.kubectl(manifest, "delete", "--wait=false", "--filename", "-"))
+	must(w.kubectl(manifest, "delete", "--wait=false", "--ignore-not-found", "--filename", "-"))
 	w.expectRemoved(&infrav1.AWSCluster{ObjectMeta: w.named("grouped")})
 	w.Expect(w.census()).To(ConsistOf(before))
 }

@@ -9,6 +9,7 @@ import (
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 
 	"github.com/drover/drover/pkg/cloud/permission"
@@ -23,10 +24,15 @@ type clients struct {
 	eks         eksAPI
 	iam         iamAPI
 	autoScaling autoScalingAPI
+	parameters  parametersAPI
+	secrets     secretsAPI
 }
 
 func clientsOf(s *session.Session) clients {
-	return clients{ec2: s.EC2, elb: s.ELB, elbv2: s.ELBv2, ssm: s.SSM, eks: s.EKS, iam: s.IAM, autoScaling: s.AutoScaling}
+	return clients{
+		ec2: s.EC2, elb: s.ELB, elbv2: s.ELBv2, ssm: s.SSM, eks: s.EKS, iam: s.IAM, autoScaling: s.AutoScaling,
+		parameters: s.SSM, secrets: s.SecretsManager,
+	}
 }
 
 type ec2API interface {
@@ -68,6 +74,15 @@ type elbv2API interface {
 
 type ssmAPI interface {
 	GetParameter(context.Context, *ssm.GetParameterInput, ...func(*ssm.Options)) (*ssm.GetParameterOutput, error)
+}
+
+// The userdata package grants the calls of parametersAPI and secretsAPI, on the names that it stores under.
+type parametersAPI interface {
+	ListTagsForResource(context.Context, *ssm.ListTagsForResourceInput, ...func(*ssm.Options)) (*ssm.ListTagsForResourceOutput, error)
+}
+
+type secretsAPI interface {
+	DescribeSecret(context.Context, *secretsmanager.DescribeSecretInput, ...func(*secretsmanager.Options)) (*secretsmanager.DescribeSecretOutput, error)
 }
 
 type eksAPI interface {

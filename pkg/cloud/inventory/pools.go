@@ -6,6 +6,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+	ssmtypes "github.com/aws/aws-sdk-go-v2/service/ssm/types"
+
 	"github.com/drover/drover/pkg/cloud/tags"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -21,6 +25,7 @@ type poolAnswers struct {
 	groups    answer[[]asgtypes.AutoScalingGroup]
 	templates answer[[]ec2types.LaunchTemplate]
 	versions  table[[]ec2types.LaunchTemplateVersion]
+	stored    table[bool]
 	hooks     table[[]asgtypes.LifecycleHook]
 }
 
@@ -99,5 +104,17 @@ func (v *View) LifecycleHooks(ctx context.Context, group string) ([]asgtypes.Lif
 			return nil, err
 		}
 		return reply.LifecycleHooks, nil
+	})
+}
+
+// HasStored reports whether a secret, or else a parameter, exists. It does not read the value.
+func (v *View) HasStored(ctx context.Context, name string, isParameter bool) (bool, error) {
+	return v.region.pools.stored.get(ctx, name, v.oldest(ctx, detailAge), func(ctx context.Context) (bool, error) {
+		if isParameter {
+			_, err := v.api.parameters.ListTagsForResource(ctx, &ssm.ListTagsForResourceInput{ResourceType: ssmtypes.ResourceTypeForTaggingParameter, ResourceId: &name})
+			return err == nil, awserr.Ignore(err, "InvalidResourceId")
+		}
+		reply, err := v.api.secrets.DescribeSecret(ctx, &secretsmanager.DescribeSecretInput{SecretId: &name})
+		return err == nil && reply.DeletedDate == nil, awserr.IgnoreNotFound(err)
 	})
 }

@@ -31,6 +31,8 @@ type Pool struct {
 	Lookup      infrav1.ImageLookup
 	Hooks       []expv1.LifecycleHook
 	Replacement *expv1.NodeReplacement
+	// Rebalances is true if AWS may replace instances of its own accord, as it does with spot ones.
+	Rebalances bool
 	// KeepOutdated is true if no instance is to be replaced.
 	KeepOutdated bool
 	Network      infrav1.NetworkStatus
@@ -105,6 +107,8 @@ type Orders struct {
 	Terminate []string
 	// CutOver is true once no old node takes pods any more.
 	CutOver bool
+	// LeaveToAWS is true while it has launched an instance ahead of one that it means to end.
+	LeaveToAWS bool
 }
 
 // Roster lists a pool's instances.
@@ -173,13 +177,16 @@ func (p Pool) Target(desired int32) int32 {
 	return desired
 }
 
-// GracefulSize returns the size for the main group of a graceful pool, given how many instances it has and aims at. It is
-// never below the first, because AWS would choose which go.
-func (p Pool) GracefulSize(live, desired int32) int32 {
-	if p.Found.Orders == nil {
-		return max(live, desired, live+p.Found.Shortfall)
+// GracefulSize returns the size for the main group of a graceful pool, given how many instances it has and aims at. It does
+// not fall below the first, because AWS would choose which go. The orders may be nil.
+func (p Pool) GracefulSize(orders *Orders, live, desired int32) int32 {
+	switch {
+	case orders == nil:
+		return max(desired, live+p.Found.Shortfall)
+	case orders.LeaveToAWS:
+		return desired
 	}
-	return live + p.Found.Orders.Grow
+	return live + orders.Grow
 }
 
 // Unbounded returns the finding for replicas that the bounds do not allow, or nil.

@@ -20,7 +20,7 @@ func ForScalingGroup(base Base, object *expv1.AWSMachinePool, cluster *infrav1.A
 	pool := newPool(base, object.Name, cmp.Or(cluster, &infrav1.AWSCluster{}), spec.AdditionalTags, facts)
 	pool.Kind, pool.Template, pool.Hooks, pool.Replacement = ScalingGroupKey, &spec.AWSLaunchTemplate, spec.LifecycleHooks, spec.NodeReplacement
 	pool.Least, pool.Most, pool.KeepOutdated = spec.MinSize, spec.MaxSize, spec.RefreshPreferences != nil && spec.RefreshPreferences.Disable
-	pool.Capped = true
+	pool.Capped, pool.Rebalances = true, spec.CapacityRebalance || spec.MixedInstancesPolicy != nil
 	if policy := spec.MixedInstancesPolicy; policy != nil && len(policy.Overrides) > 0 {
 		pool.InstanceType = policy.Overrides[0].InstanceType
 	}

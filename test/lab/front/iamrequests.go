@@ -40,7 +40,7 @@ func (c *call) arn(resource string) string {
 }
 
 func storeRequests(c *call, action string) []request {
-	name := cmp.Or(c.text("Name"), c.text("SecretId"))
+	name := cmp.Or(c.text("Name"), c.text("SecretId"), c.text("ResourceId"))
 	resource, tagging := c.arn("secret:"+name+"-a1b2c3"), "secretsmanager:TagResource"
 	switch {
 	case name == "":

@@ -114,8 +114,10 @@ func (o *Own) look(ctx context.Context) (converge.Finding, error) {
 	case o.Seen.Status != nil:
 		return converge.Waiting("%s is being deleted from outside, and Drover will make another", named.Subject), nil
 	}
-	if o.Found.Revision = ""; o.Found.TemplateID != "" {
-		o.Found.Revision = fmt.Sprint(o.Found.Revisions[o.Found.TemplateVersion], o.instanceTypes(), slices.Sorted(slices.Values(o.Seen.AvailabilityZones)))
+	// No instance counts as outdated to any purpose until the group would launch a better one.
+	revisions, launched := o.Found.Revisions, versionOf(templateOf(*o.Seen))
+	if o.Found.Revision = ""; o.Found.TemplateID != "" && revisions[launched] == revisions[o.Found.TemplateVersion] && slices.Equal(overridesOf(o.Seen.MixedInstancesPolicy), o.overrides()) {
+		o.Found.Revision = fmt.Sprint(revisions[launched], o.overrides(), slices.Sorted(slices.Values(o.Seen.AvailabilityZones)))
 	}
 	return converge.Finding{State: converge.Usable, Owned: true}, nil
 }

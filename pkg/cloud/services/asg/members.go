@@ -68,6 +68,9 @@ func (g *Groups) lookInstances(ctx context.Context) (converge.Finding, error) {
 	}
 	g.Found.Roster = &roster
 	name := aws.ToString(main.AutoScalingGroupName)
+	if owned.Live(*main) < roster.Desired && slices.Contains(g.suspended, "Launch") {
+		return converge.Failure(infrav1.InvalidConfigurationReason, "%s needs more instances, and may launch none. Take launch out of spec.suspendProcesses", subjectOf(&name)), nil
+	}
 	if owned.Live(*main) < roster.Desired && converge.Fresh(ctx) {
 		last, err := g.View.LatestActivity(ctx, name)
 		if last != nil && (last.StatusCode == asgtypes.ScalingActivityStatusCodeFailed || last.StatusCode == asgtypes.ScalingActivityStatusCodeCancelled) || err != nil {

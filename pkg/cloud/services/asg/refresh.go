@@ -72,7 +72,7 @@ func (o *Own) lookRefresh(ctx context.Context, roster scope.Roster) (converge.Fi
 		return converge.Finding{State: converge.Usable, Owned: true}, nil
 	}
 	progress := converge.Waiting("%d of %d instances are up to date, and an instance refresh replaces the rest", live-outdated, live)
-	if progress.Reason = infrav1.UpdatingReason; !converge.Fresh(ctx) {
+	if progress.Reason = infrav1.UpdatingReason; !converge.Fresh(ctx) || o.Found.Revision == "" {
 		return progress, nil
 	}
 	last, err := o.View.LatestRefresh(ctx, o.Object)

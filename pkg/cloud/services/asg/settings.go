@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,7 +18,6 @@ import (
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	expv1 "github.com/drover/drover/exp/api/v1beta2"
-	"github.com/drover/drover/pkg/cloud/owned"
 	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/converge"
 )
@@ -87,11 +85,14 @@ func (o *Own) subnets(ctx context.Context) (ids []string, _ error) {
 
 // describe returns, by name, the settings that a request holds.
 func describe(input *autoscaling.UpdateAutoScalingGroupInput) map[string]string {
-	fields := map[string]string{
-		"bounds":             fmt.Sprintf("%d to %d", aws.ToInt32(input.MinSize), aws.ToInt32(input.MaxSize)),
-		"subnets":            strings.Join(slices.Sorted(strings.SplitSeq(aws.ToString(input.VPCZoneIdentifier), ",")), " "),
-		"capacity rebalance": fmt.Sprint(aws.ToBool(input.CapacityRebalance)), "protection": fmt.Sprint(aws.ToBool(input.NewInstancesProtectedFromScaleIn)),
-		"cool-down": fmt.Sprint(aws.ToInt32(input.DefaultCooldown)), "warm-up": fmt.Sprint(aws.ToInt32(input.DefaultInstanceWarmup)),
+	fields := map[string]string{}
+	if input.MaxSize != nil {
+		fields["bounds"] = fmt.Sprintf("%d to %d", aws.ToInt32(input.MinSize), *input.MaxSize)
+	}
+	if input.VPCZoneIdentifier != nil {
+		fields["subnets"] = strings.Join(slices.Sorted(strings.SplitSeq(*input.VPCZoneIdentifier, ",")), " ")
+		fields["capacity rebalance"], fields["protection"] = fmt.Sprint(aws.ToBool(input.CapacityRebalance)), fmt.Sprint(aws.ToBool(input.NewInstancesProtectedFromScaleIn))
+		fields["cool-down"], fields["warm-up"] = fmt.Sprint(aws.ToInt32(input.DefaultCooldown)), fmt.Sprint(aws.ToInt32(input.DefaultInstanceWarmup))
 	}
 	if input.DesiredCapacity != nil {
 		fields["size"] = fmt.Sprint(*input.DesiredCapacity)
@@ -103,112 +104,23 @@ func describe(input *autoscaling.UpdateAutoScalingGroupInput) map[string]string 
 		shares := ptr.Deref(policy.InstancesDistribution, asgtypes.InstancesDistribution{})
 		fields["mix"] = fmt.Sprintf("%d and %d%% on demand (%s), spot (%s) of", aws.ToInt32(shares.OnDemandBaseCapacity), ptr.Deref(shares.OnDemandPercentageAboveBaseCapacity, 100),
 			ptr.Deref(shares.OnDemandAllocationStrategy, "prioritized"), ptr.Deref(shares.SpotAllocationStrategy, "lowest-price"))
-		for _, override := range policy.LaunchTemplate.Overrides {
-			fields["mix"] += " " + aws.ToString(override.InstanceType)
-		}
+		fields["mix"] += " " + strings.Join(overridesOf(policy), " ")
 	}
 	return fields
 }
 
-// size returns the bounds, and the desired size unless that is an autoscaler's.
-func (o *Own) size(group asgtypes.AutoScalingGroup) (least, most int32, desired *int32) {
-	switch live := owned.Live(group); {
-	case o.Autoscaled:
-		return o.Least, o.Most, nil
-	case o.Graceful():
-		desired = aws.Int32(max(o.GracefulSize(live, aws.ToInt32(group.DesiredCapacity)), o.Least))
-	case o.Found.Orders != nil:
-		return aws.ToInt32(group.MinSize), aws.ToInt32(group.MaxSize), nil
-	default:
-		desired = aws.Int32(o.Pool.Size())
-	}
-	return o.Least, max(o.Most, *desired), desired
-}
-
-func (o *Own) lookSize(ctx context.Context) (converge.Finding, error) {
-	if _, err := o.Find(ctx); o.Seen == nil || o.Seen.Status != nil {
-		return converge.Removal(nil), err
-	}
-	group, subject := *o.Seen, o.named().Subject
-	if converge.Deleting(ctx) {
-		return o.lookSizeToDelete(group), nil
-	}
-	wanted, err := o.settingsOf(ctx)
-	if err != nil {
-		return converge.Finding{}, err
-	}
-	least, most, desired := o.size(group)
-	wanted.MinSize, wanted.MaxSize, wanted.DesiredCapacity = &least, &most, desired
-	have, want := describe(&autoscaling.UpdateAutoScalingGroupInput{
-		MinSize: group.MinSize, MaxSize: group.MaxSize, DesiredCapacity: group.DesiredCapacity, VPCZoneIdentifier: group.VPCZoneIdentifier, CapacityRebalance: group.CapacityRebalance,
-		NewInstancesProtectedFromScaleIn: group.NewInstancesProtectedFromScaleIn, DefaultCooldown: group.DefaultCooldown, DefaultInstanceWarmup: group.DefaultInstanceWarmup,
-		LaunchTemplate: group.LaunchTemplate, MixedInstancesPolicy: group.MixedInstancesPolicy,
-	}), describe(wanted)
-	var differences []string
-	for _, field := range slices.Sorted(maps.Keys(want)) {
-		if have[field] != want[field] {
-			differences = append(differences, fmt.Sprintf("%s from %s to %s", field, have[field], want[field]))
+func overridesOf(policy *asgtypes.MixedInstancesPolicy) (types []string) {
+	if policy != nil && policy.LaunchTemplate != nil {
+		for _, override := range policy.LaunchTemplate.Overrides {
+			types = append(types, aws.ToString(override.InstanceType))
 		}
 	}
-	// Instances are protected before the size can fall, and stay so for as long as the group asks it of new ones.
-	finding := converge.Finding{State: converge.Usable, Owned: true, Converge: o.protectionChanges(group)}
-	o.Found.TemplateInUse, o.Found.Resizing = o.Found.TemplateID != "" && have["launch template"] == want["launch template"], len(differences) > 0
-	if len(differences) > 0 {
-		finding.State = converge.Incomplete
-		finding.Converge = append(finding.Converge, converge.Change{Verb: converge.Update, Subject: subject, Field: strings.Join(differences, ", "), Async: true, Do: func(ctx context.Context) error {
-			_, err := o.api.UpdateAutoScalingGroup(ctx, wanted)
-			return templateMayLag(err)
-		}})
-	} else if unbounded := o.Unbounded(); unbounded != nil {
-		unbounded.Converge = finding.Converge
-		return *unbounded, nil
-	}
-	return finding, nil
+	return types
 }
 
-// lookSizeToDelete lets the group shrink to nothing, and keeps it from launching.
-func (o *Own) lookSizeToDelete(group asgtypes.AutoScalingGroup) converge.Finding {
-	desired := min(aws.ToInt32(group.DesiredCapacity), owned.Live(group))
-	if o.Found.Resizing = aws.ToInt32(group.MinSize) > 0 || desired < aws.ToInt32(group.DesiredCapacity); !o.Found.Resizing {
-		return converge.Removal(nil)
-	}
-	return converge.Removal([]converge.Change{o.lowerMinimum(0, &desired)})
-}
-
-func (o *Own) lowerMinimum(least int32, desired *int32) converge.Change {
-	return converge.Change{Verb: converge.Update, Subject: o.named().Subject, Field: fmt.Sprint("minimum size of ", least), Do: func(ctx context.Context) error {
-		_, err := o.api.UpdateAutoScalingGroup(ctx, &autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: &o.Object, MinSize: &least, DesiredCapacity: desired})
-		return mayLag(err)
-	}}
-}
-
-func (o *Own) protectionChanges(group asgtypes.AutoScalingGroup) (changes []converge.Change) {
-	var ids []string
-	protect := o.Graceful()
-	for _, instance := range group.Instances {
-		// Under Native, protection is someone else's unless it is left from Graceful.
-		ours := protect || aws.ToBool(group.NewInstancesProtectedFromScaleIn)
-		if ours && instance.LifecycleState == asgtypes.LifecycleStateInService && aws.ToBool(instance.ProtectedFromScaleIn) != protect {
-			ids = append(ids, aws.ToString(instance.InstanceId))
-		}
-	}
-	for batch := range slices.Chunk(ids, 50) {
-		changes = append(changes, converge.Change{Verb: converge.Update, Subject: o.named().Subject, Field: fmt.Sprintf("protection of %s, to %t", owned.Abridge(batch), protect), Do: func(ctx context.Context) error {
-			_, err := o.api.SetInstanceProtection(ctx, &autoscaling.SetInstanceProtectionInput{AutoScalingGroupName: &o.Object, InstanceIds: batch, ProtectedFromScaleIn: &protect})
-			return mayLag(err)
-		}})
-	}
-	return changes
-}
-
-// instanceTypes returns those that the group may launch.
-func (o *Own) instanceTypes() []string {
-	var types []string
+func (o *Own) overrides() (types []string) {
 	for _, override := range ptr.Deref(o.spec.MixedInstancesPolicy, expv1.MixedInstancesPolicy{}).Overrides {
 		types = append(types, override.InstanceType)
-	}
-	if len(types) == 0 {
-		return []string{o.Template.InstanceType}
 	}
 	return types
 }
@@ -218,7 +130,11 @@ func (o *Own) isBehind(group asgtypes.AutoScalingGroup, instance asgtypes.Instan
 	if o.KeepOutdated || o.Found.TemplateID == "" {
 		return false
 	}
+	types := o.overrides()
+	if len(types) == 0 {
+		types = []string{o.Template.InstanceType}
+	}
 	template := ptr.Deref(instance.LaunchTemplate, asgtypes.LaunchTemplateSpecification{})
 	return aws.ToString(template.LaunchTemplateId) != o.Found.TemplateID || o.Found.Revisions[versionOf(&template)] != o.Found.Revisions[o.Found.TemplateVersion] ||
-		!slices.Contains(o.instanceTypes(), aws.ToString(instance.InstanceType)) || !slices.Contains(group.AvailabilityZones, aws.ToString(instance.AvailabilityZone))
+		!slices.Contains(types, aws.ToString(instance.InstanceType)) || !slices.Contains(group.AvailabilityZones, aws.ToString(instance.AvailabilityZone))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
@@ -18,28 +19,44 @@ import (
 	"github.com/drover/drover/pkg/converge"
 )
 
-// lookSuccessor makes the group that is to replace the newest of a graceful pool's outdated ones.
-func (g *NodeGroup) lookSuccessor(ctx context.Context, newest ekstypes.Nodegroup) (converge.Finding, error) {
-	if unsettled := g.Unsettled(); unsettled != nil {
-		return *unsettled, nil
+// lookSuccessor makes the group that is to replace a graceful pool's outdated ones. Until there is one, no instance is taken out.
+func (g *NodeGroup) lookSuccessor(ctx context.Context, set groupSet) (converge.Finding, error) {
+	newest := *set.main
+	if g.Found.Resizing = true; g.Unsettled() != nil {
+		return *g.Unsettled(), nil
 	}
+	finding, err := updating("%s will be replaced", subjectOf(newest)), error(nil)
 	// Without orders the cluster is out of reach, and the old group could not be emptied.
-	if g.Found.Orders == nil {
-		return updating("%s will be replaced", subjectOf(newest)), nil
+	if g.Found.Orders != nil {
+		finding, err = g.create(ctx, g.freeSuffix(set), g.successorSize())
 	}
-	size := g.Found.Orders.Grow
-	if g.Autoscaled {
-		old, err := g.scalingGroup(ctx, newest)
-		if err != nil {
-			return converge.Finding{}, err
-		}
-		size = max(g.Target(aws.ToInt32(old.DesiredCapacity)), g.Least)
-	}
-	finding, err := g.create(ctx, g.Found.Revision, size)
 	if finding.State == converge.Absent {
 		finding.State, finding.Reason, finding.Why = converge.Busy, infrav1.UpdatingReason, "a new node group is being made to replace "+aws.ToString(newest.NodegroupName)
 	}
+	// A successor that is slow to come must not keep the pool short of nodes.
+	if err == nil && g.Found.Shortfall > 0 && !g.Autoscaled && g.RevisionAge() > time.Minute && unusable(newest, "") == nil {
+		var growth update
+		growth, err = g.scalingUpdate(ctx, newest, nil)
+		finding.Converge = append(finding.Converge, g.updater(newest).finding(newest.Status == ekstypes.NodegroupStatusUpdating, differences(growth)).Converge...)
+	}
 	return finding, err
+}
+
+func (g *NodeGroup) successorSize() int32 {
+	if g.Autoscaled {
+		return max(g.Found.Orders.Grow, g.Least)
+	}
+	return g.Found.Orders.Grow
+}
+
+// freeSuffix passes over a group that was made for this revision, and that someone has since changed.
+func (g *NodeGroup) freeSuffix(set groupSet) string {
+	for suffix := g.Found.Revision; ; suffix = digest(suffix)[:len(suffix)] {
+		name, _ := owned.NodeGroupOf(g.NodeGroup, suffix)
+		if !slices.ContainsFunc(set.all, func(group ekstypes.Nodegroup) bool { return aws.ToString(group.NodegroupName) == name }) {
+			return suffix
+		}
+	}
 }
 
 // OldGroups returns the step that lets outdated groups shrink, and deletes them once they are empty. In a deletion, all are.
@@ -51,7 +68,7 @@ func (g *NodeGroup) OldGroups() converge.Resource {
 		}
 		set, err := g.follow(ctx)
 		for i, group := range set.all {
-			// The last group stays until its successor is there, since that takes its size from it.
+			// The old groups stay as they are until their successor is there.
 			if err != nil || !converge.Deleting(ctx) && (set.main == &set.all[i] || !set.current) {
 				continue
 			}
@@ -79,7 +96,7 @@ func (g *NodeGroup) lookOld(ctx context.Context, group ekstypes.Nodegroup) (conv
 	// A group that AWS does not show may still have nodes, unless EKS has not got as far as making it.
 	unseen := scaling.AutoScalingGroupName == nil && group.Status == ekstypes.NodegroupStatusActive
 	switch field, _ := updates.running(); {
-	case converge.Deleting(ctx) && empty:
+	case converge.Deleting(ctx) && owned.Live(scaling) == 0:
 		return converge.Removal(nil), nil
 	case group.Status == ekstypes.NodegroupStatusDeleting || empty && !unseen && field == "":
 		// The journal keeps the group until EKS has finished, which may fail.
@@ -92,11 +109,13 @@ func (g *NodeGroup) lookOld(ctx context.Context, group ekstypes.Nodegroup) (conv
 	case unusable(group, "") != nil || unseen:
 		return updating("%s is deleted once it is empty", subject), nil
 	}
-	// The size goes along, because EKS may have an older one than the Auto Scaling group.
-	size := owned.Live(scaling)
-	floor := g.configUpdate(group, sizeField, fmt.Sprint("at least ", aws.ToInt32(scaling.MinSize)), "at least 0", eks.UpdateNodegroupConfigInput{
-		ScalingConfig: &ekstypes.NodegroupScalingConfig{MinSize: aws.Int32(0), DesiredSize: &size, MaxSize: aws.Int32(max(size, aws.ToInt32(scaling.MaxSize)))},
-	})
+	// The size goes along if EKS has an older one than the Auto Scaling group.
+	size := max(owned.Live(scaling), aws.ToInt32(scaling.DesiredCapacity))
+	bounds := &ekstypes.NodegroupScalingConfig{MinSize: aws.Int32(0), MaxSize: aws.Int32(max(size, aws.ToInt32(scaling.MaxSize)))}
+	if group.ScalingConfig == nil || aws.ToInt32(group.ScalingConfig.DesiredSize) != size {
+		bounds.DesiredSize = &size
+	}
+	floor := g.configUpdate(group, sizeField, fmt.Sprint("at least ", aws.ToInt32(scaling.MinSize)), "at least 0", eks.UpdateNodegroupConfigInput{ScalingConfig: bounds})
 	wanted := []update{floor}
 	if orders.CutOver {
 		// The taint keeps an autoscaler from growing the group.

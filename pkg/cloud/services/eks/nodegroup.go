@@ -89,7 +89,9 @@ func (g *NodeGroup) groups(ctx context.Context) (set groupSet, err error) {
 	}
 	obstacle := g.obstacle()
 	for i, group := range set.all {
-		if current := obstacle == nil && g.isCurrent(group); group.Status != ekstypes.NodegroupStatusDeleting && (current || !set.current) {
+		// A group can fail before it has an Auto Scaling group, and then stands for nothing.
+		better := !set.current && (set.main == nil || scalingGroupOf(group) != "")
+		if current := obstacle == nil && g.isCurrent(group); group.Status != ekstypes.NodegroupStatusDeleting && (current || better) {
 			set.main, set.current = &set.all[i], current
 		}
 	}

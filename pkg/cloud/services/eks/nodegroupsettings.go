@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/drover/drover/pkg/cloud/scope"
+
 	"github.com/drover/drover/pkg/cloud/owned"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -27,7 +29,7 @@ func (g *NodeGroup) configUpdate(group ekstypes.Nodegroup, field, from, to strin
 	}}
 }
 
-func (g *NodeGroup) scalingUpdate(ctx context.Context, group ekstypes.Nodegroup) (update, error) {
+func (g *NodeGroup) scalingUpdate(ctx context.Context, group ekstypes.Nodegroup, orders *scope.Orders) (update, error) {
 	current := group.ScalingConfig
 	hasLeast, hasMost, hasSize := aws.ToInt32(current.MinSize), aws.ToInt32(current.MaxSize), aws.ToInt32(current.DesiredSize)
 	// An autoscaler sets the Auto Scaling group's size, and so does the termination of an instance. EKS hears of it late.
@@ -42,7 +44,12 @@ func (g *NodeGroup) scalingUpdate(ctx context.Context, group ekstypes.Nodegroup)
 			if scaling.DesiredCapacity == nil {
 				return update{}, nil
 			}
-			hasSize, wanted = live, g.around(g.GracefulSize(owned.Live(scaling), live))
+			// These instances are not protected. If a launch lands before a lower size does, AWS picks one to end.
+			size := g.GracefulSize(orders, owned.Live(scaling), live)
+			if groupIssues(group) == "" {
+				size = max(size, live)
+			}
+			hasSize, wanted = live, g.around(size)
 			// While the group shrinks, its maximum stays: each update would hold the next termination up.
 			if *wanted.DesiredSize > g.Most {
 				wanted.MaxSize = aws.Int32(max(*wanted.MaxSize, hasMost))
@@ -58,6 +65,12 @@ func (g *NodeGroup) scalingUpdate(ctx context.Context, group ekstypes.Nodegroup)
 	if g.Graceful() {
 		// Nodes above the maximum are drained first.
 		most = max(most, owned.Live(scaling))
+	}
+	// Until the old nodes have been cordoned, nothing would make an autoscaler grow their successor.
+	if orders != nil && !orders.CutOver && owned.Live(scaling)+orders.Grow > live {
+		size := owned.Live(scaling) + orders.Grow
+		wanted := &ekstypes.NodegroupScalingConfig{MinSize: aws.Int32(min(least, size)), MaxSize: aws.Int32(max(most, size)), DesiredSize: &size}
+		return g.configUpdate(group, sizeField, fmt.Sprint(live), fmt.Sprint(size), eks.UpdateNodegroupConfigInput{ScalingConfig: wanted}), nil
 	}
 	if least == hasLeast && most == hasMost {
 		return update{}, nil

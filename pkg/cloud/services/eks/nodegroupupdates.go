@@ -60,12 +60,12 @@ func (g *NodeGroup) lookSettings(ctx context.Context) (converge.Finding, error) 
 	}
 	rollout, hindrance := g.nativeRollout(set)
 	if g.Graceful() && !set.current && hindrance == nil {
-		return g.lookSuccessor(ctx, group)
+		return g.lookSuccessor(ctx, set)
 	}
 	if finding := unusable(group, map[bool]string{true: "The old nodes stay. Correct or undo the edit", false: recreate}[len(set.all) > 1]); finding != nil {
 		return *finding, nil
 	}
-	scaling, err := g.scalingUpdate(ctx, group)
+	scaling, err := g.scalingUpdate(ctx, group, g.Found.Orders)
 	if err != nil {
 		return converge.Finding{}, err
 	}

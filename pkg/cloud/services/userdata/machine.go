@@ -23,7 +23,7 @@ func Machine(m scope.Machine, api Clients) (prepare, removal converge.Resource) 
 			return converge.Failure(infrav1.InvalidConfigurationReason,
 				"nodeadm reads its configuration straight from the user data, where anyone who may describe the instance can see it. Set cloudInit.insecureSkipSecretsManager in the machine's template"), nil
 		default:
-			data, finding, err = s.put(data, boothook.Location{Backend: boothook.Backend(m.Spec.CloudInit.SecureSecretsBackend)})
+			data, finding, err = s.put(ctx, data, boothook.Location{Backend: boothook.Backend(m.Spec.CloudInit.SecureSecretsBackend)})
 		}
 		if err == nil {
 			m.Found.UserData, err = fit(data, m.Spec.UncompressedUserData)

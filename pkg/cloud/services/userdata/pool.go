@@ -26,7 +26,7 @@ func Pool(pool scope.ScalingGroup, api Clients) (prepare, removal converge.Resou
 			return s.remove(func(string) bool { return true }), nil
 		}
 		if len(data) > 0 && !pool.Spec.CloudInit.InsecureSkipSecretsManager && !data.BypassesCloudInit() {
-			data, finding, err = s.put(data, boothook.Location{Backend: backend, Shared: true})
+			data, finding, err = s.put(ctx, data, boothook.Location{Backend: backend, Shared: true})
 		}
 		if err == nil {
 			pool.Found.UserData, err = fit(data, nil)

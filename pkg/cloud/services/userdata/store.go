@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
@@ -24,6 +25,9 @@ import (
 	"github.com/drover/drover/pkg/converge"
 )
 
+// chunkLag is how long a read may miss a new chunk.
+const chunkLag = 10 * time.Second
+
 // store keeps bootstrap data in chunks, whose names only the journal knows.
 type store struct {
 	scope.Base
@@ -32,7 +36,7 @@ type store struct {
 }
 
 // put returns the user data that fetches some data, and the finding for its chunks.
-func (s store) put(data []byte, location boothook.Location) ([]byte, converge.Finding, error) {
+func (s store) put(ctx context.Context, data []byte, location boothook.Location) ([]byte, converge.Finding, error) {
 	chunks, err := boothook.Split(location.Backend, data)
 	if err != nil {
 		return nil, converge.Finding{}, err
@@ -41,7 +45,18 @@ func (s store) put(data []byte, location boothook.Location) ([]byte, converge.Fi
 	finding := converge.Finding{State: converge.Usable, Owned: true}
 	for n, chunk := range chunks {
 		name := location.Name(n)
-		if key := converge.Key(chunkPrefix + name); s.Journal.Entry(key).ID == "" {
+		key := converge.Key(chunkPrefix + name)
+		// Any node may delete a chunk, and a pool needs its own for good.
+		if entry := s.Journal.Entry(key); location.Shared && entry.ID != "" && time.Since(entry.At) > chunkLag {
+			exists, err := s.View.HasStored(ctx, name, isParameter(name))
+			if err != nil {
+				return nil, finding, err
+			}
+			if finding.State = map[bool]converge.State{true: finding.State, false: converge.Incomplete}[exists]; !exists && converge.Fresh(ctx) {
+				s.Journal.Removed(key, name)
+			}
+		}
+		if s.Journal.Entry(key).ID == "" {
 			finding.State = converge.Incomplete
 			finding.Converge = append(finding.Converge, s.createChunk(key, name, chunk))
 		}

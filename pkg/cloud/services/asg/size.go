@@ -1,0 +1,115 @@
+package asg
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"k8s.io/utils/ptr"
+
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	asgtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+
+	"github.com/drover/drover/pkg/cloud/owned"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// wantedSize returns the bounds, and the desired size unless that is not ours to set.
+func (o *Own) wantedSize(group asgtypes.AutoScalingGroup) *autoscaling.UpdateAutoScalingGroupInput {
+	input := &autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: &o.Object, MinSize: &o.Least, MaxSize: &o.Most}
+	switch {
+	case o.Autoscaled:
+	case o.Graceful():
+		input.DesiredCapacity = aws.Int32(max(o.GracefulSize(o.Found.Orders, owned.Live(group), aws.ToInt32(group.DesiredCapacity)), o.Least))
+		input.MaxSize = aws.Int32(max(o.Most, *input.DesiredCapacity))
+	case o.Found.Orders != nil:
+		input.MinSize, input.MaxSize = group.MinSize, group.MaxSize
+	default:
+		input.DesiredCapacity = aws.Int32(o.Pool.Size())
+	}
+	return input
+}
+
+// update returns the change for those of a request's fields that the group does not have, if there are any.
+func (o *Own) update(subject string, group asgtypes.AutoScalingGroup, wanted *autoscaling.UpdateAutoScalingGroupInput) []converge.Change {
+	have, want := describe(&autoscaling.UpdateAutoScalingGroupInput{
+		MinSize: group.MinSize, MaxSize: group.MaxSize, DesiredCapacity: group.DesiredCapacity, VPCZoneIdentifier: group.VPCZoneIdentifier, CapacityRebalance: group.CapacityRebalance,
+		NewInstancesProtectedFromScaleIn: group.NewInstancesProtectedFromScaleIn, DefaultCooldown: group.DefaultCooldown, DefaultInstanceWarmup: group.DefaultInstanceWarmup,
+		LaunchTemplate: group.LaunchTemplate, MixedInstancesPolicy: group.MixedInstancesPolicy,
+	}), describe(wanted)
+	var differences []string
+	for _, field := range slices.Sorted(maps.Keys(want)) {
+		if have[field] != want[field] {
+			differences = append(differences, fmt.Sprintf("%s from %s to %s", field, have[field], want[field]))
+		}
+	}
+	if len(differences) == 0 {
+		return nil
+	}
+	return []converge.Change{{Verb: converge.Update, Subject: subject, Field: strings.Join(differences, ", "), Async: true, Do: func(ctx context.Context) error {
+		_, err := o.api.UpdateAutoScalingGroup(ctx, wanted)
+		return templateMayLag(err)
+	}}}
+}
+
+// lookSize keeps the size in a call of its own, so that a template which AWS refuses does not stop the pool from being scaled.
+func (o *Own) lookSize(ctx context.Context) (converge.Finding, error) {
+	if _, err := o.Find(ctx); o.Seen == nil || o.Seen.Status != nil {
+		return converge.Removal(nil), err
+	}
+	group, subject := *o.Seen, o.named().Subject
+	if converge.Deleting(ctx) {
+		return o.lookSizeToDelete(group), nil
+	}
+	wanted, err := o.settingsOf(ctx)
+	if err != nil {
+		return converge.Finding{}, err
+	}
+	settings, size := o.update(subject, group, wanted), o.update("the size of "+subject, group, o.wantedSize(group))
+	o.Found.TemplateInUse, o.Found.Resizing = o.Found.TemplateID != "" && versionOf(templateOf(group)) == o.Found.TemplateVersion, len(size) > 0
+	// Instances are protected before the size can fall, and stay so for as long as the group asks it of new ones.
+	finding := converge.Finding{State: converge.Incomplete, Owned: true}
+	if len(settings)+len(size) == 0 {
+		finding = ptr.Deref(o.Unbounded(), converge.Finding{State: converge.Usable, Owned: true})
+	}
+	finding.Converge = slices.Concat(o.protectionChanges(group), settings, size)
+	return finding, nil
+}
+
+// lookSizeToDelete lets the group shrink to nothing, and keeps it from launching.
+func (o *Own) lookSizeToDelete(group asgtypes.AutoScalingGroup) converge.Finding {
+	desired := min(aws.ToInt32(group.DesiredCapacity), owned.Live(group))
+	if o.Found.Resizing = aws.ToInt32(group.MinSize) > 0 || desired < aws.ToInt32(group.DesiredCapacity); !o.Found.Resizing {
+		return converge.Removal(nil)
+	}
+	return converge.Removal([]converge.Change{o.lowerMinimum(0, &desired)})
+}
+
+func (o *Own) lowerMinimum(least int32, desired *int32) converge.Change {
+	return converge.Change{Verb: converge.Update, Subject: o.named().Subject, Field: fmt.Sprint("minimum size of ", least), Do: func(ctx context.Context) error {
+		_, err := o.api.UpdateAutoScalingGroup(ctx, &autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: &o.Object, MinSize: &least, DesiredCapacity: desired})
+		return mayLag(err)
+	}}
+}
+
+func (o *Own) protectionChanges(group asgtypes.AutoScalingGroup) (changes []converge.Change) {
+	var ids []string
+	protect := o.Graceful()
+	for _, instance := range group.Instances {
+		// Under Native, protection is someone else's unless it is left from Graceful.
+		ours := protect || aws.ToBool(group.NewInstancesProtectedFromScaleIn)
+		if ours && instance.LifecycleState == asgtypes.LifecycleStateInService && aws.ToBool(instance.ProtectedFromScaleIn) != protect {
+			ids = append(ids, aws.ToString(instance.InstanceId))
+		}
+	}
+	for batch := range slices.Chunk(ids, 50) {
+		changes = append(changes, converge.Change{Verb: converge.Update, Subject: o.named().Subject, Field: fmt.Sprintf("protection of %s, to %t", owned.Abridge(batch), protect), Do: func(ctx context.Context) error {
+			_, err := o.api.SetInstanceProtection(ctx, &autoscaling.SetInstanceProtectionInput{AutoScalingGroupName: &o.Object, InstanceIds: batch, ProtectedFromScaleIn: &protect})
+			return mayLag(err)
+		}})
+	}
+	return changes
+}
