@@ -38,7 +38,7 @@ manifests: tools-lab ## Write a clusterctl repository to out/
 	$(TOOLS)/kubectl kustomize config/default > out/infrastructure-aws/v0.1.0/infrastructure-components.yaml
 	cp metadata.yaml templates/*.yaml out/infrastructure-aws/v0.1.0/
 
-generate: tools-generate ## Regenerate deep copies, CRDs, RBAC and webhook configurations
+generate: tools-generate ## Regenerate deep copies, manifests and the list of conditions
 	bash hack/generate.sh
 
 lint: tools-lint ## Run golangci-lint

@@ -42,6 +42,7 @@ func setupClusters(_ context.Context, manager ctrl.Manager, environment pass.Env
 		For(&infrav1.AWSCluster{}, watch.Changed(watch.InputOf)).
 		Watches(&clusterv1.Cluster{}, neighbours, watch.Changed(watch.ClusterInputOf)).
 		Watches(&infrav1.AWSMachine{}, watch.Listed(r.Client, &infrav1.AWSClusterList{}, watch.SameCluster), watch.Deletions()).
+		Watches(&clusterv1.Machine{}, watch.Listed(r.Client, &infrav1.AWSClusterList{}, watch.SameCluster), watch.ControlPlaneMembership()).
 		Watches(&expv1.AWSMachinePool{}, watch.Listed(r.Client, &infrav1.AWSClusterList{}, watch.SameCluster), watch.Deletions()).
 		WithOptions(controller.Options{MaxConcurrentReconciles: pass.WorkersPerSlot * options.ClusterConcurrency}).
 		Complete(r)
@@ -90,8 +91,8 @@ func (r *clusterReconciler) reconcile(ctx context.Context, p *pass.Pass, awsClus
 	}
 }
 
-func targetOf(awsCluster *infrav1.AWSCluster, clusterName string) pass.Target {
-	target := parents.Parents{Infrastructure: awsCluster}.Target()
+func targetOf(awsCluster *infrav1.AWSCluster, cluster *clusterv1.Cluster, clusterName string) pass.Target {
+	target := parents.Parents{Cluster: cluster, Infrastructure: awsCluster}.Target()
 	target.Cluster = clusterName
 	return target
 }
@@ -105,23 +106,30 @@ func (r *clusterReconciler) scopes(base scope.Base, awsCluster *infrav1.AWSClust
 }
 
 func (r *clusterReconciler) build(ctx context.Context, p *pass.Pass, awsCluster *infrav1.AWSCluster, cluster *clusterv1.Cluster) error {
-	base, ok, err := p.Connect(ctx, targetOf(awsCluster, cluster.Name))
+	base, ok, err := p.Connect(ctx, targetOf(awsCluster, cluster, cluster.Name))
 	if !ok {
 		return err
 	}
 	awsCluster.Status.AccountID = p.Session.Account
 	scopes := r.scopes(base, awsCluster, cluster)
-	resources, err := network.New(scopes.Network, p.Session.EC2).Resources(ctx)
+	vpc := network.New(scopes.Network, p.Session.EC2)
+	resources, err := vpc.Resources(ctx)
 	if err != nil {
 		p.Fail(infrav1.VpcReadyCondition, err)
 		return nil
 	}
 	bastion := compute.NewBastion(scopes.Bastion, p.Session.EC2)
 	balancer := elb.New(scopes.LoadBalancer, elb.Clients{Classic: p.Session.ELB, V2: p.Session.ELBv2})
-	report, err := p.Run(ctx, slices.Concat(resources, balancer.Resources(), []converge.Resource{bastion.Resource()}), clusterTopics(awsCluster))
+	checks := base.ClusterPreflight(vpc.Demands(), balancer.Demands(), bastion.Demands())
+	provider, err := r.cloudProvider(ctx, base, awsCluster, cluster)
 	if err != nil {
 		return err
 	}
+	report, err := p.Run(ctx, slices.Concat([]converge.Resource{checks}, resources, balancer.Resources(), []converge.Resource{bastion.Resource()}, provider.Resources()), clusterTopics(awsCluster))
+	if err != nil {
+		return err
+	}
+	p.Qualify(provider.Remark(report))
 	found := *scopes.Network.Found
 	if err := p.WriteSpec(ctx, clusterSpecFields(awsCluster, found, report, scopes.LoadBalancer.Port)); err != nil {
 		return err
@@ -139,7 +147,7 @@ func (r *clusterReconciler) delete(ctx context.Context, p *pass.Pass, awsCluster
 	if waiting, err := awaitMembers(ctx, p, r.Client, awsCluster.Namespace, name, &infrav1.AWSMachineList{}, &expv1.AWSMachinePoolList{}); waiting || err != nil {
 		return err
 	}
-	base, ok, err := p.ConnectOrRelease(ctx, targetOf(awsCluster, name), used)
+	base, ok, err := p.ConnectOrRelease(ctx, targetOf(awsCluster, cluster, name), used)
 	if !ok {
 		return err
 	}

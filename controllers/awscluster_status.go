@@ -17,16 +17,18 @@ import (
 	"github.com/drover/drover/pkg/cloud/services/network"
 	"github.com/drover/drover/pkg/converge"
 	"github.com/drover/drover/pkg/status"
+	"github.com/drover/drover/pkg/workload"
 )
 
 func clusterTopics(awsCluster *infrav1.AWSCluster) []status.Topic {
 	return append(networkTopics(awsCluster.Spec.Bastion),
-		status.Topic{Type: infrav1.LoadBalancerReadyCondition, Kinds: []string{string(scope.LoadBalancerKey), elb.TargetGroupKind}, Essential: true})
+		status.Topic{Type: infrav1.LoadBalancerReadyCondition, Kinds: []string{string(scope.LoadBalancerKey), elb.TargetGroupKind}, Essential: true},
+		status.Topic{Type: infrav1.CloudControllerManagerReadyCondition, Kinds: []string{string(workload.CloudControllerKey)}, Secondary: true})
 }
 
 func networkTopics(bastion infrav1.Bastion) []status.Topic {
 	return []status.Topic{
-		{Type: infrav1.VpcReadyCondition, Kinds: []string{string(scope.VPCKey)}, Essential: true},
+		{Type: infrav1.VpcReadyCondition, Kinds: []string{string(scope.PreflightKey), string(scope.VPCKey)}, Essential: true},
 		{Type: infrav1.SubnetsReadyCondition, Kinds: []string{network.SubnetKind}},
 		{Type: infrav1.InternetGatewayReadyCondition, Kinds: []string{string(scope.InternetGatewayKey)}},
 		{Type: infrav1.NatGatewaysReadyCondition, Kinds: []string{network.AddressKind, network.NATGatewayKind}},

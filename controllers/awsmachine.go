@@ -39,7 +39,7 @@ const polledWait = 45 * time.Second
 
 var machineTopics = []status.Topic{
 	{Type: infrav1.BootstrapDataReadyCondition, Kinds: []string{string(scope.BootstrapDataKey)}},
-	{Type: infrav1.InstanceReadyCondition, Kinds: []string{string(scope.InstanceKey)}, Essential: true},
+	{Type: infrav1.InstanceReadyCondition, Kinds: []string{string(scope.PreflightKey), string(scope.InstanceKey)}, Essential: true},
 	{Type: infrav1.SecurityGroupsReadyCondition, Kinds: []string{string(compute.GroupsKey)}},
 	{Type: infrav1.ELBAttachedCondition, Kinds: []string{string(elb.AttachmentKey)}},
 }
@@ -146,7 +146,7 @@ func (r *machineReconciler) run(ctx context.Context, p *pass.Pass, awsMachine *i
 	prepare, removal := userdata.Machine(machine, userdata.Clients{Secrets: api.SecretsManager, Parameters: api.SSM})
 	instance := compute.NewMachine(machine, api.EC2)
 	report, err := p.Run(ctx, slices.Concat(
-		[]converge.Resource{prepare},
+		[]converge.Resource{instance.Preflight(), prepare},
 		instance.Resources(),
 		elb.Attachment(machine, elb.Clients{Classic: api.ELB, V2: api.ELBv2}),
 		[]converge.Resource{removal},

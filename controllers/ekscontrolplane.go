@@ -3,6 +3,7 @@ package controllers
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -51,10 +52,11 @@ func setupControlPlanes(_ context.Context, manager ctrl.Manager, environment pas
 		For(&eksv1.AWSManagedControlPlane{}, watch.Changed(watch.InputOf)).
 		Watches(&clusterv1.Cluster{}, watch.Listed(r.Client, list, watch.SameNamespace), watch.Changed(watch.ClusterInputOf)).
 		Watches(&infrav1.AWSMachine{}, ofMember, watch.Changed(client.Object.GetLabels)).
-		Watches(&clusterv1.MachinePool{}, ofMember, watch.Deletions()).
+		Watches(&clusterv1.MachinePool{}, ofMember, watch.Changed(func(pool *clusterv1.MachinePool) string { return pool.Spec.Template.Spec.Version })).
+		Watches(&expv1.AWSManagedMachinePool{}, ofMember, watch.Changed(managedPoolReport)).
 		Watches(&expv1.AWSFargateProfile{}, ofMember, watch.Deletions()).
 		Watches(&expv1.AWSMachinePool{}, ofMember, watch.Changed(func(pool *expv1.AWSMachinePool) []string {
-			return []string{pool.Labels[clusterv1.ClusterNameLabel], pool.Spec.AWSLaunchTemplate.IAMInstanceProfile}
+			return []string{fmt.Sprint(ownPoolReport(pool)), pool.Spec.AWSLaunchTemplate.IAMInstanceProfile}
 		})).
 		WithOptions(controller.Options{MaxConcurrentReconciles: pass.WorkersPerSlot * options.ClusterConcurrency}).
 		Complete(r)
@@ -100,8 +102,8 @@ func (r *controlPlaneReconciler) reconcile(ctx context.Context, p *pass.Pass, co
 	return nil
 }
 
-func controlPlaneTarget(controlPlane *eksv1.AWSManagedControlPlane, clusterName string) pass.Target {
-	target := parents.Parents{Infrastructure: scope.InfrastructureOf(controlPlane), ControlPlane: controlPlane}.Target()
+func controlPlaneTarget(controlPlane *eksv1.AWSManagedControlPlane, cluster *clusterv1.Cluster, clusterName string) pass.Target {
+	target := parents.Parents{Cluster: cluster, Infrastructure: scope.InfrastructureOf(controlPlane), ControlPlane: controlPlane}.Target()
 	target.Cluster = clusterName
 	return target
 }
@@ -132,15 +134,26 @@ func (r *controlPlaneReconciler) build(ctx context.Context, p *pass.Pass, contro
 	if options.NodeProfiles, err = r.nodeProfiles(ctx, cluster); err != nil {
 		return err
 	}
-	base, ok, err := p.Connect(ctx, controlPlaneTarget(controlPlane, cluster.Name))
+	if options.Nodes, err = nodesOf(ctx, r.Client, cluster); err != nil {
+		return err
+	}
+	var profiles expv1.AWSFargateProfileList
+	if err := r.Client.List(ctx, &profiles, watch.SameCluster(cluster)...); err != nil {
+		return err
+	}
+	options.HasFargate = len(profiles.Items) > 0
+	base, ok, err := p.Connect(ctx, controlPlaneTarget(controlPlane, cluster, cluster.Name))
 	if !ok {
 		return err
 	}
 	api := p.Session
 	controlPlane.Status.AccountID = api.Account
-	p.UpgradeStart(versionsOf(controlPlane))
+	if current, target := versionsOf(controlPlane); target > current && current != 0 {
+		p.UpgradeStart(current, target)
+	}
 	infrastructure, inputs := scope.ForControlPlane(base, controlPlane, options)
-	resources, err := network.New(infrastructure.Network, api.EC2).Resources(ctx)
+	vpc, service := network.New(infrastructure.Network, api.EC2), eks.NewControlPlane(inputs, api.EKS)
+	resources, err := vpc.Resources(ctx)
 	if err != nil {
 		p.Fail(infrav1.VpcReadyCondition, err)
 		return nil
@@ -148,8 +161,9 @@ func (r *controlPlaneReconciler) build(ctx context.Context, p *pass.Pass, contro
 	bastion := compute.NewBastion(infrastructure.Bastion, api.EC2)
 	access := kubeconfigs{r.Environment, controlPlane, cluster.Name, api, &inputs.Found.Cluster}
 	report, err := p.Run(ctx, slices.Concat(
+		[]converge.Resource{base.ClusterPreflight(vpc.Demands(), bastion.Demands(), service.Demands())},
 		resources, []converge.Resource{bastion.Resource(), iam.Role(inputs.Role, api.IAM)},
-		eks.NewControlPlane(inputs, api.EKS).Resources(), access.resources(), iam.Provider(inputs, api.IAM), workload.Resources(inputs, access.token),
+		service.Resources(workload.FargateStep(inputs, access.token)), access.resources(), iam.Provider(inputs, api.IAM), workload.Resources(inputs, access.token),
 	), controlPlaneTopics(controlPlane))
 	if err != nil {
 		return err
@@ -165,6 +179,7 @@ func (r *controlPlaneReconciler) build(ctx context.Context, p *pass.Pass, contro
 		return err
 	}
 	reportControlPlane(controlPlane, inputs, bastion.Instance, report)
+	reportFargatePods(p, controlPlane, inputs)
 	return nil
 }
 
@@ -181,7 +196,7 @@ func (r *controlPlaneReconciler) delete(ctx context.Context, p *pass.Pass, contr
 	if waiting, err := awaitMembers(ctx, p, r.Client, controlPlane.Namespace, name, members...); waiting || err != nil {
 		return err
 	}
-	base, ok, err := p.ConnectOrRelease(ctx, controlPlaneTarget(controlPlane, name), used)
+	base, ok, err := p.ConnectOrRelease(ctx, controlPlaneTarget(controlPlane, cluster, name), used)
 	if !ok {
 		return err
 	}

@@ -8,15 +8,19 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/cluster-api/util/conditions"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/controllers/pass"
+	"github.com/drover/drover/pkg/cloud/owned"
 	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/cloud/services/eks"
 	"github.com/drover/drover/pkg/cloud/services/iam"
 	"github.com/drover/drover/pkg/converge"
 	"github.com/drover/drover/pkg/kubeversion"
 	"github.com/drover/drover/pkg/status"
+	"github.com/drover/drover/pkg/upgrade"
 	"github.com/drover/drover/pkg/workload"
 )
 
@@ -50,7 +54,7 @@ func reportControlPlane(controlPlane *eksv1.AWSManagedControlPlane, inputs scope
 	shared := scope.InfrastructureOf(controlPlane).Status
 	reportCluster(&shared, *inputs.Network, bastion, report)
 	s.Network, s.Bastion, s.FailureDomains = shared.Network, shared.Bastion, shared.FailureDomains
-	s.Cluster = cmp.Or(found.Cluster, s.Cluster)
+	s.Cluster, s.Upgrade = cmp.Or(found.Cluster, s.Cluster), ptr.Deref(found.Upgrade, s.Upgrade)
 
 	switch current, target := versionsOf(controlPlane); found.Version {
 	case 0:
@@ -87,9 +91,7 @@ func concludeControlPlane(p *pass.Pass, controlPlane *eksv1.AWSManagedControlPla
 	}
 	p.Mirror(eksv1.AvailableCondition, infrav1.ReadyCondition)
 
-	current, target := versionsOf(controlPlane)
-	start := p.UpgradeStart(current, target)
-	p.Upgrading(current, target, fmt.Sprintf("step %d of %d, to %s", current-start+1, target-start, current+1))
+	concludeUpgrade(p, controlPlane)
 	p.Mirror(eksv1.RollingOutCondition, infrav1.UpgradingCondition)
 
 	working := conditions.IsTrue(controlPlane, infrav1.ReconcilingCondition) || conditions.IsTrue(controlPlane, infrav1.UpgradingCondition)
@@ -99,4 +101,46 @@ func concludeControlPlane(p *pass.Pass, controlPlane *eksv1.AWSManagedControlPla
 	if stalled := conditions.Get(controlPlane, infrav1.StalledCondition); stalled != nil {
 		s.FailureMessage = &stalled.Message
 	}
+}
+
+var componentNames = map[eksv1.UpgradeComponent]string{eksv1.ControlPlaneComponent: "the control plane", eksv1.AddonsComponent: "add-ons", eksv1.NodesComponent: "nodes"}
+
+func concludeUpgrade(p *pass.Pass, controlPlane *eksv1.AWSManagedControlPlane) {
+	current, target := versionsOf(controlPlane)
+	plan, reason, verb := controlPlane.Status.Upgrade, infrav1.UpgradingReason, "Upgrading"
+	// The steps are known only to a pass that has got as far as EKS.
+	if current != 0 && target > current && kubeversion.Of(plan.To) != target {
+		plan = eksv1.UpgradeStatus{From: cmp.Or(plan.From, current.String()), To: target.String()}
+	}
+	if kubeversion.Of(plan.To) < kubeversion.Of(plan.From) {
+		reason, verb = infrav1.RollingBackReason, "Rolling back"
+	}
+	message := fmt.Sprintf("%s from %s to %s", verb, plan.From, plan.To)
+	if i := upgrade.Current(plan.Steps); i >= 0 {
+		message += fmt.Sprintf(": step %d of %d, %s to %s", i+1, len(plan.Steps), componentNames[plan.Steps[i].Component], plan.Steps[i].Version)
+	}
+	if controlPlane.Spec.Upgrade.Paused {
+		message += " (paused)"
+	} else if conditions.IsFalse(controlPlane, infrav1.PreflightPassedCondition) {
+		message += " (held: see PreflightPassed)"
+	}
+	p.Activity(infrav1.UpgradingCondition, plan.To != "" && !p.Deleting(), reason, message)
+}
+
+func reportFargatePods(p *pass.Pass, controlPlane *eksv1.AWSManagedControlPlane, inputs scope.ControlPlane) {
+	condition := &metav1.Condition{Type: eksv1.FargatePodsUpToDateCondition, Status: metav1.ConditionTrue, Reason: infrav1.ReadyReason}
+	switch pods := inputs.Found.Fargate; {
+	case !inputs.HasFargate:
+		conditions.Delete(controlPlane, condition.Type)
+		return
+	case pods == nil:
+		return
+	case pods.Err != nil:
+		cause := status.Causes(pods.Err)[0]
+		condition.Status, condition.Reason, condition.Message = metav1.ConditionUnknown, cause.Reason, cause.Message
+	case len(pods.Behind) > 0:
+		condition.Status, condition.Reason = metav1.ConditionFalse, infrav1.VersionMismatchReason
+		condition.Message = fmt.Sprintf("These pods run on Fargate behind the cluster's %s: %s. Restart them when it suits you", inputs.Found.Shown, owned.Abridge(pods.Behind))
+	}
+	p.Qualify(condition)
 }

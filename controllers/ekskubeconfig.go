@@ -136,7 +136,7 @@ func (r *tokenRenewer) Reconcile(ctx context.Context, request ctrl.Request) (ctr
 
 func (r *tokenRenewer) renew(ctx context.Context, p *pass.Pass, controlPlane *eksv1.AWSManagedControlPlane) (time.Duration, error) {
 	// The control plane's own conditions report an identity that does not work.
-	base, ok, err := p.Connect(ctx, controlPlaneTarget(controlPlane, controlPlane.Labels[clusterv1.ClusterNameLabel]))
+	base, ok, err := p.Connect(ctx, controlPlaneTarget(controlPlane, nil, controlPlane.Labels[clusterv1.ClusterNameLabel]))
 	if !ok {
 		return map[bool]time.Duration{false: renewalRetry}[p.Crowded()], err
 	}

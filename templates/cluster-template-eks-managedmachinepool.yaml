@@ -1,4 +1,5 @@
 # An EKS cluster in a new VPC, with a managed node group. It needs the feature gate MachinePool.
+# Raising the control plane's version upgrades the add-ons and the nodes too.
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
 metadata:
@@ -29,6 +30,10 @@ spec:
   version: "${KUBERNETES_VERSION}"
   accessConfig:
     authenticationMode: api_and_config_map
+  addons:
+    - {name: vpc-cni, followClusterVersion: true}
+    - {name: kube-proxy, followClusterVersion: true}
+    - {name: coredns, followClusterVersion: true}
 ---
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: MachinePool
@@ -40,7 +45,6 @@ spec:
   template:
     spec:
       clusterName: "${CLUSTER_NAME}"
-      version: "${KUBERNETES_VERSION}"
       bootstrap:
         # EKS joins the nodes itself.
         dataSecretName: ""
@@ -56,5 +60,6 @@ metadata:
 spec:
   amiType: AL2023_x86_64_STANDARD
   instanceType: "${AWS_NODE_MACHINE_TYPE:=t3.medium}"
+  followClusterVersion: true
   nodeReplacement:
     strategy: Graceful

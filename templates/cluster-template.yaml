@@ -4,8 +4,6 @@ apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
 metadata:
   name: "${CLUSTER_NAME}"
-  labels:
-    cloud-controller: "${CLUSTER_NAME}"
 spec:
   clusterNetwork:
     pods:
@@ -26,6 +24,8 @@ metadata:
 spec:
   region: "${AWS_REGION}"
   sshKeyName: "${AWS_SSH_KEY_NAME}"
+  cloudControllerManager:
+    enabled: true
   controlPlaneLoadBalancer:
     loadBalancerType: nlb
     healthCheckProtocol: HTTPS
@@ -124,97 +124,3 @@ spec:
           kubeletExtraArgs:
             - name: cloud-provider
               value: external
----
-apiVersion: addons.cluster.x-k8s.io/v1beta2
-kind: ClusterResourceSet
-metadata:
-  name: "${CLUSTER_NAME}-cloud-controller"
-spec:
-  strategy: Reconcile
-  clusterSelector:
-    matchLabels:
-      cloud-controller: "${CLUSTER_NAME}"
-  resources:
-    - kind: ConfigMap
-      name: "${CLUSTER_NAME}-cloud-controller"
----
-# Nodes get their provider ID from this controller. Keep its minor version equal to the cluster's.
-apiVersion: v1
-kind: ConfigMap
-metadata:
-  name: "${CLUSTER_NAME}-cloud-controller"
-data:
-  manifests.yaml: |
-    apiVersion: v1
-    kind: ServiceAccount
-    metadata:
-      name: cloud-controller-manager
-      namespace: kube-system
-    ---
-    apiVersion: rbac.authorization.k8s.io/v1
-    kind: ClusterRole
-    metadata:
-      name: aws-cloud-controller-manager
-    rules:
-      - {apiGroups: [""], resources: [nodes], verbs: ["*"]}
-      - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
-      - {apiGroups: [""], resources: [events], verbs: [create, patch, update]}
-      - {apiGroups: [""], resources: [services, services/status], verbs: [list, watch, patch, update]}
-      - {apiGroups: [""], resources: [serviceaccounts], verbs: [create, get, list, watch]}
-      - {apiGroups: [""], resources: [serviceaccounts/token], verbs: [create]}
-      - {apiGroups: [""], resources: [persistentvolumes], verbs: [get, list, watch, update]}
-      - {apiGroups: [""], resources: [endpoints], verbs: [create, get, list, watch, update]}
-      - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create, get, list, watch, update]}
-      - {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
-      - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
-    ---
-    apiVersion: rbac.authorization.k8s.io/v1
-    kind: ClusterRoleBinding
-    metadata:
-      name: aws-cloud-controller-manager
-    roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: aws-cloud-controller-manager}
-    subjects:
-      - {kind: ServiceAccount, name: cloud-controller-manager, namespace: kube-system}
-    ---
-    apiVersion: rbac.authorization.k8s.io/v1
-    kind: RoleBinding
-    metadata:
-      name: aws-cloud-controller-manager-authentication
-      namespace: kube-system
-    roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: extension-apiserver-authentication-reader}
-    subjects:
-      - {kind: ServiceAccount, name: cloud-controller-manager, namespace: kube-system}
-    ---
-    apiVersion: apps/v1
-    kind: DaemonSet
-    metadata:
-      name: aws-cloud-controller-manager
-      namespace: kube-system
-    spec:
-      selector:
-        matchLabels:
-          k8s-app: aws-cloud-controller-manager
-      template:
-        metadata:
-          labels:
-            k8s-app: aws-cloud-controller-manager
-        spec:
-          serviceAccountName: cloud-controller-manager
-          priorityClassName: system-node-critical
-          hostNetwork: true
-          nodeSelector:
-            node-role.kubernetes.io/control-plane: ""
-          tolerations:
-            - {key: node.cloudprovider.kubernetes.io/uninitialized, operator: Exists, effect: NoSchedule}
-            - {key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule}
-            - {key: node.kubernetes.io/not-ready, operator: Exists, effect: NoSchedule}
-          containers:
-            - name: aws-cloud-controller-manager
-              image: registry.k8s.io/provider-aws/cloud-controller-manager:${AWS_CCM_VERSION:=v1.34.0}
-              args:
-                - --cloud-provider=aws
-                - --configure-cloud-routes=false
-                - --use-service-account-credentials=true
-              resources:
-                requests:
-                  cpu: 100m

@@ -54,6 +54,10 @@ type AWSClusterSpec struct {
 	// +optional
 	Bastion Bastion `json:"bastion,omitempty,omitzero"`
 
+	// CloudControllerManager has Drover install the AWS cloud controller manager, and keep it at the cluster's version.
+	// +optional
+	CloudControllerManager *CloudControllerManager `json:"cloudControllerManager,omitempty"`
+
 	// IdentityRef chooses the credentials, and so the AWS account. It defaults to the
 	// AWSClusterControllerIdentity called "default".
 	// +optional

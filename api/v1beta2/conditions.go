@@ -21,6 +21,9 @@ const (
 	// PrincipalCredentialRetrievedCondition says whether the identity gave working credentials for the right
 	// account.
 	PrincipalCredentialRetrievedCondition = "PrincipalCredentialRetrieved"
+	// PreflightPassedCondition is the result of the last checks before a create, a scale-up or an upgrade. It is false
+	// while a shortfall holds the work, and unknown if something could not be read.
+	PreflightPassedCondition = "PreflightPassed"
 )
 
 // Conditions of AWSCluster and AWSManagedControlPlane.
@@ -41,6 +44,8 @@ const (
 	BastionHostReadyCondition = "BastionHostReady"
 	// LoadBalancerReadyCondition covers the load balancer of an AWSCluster.
 	LoadBalancerReadyCondition = "LoadBalancerReady"
+	// CloudControllerManagerReadyCondition covers the cloud controller manager of an AWSCluster that asks for it.
+	CloudControllerManagerReadyCondition = "CloudControllerManagerReady"
 	// LeftoversRemovedCondition appears during deletion, for what in-cluster controllers made.
 	LeftoversRemovedCondition = "LeftoversRemoved"
 )
@@ -58,10 +63,10 @@ const (
 	BootstrapDataReadyCondition = "BootstrapDataReady"
 )
 
-// Conditions of AWSManagedControlPlane and AWSManagedMachinePool.
+// Conditions of AWSManagedControlPlane and of pools.
 const (
-	// UpgradingCondition is true from the first reconcile after the version is raised until EKS has finished. Its
-	// message gives from, to and the progress.
+	// UpgradingCondition is true from the first reconcile after the version is raised until the last step has
+	// finished. Its message gives from, to and the progress.
 	UpgradingCondition = "Upgrading"
 )
 
@@ -79,6 +84,16 @@ const (
 	WaitingForPodsReason = "WaitingForPods"
 	// UpgradingReason means that the Kubernetes version is changing.
 	UpgradingReason = "Upgrading"
+	// RollingBackReason means that it is going back by one minor version.
+	RollingBackReason = "RollingBack"
+	// UpgradePausedReason means that spec.upgrade.paused holds the next step.
+	UpgradePausedReason = "UpgradePaused"
+	// PreflightUnknownReason means that a check could not read what it needs, and has let the work go ahead.
+	PreflightUnknownReason = "PreflightUnknown"
+	// UnknownVersionReason means that Drover knows no cloud controller manager for the cluster's version.
+	UnknownVersionReason = "UnknownVersion"
+	// VersionMismatchReason means that a pinned image, or a pod's kubelet, is not of the cluster's version.
+	VersionMismatchReason = "VersionMismatch"
 	// IdleReason is for a condition such as Upgrading while it is false.
 	IdleReason = "Idle"
 	// WaitingReason means that a resource waits for another, or for AWS to catch up.
@@ -107,6 +122,8 @@ const (
 const (
 	// InvalidConfigurationReason means that the spec does not fit what is in AWS.
 	InvalidConfigurationReason = "InvalidConfiguration"
+	// PreflightFailedReason means that work is held until what it needs is there.
+	PreflightFailedReason = "PreflightFailed"
 	// OwnershipConflictReason means that a resource which the spec calls for is not provably the cluster's.
 	OwnershipConflictReason = "OwnershipConflict"
 	// AmbiguousMatchReason means that several resources match where one is needed.

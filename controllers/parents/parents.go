@@ -77,8 +77,8 @@ func (p Parents) Target() pass.Target {
 	}
 	spec, status := p.Infrastructure.Spec, p.Infrastructure.Status
 	target := pass.Target{Identity: cmp.Or(spec.IdentityRef, infrav1.DefaultIdentityRef()), Region: spec.Region, Inputs: tags.Set(spec.AdditionalTags).String()}
-	if p.Cluster != nil {
-		target.Cluster = p.Cluster.Name
+	if target.SkippedChecks = p.Infrastructure.Annotations[infrav1.SkipPreflightAnnotation]; p.Cluster != nil {
+		target.Cluster, target.SkippedChecks = p.Cluster.Name, target.SkippedChecks+","+p.Cluster.Annotations[infrav1.SkipPreflightAnnotation]
 	}
 	if p.ControlPlane != nil {
 		target.EKSName = scope.EKSName(p.ControlPlane)

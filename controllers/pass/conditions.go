@@ -8,6 +8,8 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/converge"
 	"github.com/drover/drover/pkg/kubeversion"
 )
 
@@ -16,6 +18,18 @@ func (p *Pass) Mirror(conditionType, source string) {
 	if found := conditions.Get(p.object, source); found != nil {
 		p.set(metav1.Condition{Type: conditionType, Status: found.Status, Reason: found.Reason, Message: found.Message})
 	}
+}
+
+// Qualify sets a condition, unless it is nil, in place of whatever the run has made of it.
+func (p *Pass) Qualify(condition *metav1.Condition) {
+	if condition == nil {
+		return
+	}
+	if before := conditions.Get(p.stored.(Object), condition.Type); before != nil && before.Status == condition.Status {
+		condition.LastTransitionTime = before.LastTransitionTime
+	}
+	conditions.Delete(p.object, condition.Type)
+	p.set(*condition)
 }
 
 // Activity sets a condition that is true while something goes on.
@@ -37,17 +51,27 @@ func (p *Pass) Succeed(conditionTypes ...string) {
 	p.memory.failures, p.next = 0, jitter(p.runner.period)
 }
 
-const upgradeNote = "upgrade-from"
+// reportChecks lets the result of the last checks stand, unless it held work up that is no longer wanted.
+func (p *Pass) reportChecks(report converge.Report) {
+	if p.checks == nil {
+		return
+	}
+	if result := p.checks.Condition(); result != nil {
+		p.set(*result)
+	} else if conditions.IsFalse(p.object, infrav1.PreflightPassedCondition) && report.Err() == nil && !p.checks.Postponed() {
+		p.set(metav1.Condition{Type: infrav1.PreflightPassedCondition, Status: metav1.ConditionTrue, Reason: infrav1.ReadyReason})
+	}
+}
 
 // UpgradeStart returns the version from which the object set out for its target. Call it before Run too,
 // which stores it.
 func (p *Pass) UpgradeStart(current, target kubeversion.Minor) kubeversion.Minor {
 	if current == 0 || target <= current {
-		p.Journal.DropNote(upgradeNote)
+		p.Journal.DropNote(scope.UpgradeStartNote)
 		return current
 	}
-	start := min(cmp.Or(kubeversion.Of(p.Journal.Note(upgradeNote)), current), current)
-	p.Journal.SetNote(upgradeNote, start.String())
+	start := min(cmp.Or(kubeversion.Of(p.Journal.Note(scope.UpgradeStartNote)), current), current)
+	p.Journal.SetNote(scope.UpgradeStartNote, start.String())
 	return start
 }
 

@@ -9,10 +9,13 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"sigs.k8s.io/cluster-api/util/conditions"
+
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/awserr"
 	"github.com/drover/drover/pkg/cloud/intent"
 	"github.com/drover/drover/pkg/cloud/inventory"
+	"github.com/drover/drover/pkg/cloud/preflight"
 	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/cloud/session"
 	"github.com/drover/drover/pkg/cloud/tags"
@@ -31,6 +34,8 @@ type Target struct {
 	Account string
 	// Inputs stands for whatever else, besides the object's own spec, decides what is wanted.
 	Inputs string
+	// SkippedChecks is what the objects above have in their annotations.
+	SkippedChecks string
 }
 
 // Connect gets the credentials for a pass and adds the finalizer. If it returns false the pass is
@@ -64,10 +69,11 @@ func (p *Pass) Connect(ctx context.Context, target Target) (scope.Base, bool, er
 	if err := p.hold(ctx); err != nil {
 		return scope.Base{}, false, err
 	}
-	view, edited := p.view(target.Inputs)
+	view, edited := p.view(target.Inputs + target.SkippedChecks)
+	p.checks = preflight.New(view, target.SkippedChecks+","+p.object.GetAnnotations()[infrav1.SkipPreflightAnnotation], conditions.IsFalse(p.object, infrav1.PreflightPassedCondition))
 	return scope.Base{
 		Owner: tags.Owner{Namespace: p.object.GetNamespace(), Cluster: cluster}, EKSName: eksName,
-		Account: p.Session.Account, Region: p.Session.Region, Journal: p.Journal, View: view, Edited: edited,
+		Account: p.Session.Account, Region: p.Session.Region, Journal: p.Journal, View: view, Checks: p.checks, Edited: edited,
 	}, true, nil
 }
 

@@ -16,6 +16,7 @@ import (
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/intent"
+	"github.com/drover/drover/pkg/cloud/preflight"
 	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/cloud/session"
 	"github.com/drover/drover/pkg/converge"
@@ -33,6 +34,7 @@ type Pass struct {
 	// stored is the object as it was read.
 	stored client.Object
 	memory *memory
+	checks *preflight.Checks
 	// unreadable says why the journal could not be opened.
 	unreadable error
 	slot       string
@@ -120,6 +122,7 @@ func (p *Pass) Run(ctx context.Context, resources []converge.Resource, topics []
 	report := converge.Run(ctx, converge.Mode{Delete: p.Deleting()}, resources)
 	p.announce(ctx, report)
 	p.publish(status.Of(report, topics, p.object.GetConditions()))
+	p.reportChecks(report)
 	p.memory.settled = report.Done()
 	if report.Done() {
 		p.Journal.Settle()

@@ -1,6 +1,7 @@
 package pass
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -235,22 +236,24 @@ func (p *Pass) WriteSpec(ctx context.Context, fields SpecFields) error {
 	return err
 }
 
-func (p *Pass) writeStatus(ctx context.Context) error {
-	whole, err := client.MergeFrom(p.stored).Data(p.object)
-	if err != nil {
-		return err
-	}
-	var changes struct {
+func statusOf(object client.Object) (json.RawMessage, error) {
+	var parts struct {
 		Status json.RawMessage `json:"status"`
 	}
-	if err := json.Unmarshal(whole, &changes); err != nil || changes.Status == nil {
+	whole, err := json.Marshal(object)
+	err = errors.Join(err, json.Unmarshal(whole, &parts))
+	return parts.Status, err
+}
+
+// writeStatus sends all of a status that has changed. A part of one would not fit what a restore has left in the meantime.
+func (p *Pass) writeStatus(ctx context.Context) error {
+	before, beforeErr := statusOf(p.stored)
+	after, err := statusOf(p.object)
+	if err := errors.Join(beforeErr, err); err != nil || after == nil || bytes.Equal(before, after) {
 		return err
 	}
-	body, err := json.Marshal(changes)
-	if err != nil {
-		return err
-	}
-	if err := p.runner.Client.Status().Patch(ctx, p.object, client.RawPatch(types.MergePatchType, body)); err != nil {
+	body := fmt.Appendf(nil, `[{"op": "add", "path": "/status", "value": %s}]`, after)
+	if err := p.runner.Client.Status().Patch(ctx, p.object, client.RawPatch(types.JSONPatchType, body)); err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	p.memory.version = p.object.GetResourceVersion()

@@ -48,14 +48,19 @@ func InputOf(object client.Object) Input {
 
 // ClusterInput is what the controllers read of a Cluster.
 type ClusterInput struct {
-	Deleting            bool
-	Paused, Provisioned *bool
-	Infrastructure      clusterv1.ContractVersionedObjectReference
+	Deleting                         bool
+	Paused, Provisioned, Initialized *bool
+	SkippedChecks                    string
+	Infrastructure                   clusterv1.ContractVersionedObjectReference
 }
 
 // ClusterInputOf is a view for Changed.
 func ClusterInputOf(cluster *clusterv1.Cluster) ClusterInput {
-	return ClusterInput{!cluster.DeletionTimestamp.IsZero(), cluster.Spec.Paused, cluster.Status.Initialization.InfrastructureProvisioned, cluster.Spec.InfrastructureRef}
+	done := cluster.Status.Initialization
+	return ClusterInput{
+		Deleting: !cluster.DeletionTimestamp.IsZero(), Paused: cluster.Spec.Paused, Provisioned: done.InfrastructureProvisioned, Initialized: done.ControlPlaneInitialized,
+		SkippedChecks: cluster.Annotations[infrav1.SkipPreflightAnnotation], Infrastructure: cluster.Spec.InfrastructureRef,
+	}
 }
 
 // Listed asks for a pass over the objects that a listing returns.
@@ -100,6 +105,14 @@ func Deletions() builder.Predicates {
 	return builder.WithPredicates(predicate.Funcs{CreateFunc: func(event.CreateEvent) bool { return false }, UpdateFunc: func(event.UpdateEvent) bool { return false }})
 }
 
+// ControlPlaneMembership passes the creations and deletions of control plane Machines.
+func ControlPlaneMembership() builder.Predicates {
+	return builder.WithPredicates(predicate.Funcs{UpdateFunc: func(event.UpdateEvent) bool { return false }}, predicate.NewPredicateFuncs(func(machine client.Object) bool {
+		_, is := machine.GetLabels()[clusterv1.MachineControlPlaneLabel]
+		return is
+	}))
+}
+
 // InfrastructureInput is what the objects in a cluster read of its AWSCluster or EKS control plane.
 type InfrastructureInput struct {
 	Generation     int64
@@ -108,17 +121,22 @@ type InfrastructureInput struct {
 	Network        infrav1.NetworkStatus
 	EKS            eksv1.EKSCluster
 	Version        *string
+	SkippedChecks  string
+	// NodeVersion is what the pools that follow an EKS cluster are to run.
+	NodeVersion string
 }
 
 // AWSClusterInputOf is a view for Changed.
 func AWSClusterInputOf(c *infrav1.AWSCluster) InfrastructureInput {
-	return InfrastructureInput{Generation: c.Generation, Ready: c.Status.Ready, Initialization: c.Status.Initialization, Network: c.Status.Network}
+	return InfrastructureInput{
+		Generation: c.Generation, Ready: c.Status.Ready, Initialization: c.Status.Initialization, Network: c.Status.Network, SkippedChecks: c.Annotations[infrav1.SkipPreflightAnnotation],
+	}
 }
 
 // ControlPlaneInputOf is a view for Changed.
 func ControlPlaneInputOf(c *eksv1.AWSManagedControlPlane) InfrastructureInput {
 	input := AWSClusterInputOf(scope.InfrastructureOf(c))
-	input.EKS, input.Version = c.Status.Cluster, c.Status.Version
+	input.EKS, input.Version, input.NodeVersion = c.Status.Cluster, c.Status.Version, c.Status.Upgrade.NodeVersion
 	return input
 }
 

@@ -69,6 +69,10 @@ func (c *checker) clusterSpec(path *field.Path, spec infrav1.AWSClusterSpec, man
 	c.sshKeyName(path.Child("sshKeyName"), spec.SSHKeyName)
 	c.imageLookup(path, spec.ImageLookup)
 	c.cidrs(path.Child("bastion", "allowedCIDRBlocks"), spec.Bastion.AllowedCIDRBlocks, false)
+	if manager := spec.CloudControllerManager; manager != nil {
+		c.forbid(manager.HasTag() && manager.Version != "", path.Child("cloudControllerManager", "version"), "the image has a tag or a digest already")
+		c.forbid(manager.Enabled && external, path.Child("cloudControllerManager"), "Drover does nothing for an AWSCluster that something else manages")
+	}
 	c.loadBalancer(path.Child("controlPlaneLoadBalancer"), spec)
 	c.network(path.Child("network"), spec.NetworkSpec, !external && (managed || spec.NetworkSpec.VPC.ID == ""), external)
 }

@@ -206,7 +206,9 @@ func (c *checker) controlPlaneUpdate(oldObject, nextObject *eksv1.AWSManagedCont
 	c.forbid(slices.Index(modes, next.AuthenticationMode()) < slices.Index(modes, old.AuthenticationMode()), specPath.Child("accessConfig", "authenticationMode"), "EKS cannot go back from %s", old.AuthenticationMode())
 
 	running, wanted := kubeversion.Of(ptr.Deref(cmp.Or(oldObject.Status.Version, old.Version), "")), kubeversion.Of(ptr.Deref(next.Version, ""))
-	c.forbid(wanted != 0 && wanted < running && !ptr.Equal(old.Version, next.Version), specPath.Child("version"), "the cluster runs %s, and cannot be taken back to %s", running, wanted)
+	rollback := wanted == running-1 && kubeversion.Of(next.Upgrade.RollbackFrom) == running
+	c.forbid(wanted != 0 && wanted < running && !rollback && !ptr.Equal(old.Version, next.Version), specPath.Child("version"),
+		"the cluster runs %s, and cannot be taken back to %s. To have EKS roll it back to %s, set that together with spec.upgrade.rollbackFrom: %q", running, wanted, running-1, running)
 	keyOf := func(spec eksv1.AWSManagedControlPlaneSpec) string {
 		return ptr.Deref(ptr.Deref(spec.EncryptionConfig, eksv1.EncryptionConfig{}).Provider, "")
 	}

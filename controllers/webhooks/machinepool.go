@@ -49,6 +49,8 @@ func (c *checker) machinePoolSpec(path *field.Path, spec expv1.AWSMachinePoolSpe
 	c.tags(path.Child("additionalTags"), spec.AdditionalTags)
 	c.hooks(path.Child("lifecycleHooks"), spec.LifecycleHooks)
 	c.launchTemplate(at, template)
+	c.following(path, spec.FollowClusterVersion, spec.NodeReplacement, template.AMI.ID != nil)
+	c.forbid(spec.FollowClusterVersion && spec.RefreshPreferences != nil && spec.RefreshPreferences.Disable, path.Child("followClusterVersion"), "contradicts refreshPreferences.disable")
 	c.groupReferences(path.Child("subnets"), spec.Subnets)
 	c.forbid(len(spec.Subnets) > 0 && (len(spec.AvailabilityZones) > 0 || spec.AvailabilityZoneSubnetType != nil), path.Child("subnets"), "contradicts availabilityZones and availabilityZoneSubnetType")
 	c.require(template.InstanceType == "" && len(mix.Overrides) == 0, at.Child("instanceType"), "a type, here or in mixedInstancesPolicy.overrides")
@@ -68,6 +70,11 @@ func (c *checker) machinePoolSpec(path *field.Path, spec expv1.AWSMachinePoolSpe
 		rebalance := ptr.Deref(ptr.Deref(spec.SuspendProcesses, expv1.SuspendProcesses{}).Processes, expv1.Processes{}).AZRebalance
 		c.forbid(!ptr.Deref(rebalance, true), path.Child("suspendProcesses", "processes", "azRebalance"), "the strategy Graceful suspends it, since it terminates instances")
 	}
+}
+
+func (c *checker) following(path *field.Path, follows bool, replacement *expv1.NodeReplacement, pinnedImage bool) {
+	c.forbid(follows && !replacement.IsGraceful(), path.Child("followClusterVersion"), "needs nodeReplacement.strategy Graceful, so that an upgrade kills no protected job")
+	c.forbid(follows && pinnedImage, path.Child("followClusterVersion"), "contradicts amiVersion and ami.id, which are for one version")
 }
 
 func (c *checker) hooks(path *field.Path, hooks []expv1.LifecycleHook) {

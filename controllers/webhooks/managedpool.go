@@ -68,6 +68,7 @@ func (c *checker) managedPoolSpec(path *field.Path, spec expv1.AWSManagedMachine
 	c.hooks(path.Child("lifecycleHooks"), spec.LifecycleHooks)
 	c.forbid(spec.RemoteAccess != nil && ptr.Equal(spec.RemoteAccess.SSHKeyName, new("")), path.Child("remoteAccess", "sshKeyName"), "SSH needs a key pair. Name one, or remove remoteAccess")
 	template, at := spec.AWSLaunchTemplate, path.Child("awsLaunchTemplate")
+	c.following(path, spec.FollowClusterVersion, spec.NodeReplacement, spec.AMIVersion != nil || template != nil && template.AMI.ID != nil)
 	if template == nil {
 		c.forbid(ptr.Deref(spec.AMIType, "") == expv1.CustomAMI, path.Child("amiType"), "CUSTOM needs awsLaunchTemplate")
 		return

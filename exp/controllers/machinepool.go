@@ -31,7 +31,7 @@ import (
 
 var machinePoolTopics = append([]status.Topic{
 	{Type: infrav1.BootstrapDataReadyCondition, Kinds: []string{string(scope.BootstrapDataKey)}, Secondary: true},
-	{Type: expv1.ASGReadyCondition, Kinds: []string{string(scope.ScalingGroupKey)}},
+	{Type: expv1.ASGReadyCondition, Kinds: []string{string(scope.PreflightKey), string(scope.ScalingGroupKey)}},
 }, commonTopics...)
 
 type machinePoolReconciler struct {
@@ -55,7 +55,7 @@ func (r *machinePoolReconciler) Reconcile(ctx context.Context, request ctrl.Requ
 	if p == nil || r.options.FilteredOut(pool) {
 		return ctrl.Result{}, err
 	}
-	pp, goOn, err := beginPool(ctx, p, r.Environment, pool, &pool.Status.PoolStatus)
+	pp, goOn, err := beginPool(ctx, p, r.Environment, pool, &pool.Status.PoolStatus, pool.Spec.FollowClusterVersion)
 	var found *scope.FoundPool
 	switch reason, message := pp.MissingInfrastructure(pp.clusterName); {
 	case !goOn:
@@ -118,8 +118,9 @@ func (r *machinePoolReconciler) build(ctx context.Context, pp *poolPass, pool *e
 		choice = append(choice, s.group.Native())
 	}
 	if _, err := pp.Run(ctx, slices.Concat(
-		[]converge.Resource{cmp.Or(noData, s.prepare)}, s.template, []converge.Resource{s.group.Group()}, choice, []converge.Resource{s.group.Size()}, s.group.Upkeep(),
+		[]converge.Resource{s.group.Preflight(), cmp.Or(noData, s.prepare)}, s.template, []converge.Resource{s.group.Group()}, choice, []converge.Resource{s.group.Size()}, s.group.Upkeep(),
 		[]converge.Resource{compute.InstanceTags(s.Pool, pp.Session.EC2), s.removal, s.nodes.VersionStep(scope.ReplacementKey+"/version", kubeversion.Of(pool.Status.Version))},
+		[]converge.Resource{compute.Outlook(s.Pool, s.group.Subnets)},
 	), machinePoolTopics); err != nil || s.Found.Roster == nil || s.group.Seen == nil {
 		return s.Found, err
 	}

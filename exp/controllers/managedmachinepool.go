@@ -50,7 +50,7 @@ func (r *managedPoolReconciler) Reconcile(ctx context.Context, request ctrl.Requ
 	if p == nil || r.options.FilteredOut(pool) {
 		return ctrl.Result{}, err
 	}
-	pp, goOn, err := beginPool(ctx, p, r.Environment, pool, &pool.Status.PoolStatus)
+	pp, goOn, err := beginPool(ctx, p, r.Environment, pool, &pool.Status.PoolStatus, pool.Spec.FollowClusterVersion)
 	var found *scope.FoundPool
 	switch reason, message := pp.MissingEKS(pp.clusterName); {
 	case !goOn:
@@ -106,7 +106,7 @@ func (r *managedPoolReconciler) build(ctx context.Context, pp *poolPass, pool *e
 	}
 	if _, err := pp.Run(ctx, slices.Concat(
 		[]converge.Resource{iam.Role(s.Role, pp.Session.IAM)}, template, []converge.Resource{s.groups.Group()}, s.nodes.ReplacementStep(), s.groups.Upkeep(), s.scaling.Upkeep(),
-		[]converge.Resource{s.nodes.VersionStep(eks.GroupSettingsKey+"/version", kubeversion.Of(pool.Status.Version))},
+		[]converge.Resource{s.nodes.VersionStep(eks.GroupSettingsKey+"/version", kubeversion.Of(pool.Status.Version)), compute.Outlook(s.Pool, s.groups.Subnets)},
 	), managedPoolTopics); err != nil {
 		return nil, err
 	}

@@ -88,11 +88,13 @@ type poolPass struct {
 	// owner may be nil.
 	owner  *clusterv1.MachinePool
 	status *expv1.PoolStatus
+	// follows is the pool's own opt-in.
+	follows bool
 }
 
 // beginPool reads the objects above a pool, and returns false if the pass is over.
-func beginPool(ctx context.Context, p *pass.Pass, environment pass.Environment, object client.Object, s *expv1.PoolStatus) (*poolPass, bool, error) {
-	pp := &poolPass{Pass: p, Environment: environment, clusterName: parents.ClusterName(object), status: s}
+func beginPool(ctx context.Context, p *pass.Pass, environment pass.Environment, object client.Object, s *expv1.PoolStatus, follows bool) (*poolPass, bool, error) {
+	pp := &poolPass{Pass: p, Environment: environment, clusterName: parents.ClusterName(object), status: s, follows: follows}
 	owner, err := util.GetOwnerMachinePool(ctx, environment.Client, metav1.ObjectMeta{Namespace: object.GetNamespace(), OwnerReferences: object.GetOwnerReferences()})
 	if client.IgnoreNotFound(err) != nil {
 		return pp, false, err
@@ -112,19 +114,32 @@ func (pp *poolPass) facts() (scope.PoolFacts, pass.Target) {
 	target, gone := pp.Target(), func(object metav1.Object) bool { return !object.GetDeletionTimestamp().IsZero() }
 	facts := scope.PoolFacts{Abandoned: pp.Deleting() && (pp.Infrastructure == nil || gone(pp.Cluster) || gone(pp.Infrastructure))}
 	if pp.ControlPlane != nil {
-		facts.ClusterVersion = kubeversion.Of(ptr.Deref(pp.ControlPlane.Status.Version, ""))
+		facts.ClusterVersion, facts.UpgradeTarget = kubeversion.Of(ptr.Deref(pp.ControlPlane.Status.Version, "")), kubeversion.Of(ptr.Deref(pp.ControlPlane.Spec.Version, ""))
 	}
 	if pp.owner == nil {
 		return facts, target
 	}
 	input := poolInputOf(pp.owner)
-	facts.Autoscaled, facts.Version, facts.FailureDomains, facts.DataName = input.Autoscaled, input.Version, input.FailureDomains, ptr.Deref(input.Bootstrap.DataSecretName, "")
+	facts.Autoscaled, facts.Version, facts.FailureDomains, facts.DataName = input.Autoscaled, pp.version(), input.FailureDomains, ptr.Deref(input.Bootstrap.DataSecretName, "")
+	facts.Follows = pp.follows && (input.Version == "" || pp.ControlPlane == nil)
 	if facts.Replicas = input.Replicas; !input.Autoscaled {
 		target.Inputs += fmt.Sprint(input.Replicas)
 	}
-	target.Inputs += fmt.Sprint(input.Autoscaled, input.Version, facts.DataName, facts.FailureDomains, facts.ClusterVersion)
-	pp.UpgradeStart(kubeversion.Of(pp.status.Version), kubeversion.Of(input.Version))
+	target.Inputs += fmt.Sprint(input.Autoscaled, facts.Version, facts.DataName, facts.FailureDomains, facts.ClusterVersion)
+	pp.UpgradeStart(kubeversion.Of(pp.status.Version), kubeversion.Of(cmp.Or(facts.Version, pp.status.LaunchVersion)))
 	return facts, target
+}
+
+// version returns the MachinePool's or, once the turn of a pool that follows has come, the cluster's. Without one, a pool keeps
+// the version of its newest nodes.
+func (pp *poolPass) version() string {
+	if pp.owner == nil {
+		return ""
+	}
+	if own := pp.owner.Spec.Template.Spec.Version; own != "" || !pp.follows || pp.ControlPlane == nil {
+		return own
+	}
+	return pp.ControlPlane.Status.Upgrade.NodeVersion
 }
 
 // readData fills in the bootstrap data. If that is not to be had, it returns the step that says so, which holds up only
@@ -198,7 +213,10 @@ func (pp *poolPass) conclude(object pass.Object, found *scope.FoundPool, progres
 	if found.Version != 0 {
 		s.Version = found.Version.String()
 	}
-	if found.TemplateID != "" {
+	if found.Launching != 0 {
+		s.LaunchVersion = found.Launching.String()
+	}
+	if s.UpgradeCheck = ptr.Deref(found.Outlook, s.UpgradeCheck); found.TemplateID != "" {
 		s.LaunchTemplateID, s.LaunchTemplateVersion = &found.TemplateID, new(strconv.FormatInt(found.TemplateVersion, 10))
 	}
 	pending := progressIn[max(0, slices.IndexFunc(progressIn, func(kind string) bool { return conditions.IsFalse(object, kind) }))]
@@ -213,5 +231,5 @@ func (pp *poolPass) conclude(object pass.Object, found *scope.FoundPool, progres
 		live, outdated := found.Roster.Live()
 		progress = fmt.Sprintf("%d of %d nodes are new", live-outdated, live)
 	}
-	pp.Upgrading(kubeversion.Of(s.Version), kubeversion.Of(ptr.Deref(pp.owner, clusterv1.MachinePool{}).Spec.Template.Spec.Version), progress)
+	pp.Upgrading(kubeversion.Of(s.Version), cmp.Or(kubeversion.Of(pp.version()), kubeversion.Of(s.LaunchVersion)), progress)
 }

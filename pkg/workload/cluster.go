@@ -32,7 +32,8 @@ import (
 type Cluster struct {
 	name string
 	// core is nil for a cluster that has no control plane, and so has no nodes.
-	core coreclient.CoreV1Interface
+	core   coreclient.CoreV1Interface
+	config *rest.Config
 	// Policy says which pods are protected.
 	Policy rollout.Policy
 }
@@ -47,22 +48,29 @@ func Connect(name string, kubeconfig []byte) (*Cluster, error) {
 	}
 	current := file.Contexts[file.CurrentContext]
 	server, user := cmp.Or(file.Clusters[current.Cluster], &clientcmdapi.Cluster{}), cmp.Or(file.AuthInfos[current.AuthInfo], &clientcmdapi.AuthInfo{})
-	core, err := coreclient.NewForConfig(&rest.Config{
+	config := &rest.Config{
 		Host: cmp.Or(server.Server, "https://no-server.invalid"), BearerToken: user.Token, Timeout: requestTimeout, QPS: -1,
 		ContentConfig: rest.ContentConfig{ContentType: runtime.ContentTypeProtobuf},
 		TLSClientConfig: rest.TLSClientConfig{
 			CAData: server.CertificateAuthorityData, ServerName: server.TLSServerName, Insecure: server.InsecureSkipTLSVerify, CertData: user.ClientCertificateData, KeyData: user.ClientKeyData,
 		},
-	})
-	return &Cluster{name: name, core: core}, err
+	}
+	core, err := coreclient.NewForConfig(config)
+	return &Cluster{name: name, core: core, config: config}, err
 }
 
-// explain replaces the text of a network error, which has ports that differ each time.
-func (c *Cluster) explain(err error) error {
+// unreachable replaces the text of a network error, which has ports that differ each time.
+func (c *Cluster) unreachable(err error, sequel string) error {
 	if _, unreachable := errors.AsType[*url.Error](err); unreachable {
-		return fmt.Errorf("the API server of Cluster %s does not answer, so no node is removed. Check that the manager can reach it, or set nodeReplacement.strategy to Native", c.name)
+		return fmt.Errorf("the API server of Cluster %s does not answer%s", c.name, sequel)
 	}
 	return err
+}
+
+const checkReach = ". Check that the manager can reach it"
+
+func (c *Cluster) explain(err error) error {
+	return c.unreachable(err, ", so no node is removed"+checkReach+", or set nodeReplacement.strategy to Native")
 }
 
 func eachItem[L runtime.Object, T any](ctx context.Context, list func(context.Context, metav1.ListOptions) (L, error), selector string, do func(*T)) error {

@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +17,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	policyv1 "k8s.io/api/policy/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	expv1 "github.com/drover/drover/exp/api/v1beta2"
@@ -60,8 +58,7 @@ func (p Pool) ReplacementStep() []converge.Resource {
 func (p Pool) stateOf(ctx context.Context, roster scope.Roster) rollout.State {
 	settings := ptr.Deref(p.Replacement, expv1.NodeReplacement{})
 	s := rollout.State{Replicas: int(p.Target(roster.Desired)), FixedSize: p.Autoscaled && p.Stock == nil, Deadline: ptr.Deref(settings.Deadline, metav1.Duration{}).Duration, Now: time.Now()}
-	surge, _ := intstr.GetScaledValueFromIntOrPercent(cmp.Or(settings.MaxSurge, new(intstr.FromString("100%"))), s.Replicas, true) // Admission has checked it.
-	if s.Surge = max(surge, 1); converge.Deleting(ctx) {
+	if s.Surge = int(p.Surge(int32(s.Replicas))); converge.Deleting(ctx) {
 		s.Replicas = 0
 	}
 	for _, m := range roster.Members {

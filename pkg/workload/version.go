@@ -12,11 +12,12 @@ import (
 // image runs, so after the version has been raised, only the kubelets can say that they have followed. List it last.
 func (p Pool) VersionStep(key converge.Key, last kubeversion.Minor) converge.Resource {
 	return converge.Step{Name: key, After: []converge.Key{p.Kind}, Look: func(ctx context.Context) (converge.Finding, error) {
-		wanted, roster := kubeversion.Of(p.Version), p.Found.Roster
+		wanted, roster := p.Found.ImageVersion, p.Found.Roster
 		if wanted == 0 || roster == nil || !p.Found.CustomImage {
 			return converge.Removal(nil), nil
 		}
 		_, outdated := roster.Live()
+		p.Found.Launching = wanted
 		behind := outdated > 0 || p.Found.Behind
 		switch {
 		case behind && last != 0:

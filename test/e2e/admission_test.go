@@ -38,11 +38,13 @@ func TestBadObjectsAreRefusedWithAReason(t *testing.T) {
 	)
 	for kind, cases := range map[string]map[string]string{
 		"AWSCluster": {
-			"network: {vpc: {cidrBlock: 10.0.0.0/33}}": "must be an IPv4 range",
-			"network: {vpc: {cidrBlock: 10.0.0.0/8}}":  "from /16 to /28",
-			"network: {vpc: {cidrBlock: 10.0.0.1/16}}": "write 10.0.0.0/16",
-			"network: {vpc: {cidrBlock: 10.0.0.0/26}}": "too small for subnets in 3 zones",
-			"network: {vpc: {ipv6: {}}}":               "spec.network.vpc.ipv6: Forbidden: Drover does not support",
+			"cloudControllerManager: {enabled: false, version: v1.34.3}":                                              "need enabled: true",
+			"cloudControllerManager: {enabled: true, image: 'mirror:5000/ccm:v1', version: v1.34.3}":                  "has a tag or a digest already",
+			"network: {vpc: {cidrBlock: 10.0.0.0/33}}":                                                                "must be an IPv4 range",
+			"network: {vpc: {cidrBlock: 10.0.0.0/8}}":                                                                 "from /16 to /28",
+			"network: {vpc: {cidrBlock: 10.0.0.1/16}}":                                                                "write 10.0.0.0/16",
+			"network: {vpc: {cidrBlock: 10.0.0.0/26}}":                                                                "too small for subnets in 3 zones",
+			"network: {vpc: {ipv6: {}}}":                                                                              "spec.network.vpc.ipv6: Forbidden: Drover does not support",
 			"network: {subnets: [" + public + ", {id: b, cidrBlock: 10.0.0.128/25, availabilityZone: us-east-1a}]}":   "overlaps 10.0.0.0/24 of subnets[0]",
 			"network: {subnets: [" + public + ", {id: b, cidrBlock: 10.1.0.0/24, availabilityZone: us-east-1a}]}":     "not inside the VPC's range",
 			"network: {subnets: [{id: b, cidrBlock: 10.0.1.0/24, availabilityZone: us-east-1a}]}":                     "needs a public subnet",
@@ -75,7 +77,10 @@ func TestBadObjectsAreRefusedWithAReason(t *testing.T) {
 			machine + "providerID: i-123":                                                                    "aws:///<zone>/<instance ID>",
 		},
 		"AWSManagedControlPlane": {
-			"version: latest": "spec.version",
+			"addons: [{name: coredns}]": "set either version or followClusterVersion",
+			"addons: [{name: coredns, version: v1, followClusterVersion: true}]":          "set either version or followClusterVersion",
+			"upgrade: {rollbackFrom: latest}":                                             "must be such as 1.34",
+			"version: latest":                                                             "spec.version",
 			"network: {vpc: {availabilityZoneUsageLimit: 1}}":                             "two zones",
 			"endpointAccess: {public: false, private: false}":                             "endpointAccess",
 			"endpointAccess: {public: false, private: true, publicCIDRs: [192.0.2.0/24]}": "contradicts",
@@ -87,6 +92,8 @@ func TestBadObjectsAreRefusedWithAReason(t *testing.T) {
 		},
 		"AWSManagedControlPlaneTemplate": {"template: {spec: {eksClusterName: 'a b'}}": "spec.template.spec.eksClusterName"},
 		"AWSManagedMachinePool": {
+			"followClusterVersion: true": "needs nodeReplacement.strategy Graceful",
+			"followClusterVersion: true, nodeReplacement: {strategy: Graceful}, amiVersion: '1.34.0-20260101'": "contradicts amiVersion",
 			"scaling: {minSize: 3, maxSize: 2}":                              "scaling",
 			"amiType: CUSTOM":                                                "needs awsLaunchTemplate",
 			"diskSize: 20, awsLaunchTemplate: {}":                            "rootVolume",

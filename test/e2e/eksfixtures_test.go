@@ -148,10 +148,27 @@ func (w *world) accepted(action string) int {
 	return w.count(func(r front.Record) bool { return r.Action == action && r.Code == "" })
 }
 
-// generate applies a flavor, in this world's account, and returns its manifest.
-func (w *world) generate(name, flavor string, args ...string) string {
+// manifest returns that of a flavor, in this world's account.
+func (w *world) manifest(name, flavor string, args ...string) string {
 	manifest := must(theLab.Run(w.ctx, "", "clusterctl", append([]string{"generate", "cluster", name, "--flavor", flavor, "--target-namespace", w.namespace}, args...)...))
-	manifest = strings.Replace(manifest, "  sshKeyName:", "  identityRef: {kind: AWSClusterRoleIdentity, name: "+w.identity.Name+"}\n  sshKeyName:", 1)
-	must(w.kubectl(manifest, "apply", "--filename", "-"))
+	identity := "{kind: AWSClusterRoleIdentity, name: " + w.identity.Name + "}"
+	if strings.Contains(flavor, "topology") {
+		return strings.Replace(manifest, "\n    variables:\n", "\n    variables:\n    - {name: identityRef, value: "+identity+"}\n", 1)
+	}
+	return strings.Replace(manifest, "  sshKeyName:", "  identityRef: "+identity+"\n  sshKeyName:", 1)
+}
+
+// generate applies a flavor, and returns its manifest.
+func (w *world) generate(name, flavor string, args ...string) string {
+	manifest := w.manifest(name, flavor, args...)
+	w.apply(manifest)
 	return manifest
+}
+
+func (w *world) apply(manifest string) {
+	w.t.Helper()
+	w.Expect(onceAdmitted(func() error {
+		_, err := w.kubectl(manifest, "apply", "--filename", "-")
+		return err
+	})).To(Succeed())
 }

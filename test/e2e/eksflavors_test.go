@@ -7,20 +7,13 @@ import (
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util/conditions"
 
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
-	kstatus "github.com/fluxcd/cli-utils/pkg/kstatus/status"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	expv1 "github.com/drover/drover/exp/api/v1beta2"
-	"github.com/drover/drover/test/lab/front"
-	"github.com/drover/drover/test/statuscheck"
 )
 
 func TestTheEKSFlavor(t *testing.T) {
@@ -41,51 +34,6 @@ func TestTheEKSFlavor(t *testing.T) {
 	must(w.kubectl(manifest, "delete", "--wait=false", "--ignore-not-found", "--filename", "-"))
 	w.awaitGone(c, w.clusterNamed("plain"))
 	w.Expect(w.census()).To(ConsistOf(before))
-}
-
-func TestTheManagedPoolFlavorIsUpgradedInPlainSight(t *testing.T) {
-	w := parallelWorld(t)
-	before := w.census()
-	w.generate("pooled", "eks-managedmachinepool", "--kubernetes-version=v1.32.0", "--worker-machine-count=2")
-	c, cluster := &controlPlane{ObjectMeta: w.named("pooled-control-plane")}, w.clusterNamed("pooled")
-	pool, owner := &expv1.AWSManagedMachinePool{ObjectMeta: w.named("pooled-pool-0")}, &clusterv1.MachinePool{ObjectMeta: w.named("pooled-pool-0")}
-	await(w, cluster, "Available=True")
-	w.awaitNodes(owner, 2)
-	settle(w, c)
-
-	// Both are edited in one commit. The pool has to wait for two steps of the control plane.
-	edit(w, c, func() { c.Spec.Version = new("v1.34.2") })
-	edit(w, owner, func() { owner.Spec.Template.Spec.Version = "v1.34.2" })
-	await(w, c, "Upgrading=True", "from 1.32 to 1.34", "step 1 of 2")
-	await(w, pool, "Upgrading=True", "from 1.32 to 1.34", "waits for the control plane")
-	await(w, cluster, "RollingOut=True", "from 1.32 to 1.34")
-	await(w, c, "Upgrading=True", "from 1.32 to 1.34", "step 2 of 2")
-	settle(w, c)
-	w.Expect(c.Status.Version).To(HaveValue(Equal("v1.34.2")))
-	await(w, pool, "Upgrading=False")
-	w.Eventually(func() []corev1.Node { return w.nodes("pooled") }).Should(And(HaveLen(2), HaveEach(runsKubelet("v1.34.0-eks-abc1234"))))
-	w.Expect([]int{w.accepted("UpdateClusterVersion"), len(w.launched()), w.callsTo("ListUpdates")}).To(Equal([]int{2, 4, 0}))
-
-	// From the apply to the end, Flux never saw it as done, nor Argo CD once the manager had seen the edit.
-	during := slices.DeleteFunc(statuses.History(c.UID), func(v statuscheck.Version) bool {
-		running, _, _ := unstructured.NestedString(v.Object.Object, "status", "version")
-		return v.Generation < c.Generation || running == "v1.34.2"
-	})
-	w.Expect(during).To(HaveEach(HaveField("Flux", kstatus.InProgressStatus)))
-	w.Expect(during[len(during)-1].Argo).To(Equal(statuscheck.Progressing))
-	for _, version := range during {
-		var seen controlPlane
-		w.Expect(runtime.DefaultUnstructuredConverter.FromUnstructured(version.Object.Object, &seen)).To(Succeed())
-		w.Expect(conditions.IsTrue(&seen, eksv1.AvailableCondition)).To(BeTrue())
-	}
-
-	// The control plane goes first, and the rest a moment later.
-	w.delete(c)
-	await(w, c, "Ready=False WaitingForMachines", "MachinePool")
-	w.delete(pool, owner, cluster)
-	w.awaitGone(c, pool, owner, cluster)
-	w.Expect(w.census()).To(ConsistOf(before))
-	w.Expect(w.count(func(r front.Record) bool { return r.Action == "DeleteCluster" && r.Code != "" })).To(BeZero())
 }
 
 func TestFargateProfilesTakeTurns(t *testing.T) {

@@ -24,8 +24,7 @@ import (
 	"github.com/drover/drover/test/lab/front"
 )
 
-func TestALongJobOutlivesAnUpgradeAndACrash(t *testing.T) {
-	w := newWorld(t)
+func aLongJobOutlivesAnUpgradeAndACrash(w *world) {
 	w.generate("long", "eks-machinepool", "--worker-machine-count=3", "--kubernetes-version=v1.33.0")
 	c, pool, owner := &controlPlane{ObjectMeta: w.named("long-control-plane")}, &expv1.AWSMachinePool{ObjectMeta: w.named("long-mp-0")}, &clusterv1.MachinePool{ObjectMeta: w.named("long-mp-0")}
 	w.awaitNodes(owner, 3)

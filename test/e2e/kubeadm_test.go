@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -20,10 +19,7 @@ import (
 func TestAKubeadmClusterFromTheTemplate(t *testing.T) {
 	w := parallelWorld(t)
 	before := w.census()
-	manifest := must(theLab.Run(w.ctx, "", "clusterctl", "generate", "cluster", "real", "--target-namespace", w.namespace,
-		"--control-plane-machine-count=3", "--worker-machine-count=1"))
-	manifest = strings.Replace(manifest, "  sshKeyName:", "  identityRef: {kind: AWSClusterRoleIdentity, name: "+w.identity.Name+"}\n  sshKeyName:", 1)
-	must(w.kubectl(manifest, "apply", "--filename", "-"))
+	manifest := w.generate("real", "", "--control-plane-machine-count=3", "--worker-machine-count=1")
 	c := &infrav1.AWSCluster{ObjectMeta: w.named("real")}
 	controlPlane, workers := &controlplanev1.KubeadmControlPlane{ObjectMeta: w.named("real-control-plane")}, &clusterv1.MachineDeployment{ObjectMeta: w.named("real-md-0")}
 	awaitSize := func(controlPlanes, nodes int) {

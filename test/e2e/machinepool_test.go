@@ -130,6 +130,7 @@ func TestAnAutoScalingGroupFollowsItsSpec(t *testing.T) {
 	})
 	await(w, pool, "Stalled=True UpdateFailed", "The lab says no")
 	w.fault(front.Fault{Action: "StartInstanceRefresh", Mode: front.DropReply, Times: 1})
+	w.fault(front.Fault{Action: "StartInstanceRefresh", Mode: front.Pending, Seconds: 10, Times: 1})
 	w.poke(pool)
 	await(w, pool, "InstanceRefreshStarted=True")
 	settle(w, pool)

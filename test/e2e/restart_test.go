@@ -23,8 +23,14 @@ func (w *world) restartManagerWith(flags ...string) {
 	w.t.Cleanup(func() { w.Expect(theLab.RestartManager()).To(Succeed()) })
 }
 
-func TestCrashesMakeNoDuplicates(t *testing.T) {
-	w := newWorld(t)
+// These share the time in which no other test runs, and so suffer each other's crashes too.
+func TestCrashes(t *testing.T) {
+	for name, test := range map[string]func(*world){"creates": crashesMakeNoDuplicates, "a long job": aLongJobOutlivesAnUpgradeAndACrash, "an upgrade": anUpgradeOutlivesACrashAtEachStep} {
+		t.Run(name, func(t *testing.T) { test(parallelWorld(t)) })
+	}
+}
+
+func crashesMakeNoDuplicates(w *world) {
 	crashes := []string{"CreateVpc", "CreateInternetGateway", "AllocateAddress", "CreateNatGateway", "CreateLoadBalancer"}
 	for _, action := range crashes {
 		w.fault(front.Fault{Action: action, Mode: front.KillManager, Times: 1})

@@ -25,6 +25,8 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"k8s.io/apimachinery/pkg/util/wait"
+
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/test/lab/front"
 )
@@ -113,10 +115,16 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+// onceAdmitted repeats a write for as long as the manager's webhooks are down after a crash.
+func onceAdmitted(write func() error) error {
+	const pause = 500 * time.Millisecond
+	return retry.OnError(wait.Backoff{Duration: pause, Steps: int(time.Minute / pause)}, func(err error) bool { return strings.Contains(err.Error(), "failed calling webhook") }, write)
+}
+
 func (w *world) create(objects ...client.Object) {
 	w.t.Helper()
 	for _, object := range objects {
-		w.Expect(theLab.Client.Create(w.ctx, object)).To(Succeed())
+		w.Expect(onceAdmitted(func() error { return theLab.Client.Create(w.ctx, object) })).To(Succeed())
 	}
 }
 
@@ -160,14 +168,16 @@ func edit[T any, P interface {
 	client.Object
 }](w *world, object P, change func()) {
 	w.t.Helper()
-	w.Expect(tryEdit(w, object, change)).To(Succeed())
+	w.Expect(onceAdmitted(func() error { return tryEdit(w, object, change) })).To(Succeed())
 }
 
 // poke asks for a fresh look at AWS.
 func (w *world) poke(object client.Object) {
 	w.t.Helper()
 	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {"poked": "%d"}}}`, time.Now().UnixNano())
-	w.Expect(theLab.Client.Patch(w.ctx, object.DeepCopyObject().(client.Object), client.RawPatch(types.MergePatchType, patch))).To(Succeed())
+	w.Expect(onceAdmitted(func() error {
+		return theLab.Client.Patch(w.ctx, object.DeepCopyObject().(client.Object), client.RawPatch(types.MergePatchType, patch))
+	})).To(Succeed())
 }
 
 // await waits for a condition, written as "Type=Status" or "Type=Status Reason", that speaks of the

@@ -79,7 +79,7 @@ func (l *Lab) Env() []string {
 		"AWS_B64ENCODED_CREDENTIALS="+base64.StdEncoding.EncodeToString([]byte(profile)),
 		"AWS_SSH_KEY_NAME="+front.KeyPairName, "AWS_CONTROL_PLANE_MACHINE_TYPE=t3.large", "AWS_NODE_MACHINE_TYPE=t3.large",
 		"CLUSTER_TOPOLOGY=true", "EXP_MACHINE_POOL=true", "EXP_MACHINE_POOL_MACHINES=true", "EXP_EKS_FARGATE=true", "CAPA_EKS_IAM=true", "CAPA_EKS_ADD_ROLES=true",
-		"KUBERNETES_VERSION="+front.KubernetesVersion, "LAB_AMI="+front.ImageID(front.KubernetesVersion, "x86_64"),
+		"KUBERNETES_VERSIONS="+strings.Join(front.KubernetesVersions(), ","), "KUBERNETES_VERSION="+front.KubernetesVersion, "LAB_AMI="+front.ImageID(front.KubernetesVersion, "x86_64"),
 	)
 }
 

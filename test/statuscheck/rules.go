@@ -27,10 +27,11 @@ type object struct {
 		Version string `json:"version"`
 	} `json:"spec"`
 	Status struct {
-		Conditions         []metav1.Condition `json:"conditions"`
-		ObservedGeneration int64              `json:"observedGeneration"`
-		FailureMessage     string             `json:"failureMessage"`
-		Version            string             `json:"version"`
+		Conditions         []metav1.Condition  `json:"conditions"`
+		ObservedGeneration int64               `json:"observedGeneration"`
+		FailureMessage     string              `json:"failureMessage"`
+		Version            string              `json:"version"`
+		Upgrade            eksv1.UpgradeStatus `json:"upgrade"`
 	} `json:"status"`
 
 	flux kstatus.Status
@@ -70,6 +71,8 @@ func (o object) argo() Health {
 // unstable matches what differs from one pass to the next, and so would make each of them a write.
 var unstable = regexp.MustCompile(`(?i)request ?id|\d{4}-\d\d-\d\d[T ]\d\d:\d\d|0x[0-9a-f]{6}|\d\.\d{3,}m?s\b|:\d+->`)
 
+var stepOrder = regexp.MustCompile(`^((Done)*Current(Pending)*)?$`)
+
 // rules holds, for each promise, the test of whether an object keeps it.
 var rules = map[string]func(object) bool{
 	"a condition says which generation it is about": func(o object) bool {
@@ -98,9 +101,16 @@ var rules = map[string]func(object) bool{
 		same := map[kstatus.Status]Health{kstatus.CurrentStatus: Healthy, kstatus.InProgressStatus: Progressing, kstatus.FailedStatus: Degraded}
 		return !o.isControlPlane() || !o.upToDate() || o.flux == kstatus.TerminatingStatus || o.argo() == same[o.flux]
 	},
-	"a control plane is Upgrading for exactly as long as it is behind its spec": func(o object) bool {
+	"a control plane is Upgrading for exactly as long as it is behind its spec, or has steps left": func(o object) bool {
 		behind := o.Status.Version != "" && kubeversion.Of(o.Status.Version) < kubeversion.Of(o.Spec.Version)
-		return !o.isControlPlane() || !o.upToDate() || o.DeletionTimestamp != nil || o.is(infrav1.UpgradingCondition) == behind
+		return !o.isControlPlane() || !o.upToDate() || o.DeletionTimestamp != nil || o.is(infrav1.UpgradingCondition) == (behind || len(o.Status.Upgrade.Steps) > 0)
+	},
+	"an upgrade has one current step, after all that are done": func(o object) bool {
+		var states string
+		for _, step := range o.Status.Upgrade.Steps {
+			states += string(step.State)
+		}
+		return stepOrder.MatchString(states)
 	},
 	"a control plane is RollingOut while Upgrading, and Available while Ready": func(o object) bool {
 		return !o.isControlPlane() || o.is(eksv1.RollingOutCondition) == o.is(infrav1.UpgradingCondition) && o.is(eksv1.AvailableCondition) == o.is(infrav1.ReadyCondition)

@@ -45,6 +45,7 @@ func TestEachRuleCanFail(t *testing.T) {
 		"Failed of":           judge(2, "why", ready+"Reconciling Stalled", seen),
 		"Argo CD":             judge(2, "why", ready+"Stalled", seen),
 		"behind its spec":     judge(2, "", ready, seen+", version: v1.33.0"),
+		"one current step":    judge(2, "", ready, seen+", upgrade: {steps: [{state: Pending}, {state: Current}]}"),
 		"Available while":     judge(2, "", "Ready", seen),
 	} {
 		g.Expect(verdict.Broken).To(ContainElement(ContainSubstring(phrase)))

@@ -17,13 +17,20 @@ const (
 )
 
 // Addon is an EKS add-on.
+// +kubebuilder:validation:XValidation:rule="(has(self.version) && size(self.version) > 0) != (has(self.followClusterVersion) && self.followClusterVersion)",message="set either version or followClusterVersion"
 type Addon struct {
 	// Name is such as vpc-cni.
 	// +kubebuilder:validation:MinLength=2
 	Name string `json:"name"`
 
-	// Version is such as v1.20.4-eksbuild.1.
-	Version string `json:"version"`
+	// Version pins it, as in v1.20.4-eksbuild.1.
+	// +optional
+	Version string `json:"version,omitempty"`
+
+	// FollowClusterVersion gives it EKS's default version for each Kubernetes version that the cluster reaches, unless it
+	// has a newer one that is compatible.
+	// +optional
+	FollowClusterVersion bool `json:"followClusterVersion,omitempty"`
 
 	// Configuration is JSON or YAML. A change of layout or of the order of keys is no change.
 	// +optional

@@ -16,6 +16,8 @@ const (
 	// EKSControlPlaneUpToDateCondition covers the version and the settings, which EKS changes one update at a
 	// time.
 	EKSControlPlaneUpToDateCondition = "EKSControlPlaneUpToDate"
+	// FargatePodsUpToDateCondition names the Fargate pods that run an older kubelet than the cluster's version.
+	FargatePodsUpToDateCondition = "FargatePodsUpToDate"
 	// IAMControlPlaneRolesReadyCondition covers the cluster's role.
 	IAMControlPlaneRolesReadyCondition = "IAMControlPlaneRolesReady"
 	// KubeconfigReadyCondition covers both kubeconfig Secrets.

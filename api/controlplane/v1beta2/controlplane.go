@@ -20,10 +20,14 @@ type AWSManagedControlPlaneSpec struct {
 	EKSClusterName string `json:"eksClusterName,omitempty"`
 
 	// Version is the Kubernetes version, as 1.34, v1.34 or v1.34.2. EKS chooses the patch. Raising it upgrades the
-	// cluster one minor version at a time. Unset, EKS picks a version and keeps it.
+	// cluster one minor version at a time, with the add-ons and pools that follow it. Unset, EKS picks a version and keeps it.
 	// +optional
 	// +kubebuilder:validation:MinLength=2
 	Version *string `json:"version,omitempty"`
+
+	// Upgrade pauses an upgrade, or allows a rollback.
+	// +optional
+	Upgrade Upgrade `json:"upgrade,omitempty,omitzero"`
 
 	// UpgradePolicy says whether the cluster may stay on a version whose standard support has ended.
 	// +optional
@@ -154,7 +158,7 @@ type AWSManagedControlPlaneStatus struct {
 	// +optional
 	// +listType=map
 	// +listMapKey=type
-	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:MaxItems=48
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 
 	// ObservedGeneration is the generation that this status describes. It is -1 until the first reconcile.
@@ -189,6 +193,10 @@ type AWSManagedControlPlaneStatus struct {
 	// as the spec writes it.
 	// +optional
 	Version *string `json:"version,omitempty"`
+
+	// Upgrade lists the steps of an upgrade, while there is one.
+	// +optional
+	Upgrade UpgradeStatus `json:"upgrade,omitempty,omitzero"`
 
 	// AccountID is the AWS account that holds the cluster.
 	// +optional

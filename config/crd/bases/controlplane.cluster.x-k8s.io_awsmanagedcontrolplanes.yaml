@@ -195,6 +195,11 @@ spec:
                       - none
                       - preserve
                       type: string
+                    followClusterVersion:
+                      description: |-
+                        FollowClusterVersion gives it EKS's default version for each Kubernetes version that the cluster reaches, unless it
+                        has a newer one that is compatible.
+                      type: boolean
                     name:
                       description: Name is such as vpc-cni.
                       minLength: 2
@@ -207,12 +212,15 @@ spec:
                       description: ServiceAccountRoleARN is its role under IRSA.
                       type: string
                     version:
-                      description: Version is such as v1.20.4-eksbuild.1.
+                      description: Version pins it, as in v1.20.4-eksbuild.1.
                       type: string
                   required:
                   - name
-                  - version
                   type: object
+                  x-kubernetes-validations:
+                  - message: set either version or followClusterVersion
+                    rule: (has(self.version) && size(self.version) > 0) != (has(self.followClusterVersion)
+                      && self.followClusterVersion)
                 type: array
               associateOIDCProvider:
                 default: false
@@ -969,6 +977,23 @@ spec:
                 - iam-authenticator
                 - aws-cli
                 type: string
+              upgrade:
+                description: Upgrade pauses an upgrade, or allows a rollback.
+                properties:
+                  paused:
+                    description: Paused starts no further step. One that has begun
+                      is finished, and all else goes on as usual.
+                    type: boolean
+                  rollbackFrom:
+                    description: |-
+                      RollbackFrom allows spec.version to be lowered by one minor version from this one, such as 1.34. EKS allows that
+                      for seven days after an upgrade.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be such as 1.34, v1.34 or v1.34.2
+                      rule: self.matches('^v?1[.][1-9][0-9]{0,3}([.][0-9]+)?$')
+                type: object
               upgradePolicy:
                 description: UpgradePolicy says whether the cluster may stay on a
                   version whose standard support has ended.
@@ -979,7 +1004,7 @@ spec:
               version:
                 description: |-
                   Version is the Kubernetes version, as 1.34, v1.34 or v1.34.2. EKS chooses the patch. Raising it upgrades the
-                  cluster one minor version at a time. Unset, EKS picks a version and keeps it.
+                  cluster one minor version at a time, with the add-ons and pools that follow it. Unset, EKS picks a version and keeps it.
                 minLength: 2
                 type: string
               vpcCni:
@@ -1333,7 +1358,7 @@ spec:
                   - status
                   - type
                   type: object
-                maxItems: 32
+                maxItems: 48
                 type: array
                 x-kubernetes-list-map-keys:
                 - type
@@ -1608,6 +1633,51 @@ spec:
                 default: false
                 description: Ready mirrors the Ready condition.
                 type: boolean
+              upgrade:
+                description: Upgrade lists the steps of an upgrade, while there is
+                  one.
+                properties:
+                  from:
+                    description: From is the minor version at which it began.
+                    type: string
+                  nodeVersion:
+                    description: NodeVersion is set while the pools that follow the
+                      cluster are to move to it.
+                    type: string
+                  steps:
+                    description: Steps are in order.
+                    items:
+                      description: UpgradeStep takes one component to one minor version.
+                      properties:
+                        component:
+                          description: Component is what it changes.
+                          enum:
+                          - ControlPlane
+                          - Addons
+                          - Nodes
+                          type: string
+                        state:
+                          description: State is Current for one step, also while that
+                            is held or paused.
+                          enum:
+                          - Done
+                          - Current
+                          - Pending
+                          type: string
+                        version:
+                          description: Version is the Kubernetes version.
+                          type: string
+                      required:
+                      - component
+                      - state
+                      - version
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  to:
+                    description: To is its target.
+                    type: string
+                type: object
               version:
                 description: |-
                   Version is the version that EKS has finished moving to. Once that is the spec's minor version, it is written

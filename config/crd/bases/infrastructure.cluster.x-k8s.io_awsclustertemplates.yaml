@@ -117,6 +117,33 @@ spec:
                           rule: '!(has(self.disableIngressRules) && self.disableIngressRules
                             && has(self.allowedCIDRBlocks) && size(self.allowedCIDRBlocks)
                             > 0)'
+                      cloudControllerManager:
+                        description: CloudControllerManager has Drover install the
+                          AWS cloud controller manager, and keep it at the cluster's
+                          version.
+                        properties:
+                          enabled:
+                            description: Enabled runs it on the control plane nodes,
+                              at the minor version of the oldest of them. Turning
+                              it off removes it.
+                            type: boolean
+                          image:
+                            description: Image is a repository, such as a mirror.
+                              With a tag or a digest it is used as it is, and version
+                              cannot be set.
+                            maxLength: 512
+                            pattern: ^[a-zA-Z0-9][\w./:@-]*$
+                            type: string
+                          version:
+                            description: Version pins the image's tag, such as v1.34.3.
+                            pattern: ^\w[\w.-]{0,127}$
+                            type: string
+                        required:
+                        - enabled
+                        type: object
+                        x-kubernetes-validations:
+                        - message: 'image and version need enabled: true'
+                          rule: self.enabled || !has(self.image) && !has(self.version)
                       controlPlaneEndpoint:
                         description: |-
                           ControlPlaneEndpoint is where the API server answers. Drover fills it in from the load

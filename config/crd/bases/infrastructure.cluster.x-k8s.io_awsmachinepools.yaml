@@ -387,6 +387,11 @@ spec:
                 description: DefaultInstanceWarmup is how long a new instance is taken
                   to need before it is of use. The default is 5m.
                 type: string
+              followClusterVersion:
+                description: |-
+                  FollowClusterVersion has an upgrade of the EKS control plane replace the nodes too. It needs the strategy Graceful, and
+                  applies while the MachinePool names no version: one that it names pins the pool.
+                type: boolean
               ignition:
                 description: Ignition is refused.
                 properties:
@@ -832,6 +837,10 @@ spec:
                 description: LaunchTemplateVersion is the version from which new instances
                   are launched.
                 type: string
+              launchVersion:
+                description: LaunchVersion is the minor Kubernetes version of the
+                  nodes that it launches now.
+                type: string
               observedGeneration:
                 default: -1
                 description: ObservedGeneration is the generation that this status
@@ -848,6 +857,18 @@ spec:
                 description: Replicas counts the group's instances.
                 format: int32
                 type: integer
+              upgradeCheck:
+                description: UpgradeCheck says whether a pool that follows its cluster
+                  could do so, while the control plane has steps ahead.
+                properties:
+                  obstacle:
+                    description: Obstacle is what it lacks. It holds the control plane
+                      back.
+                    type: string
+                  version:
+                    description: Version is the control plane's target.
+                    type: string
+                type: object
               version:
                 description: Version is the minor Kubernetes version that the group
                   has finished moving to.

@@ -398,6 +398,11 @@ spec:
                         description: DefaultInstanceWarmup is how long a new instance
                           is taken to need before it is of use. The default is 5m.
                         type: string
+                      followClusterVersion:
+                        description: |-
+                          FollowClusterVersion has an upgrade of the EKS control plane replace the nodes too. It needs the strategy Graceful, and
+                          applies while the MachinePool names no version: one that it names pins the pool.
+                        type: boolean
                       ignition:
                         description: Ignition is refused.
                         properties:

@@ -414,6 +414,11 @@ spec:
                           It defaults to <namespace>_<name>.
                         maxLength: 63
                         type: string
+                      followClusterVersion:
+                        description: |-
+                          FollowClusterVersion has an upgrade of the EKS control plane replace the nodes too. It needs the strategy Graceful, and
+                          applies while the MachinePool names no version: one that it names pins the pool.
+                        type: boolean
                       instanceType:
                         description: InstanceType is the nodes' type. EKS's default
                           is t3.medium.

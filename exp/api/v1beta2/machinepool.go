@@ -66,6 +66,11 @@ type AWSMachinePoolSpec struct {
 	// +optional
 	NodeReplacement *NodeReplacement `json:"nodeReplacement,omitempty"`
 
+	// FollowClusterVersion has an upgrade of the EKS control plane replace the nodes too. It needs the strategy Graceful, and
+	// applies while the MachinePool names no version: one that it names pins the pool.
+	// +optional
+	FollowClusterVersion bool `json:"followClusterVersion,omitempty"`
+
 	// RefreshPreferences configure the instance refresh of the strategy Native.
 	// +optional
 	RefreshPreferences *RefreshPreferences `json:"refreshPreferences,omitempty"`

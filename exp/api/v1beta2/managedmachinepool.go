@@ -123,6 +123,11 @@ type AWSManagedMachinePoolSpec struct {
 	// +optional
 	NodeReplacement *NodeReplacement `json:"nodeReplacement,omitempty"`
 
+	// FollowClusterVersion has an upgrade of the EKS control plane replace the nodes too. It needs the strategy Graceful, and
+	// applies while the MachinePool names no version: one that it names pins the pool.
+	// +optional
+	FollowClusterVersion bool `json:"followClusterVersion,omitempty"`
+
 	// UpdateConfig says how many nodes EKS replaces at once. The default is one.
 	// +optional
 	UpdateConfig *UpdateConfig `json:"updateConfig,omitempty"`

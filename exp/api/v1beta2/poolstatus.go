@@ -38,6 +38,14 @@ type PoolStatus struct {
 	// +optional
 	Version string `json:"version,omitempty"`
 
+	// LaunchVersion is the minor Kubernetes version of the nodes that it launches now.
+	// +optional
+	LaunchVersion string `json:"launchVersion,omitempty"`
+
+	// UpgradeCheck says whether a pool that follows its cluster could do so, while the control plane has steps ahead.
+	// +optional
+	UpgradeCheck UpgradeCheck `json:"upgradeCheck,omitempty,omitzero"`
+
 	// LaunchTemplateID names the group's launch template.
 	// +optional
 	LaunchTemplateID *string `json:"launchTemplateID,omitempty"`
@@ -45,4 +53,15 @@ type PoolStatus struct {
 	// LaunchTemplateVersion is the version from which new instances are launched.
 	// +optional
 	LaunchTemplateVersion *string `json:"launchTemplateVersion,omitempty"`
+}
+
+// UpgradeCheck is what a pool has found out about its replacement at another version.
+type UpgradeCheck struct {
+	// Version is the control plane's target.
+	// +optional
+	Version string `json:"version,omitempty"`
+
+	// Obstacle is what it lacks. It holds the control plane back.
+	// +optional
+	Obstacle string `json:"obstacle,omitempty"`
 }

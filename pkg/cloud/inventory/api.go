@@ -12,6 +12,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 
+	"github.com/aws/aws-sdk-go-v2/service/servicequotas"
+
 	"github.com/drover/drover/pkg/cloud/permission"
 	"github.com/drover/drover/pkg/cloud/session"
 )
@@ -26,12 +28,13 @@ type clients struct {
 	autoScaling autoScalingAPI
 	parameters  parametersAPI
 	secrets     secretsAPI
+	quotas      quotasAPI
 }
 
 func clientsOf(s *session.Session) clients {
 	return clients{
 		ec2: s.EC2, elb: s.ELB, elbv2: s.ELBv2, ssm: s.SSM, eks: s.EKS, iam: s.IAM, autoScaling: s.AutoScaling,
-		parameters: s.SSM, secrets: s.SecretsManager,
+		parameters: s.SSM, secrets: s.SecretsManager, quotas: s.Quotas,
 	}
 }
 
@@ -44,6 +47,7 @@ type ec2API interface {
 	ec2.DescribeSecurityGroupsAPIClient
 	ec2.DescribeInstancesAPIClient
 	ec2.DescribeInstanceTypesAPIClient
+	ec2.DescribeInstanceTypeOfferingsAPIClient
 	ec2.DescribeImagesAPIClient
 	ec2.DescribeNetworkInterfacesAPIClient
 	ec2.DescribeLaunchTemplatesAPIClient
@@ -85,7 +89,16 @@ type secretsAPI interface {
 	DescribeSecret(context.Context, *secretsmanager.DescribeSecretInput, ...func(*secretsmanager.Options)) (*secretsmanager.DescribeSecretOutput, error)
 }
 
+type quotasAPI interface {
+	GetServiceQuota(context.Context, *servicequotas.GetServiceQuotaInput, ...func(*servicequotas.Options)) (*servicequotas.GetServiceQuotaOutput, error)
+	GetAWSDefaultServiceQuota(context.Context, *servicequotas.GetAWSDefaultServiceQuotaInput, ...func(*servicequotas.Options)) (*servicequotas.GetAWSDefaultServiceQuotaOutput, error)
+}
+
 type eksAPI interface {
+	eks.DescribeAddonVersionsAPIClient
+	eks.DescribeClusterVersionsAPIClient
+	eks.ListClustersAPIClient
+	eks.ListInsightsAPIClient
 	eks.DescribeAddonAPIClient
 	eks.DescribeClusterAPIClient
 	eks.DescribeFargateProfileAPIClient
@@ -133,6 +146,7 @@ func Permissions() []permission.Grant {
 			permission.Methods[ec2API]("ec2"),
 			// The deletion of any cluster looks for groups that were left behind.
 			permission.Methods[autoscaling.DescribeAutoScalingGroupsAPIClient]("autoscaling"),
+			permission.Methods[quotasAPI]("servicequotas"),
 			permission.Methods[elbAPI]("elasticloadbalancing"),
 			permission.Methods[elbv2API]("elasticloadbalancing"),
 		)},

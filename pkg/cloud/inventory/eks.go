@@ -10,6 +10,7 @@ import (
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 	"github.com/drover/drover/pkg/cloud/awserr"
+	"github.com/drover/drover/pkg/kubeversion"
 )
 
 // eksAnswers holds what EKS has said. It has no listing with details, so each resource is asked for by name.
@@ -23,6 +24,9 @@ type eksAnswers struct {
 	identityProviders table[*ekstypes.OidcIdentityProviderConfig]
 	podIdentities     table[*ekstypes.PodIdentityAssociation]
 	updates           table[*ekstypes.Update]
+	versions          table[[]kubeversion.Minor]
+	addonVersions     table[[]ekstypes.AddonVersionInfo]
+	insights          table[[]ekstypes.InsightSummary]
 }
 
 // describe returns the part of a reply that holds a resource, or nil if AWS says that there is none.

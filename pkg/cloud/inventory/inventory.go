@@ -36,17 +36,22 @@ const (
 type Inventory struct {
 	maxAge time.Duration
 
-	mu      sync.Mutex
-	regions map[string]*region
+	mu       sync.Mutex
+	regions  map[string]*region
+	accounts map[string]*account
 }
 
 // New returns an empty inventory in which no answer is used for longer than maxAge.
 func New(maxAge time.Duration) *Inventory {
-	return &Inventory{maxAge: maxAge, regions: map[string]*region{}}
+	return &Inventory{maxAge: maxAge, regions: map[string]*region{}, accounts: map[string]*account{}}
 }
 
 // region holds what one identity sees in one region. Roles in one account may see different things.
 type region struct {
+	accountID string
+	account   *account
+	refusals  table[struct{}]
+
 	vpcs           answer[[]ec2types.Vpc]
 	subnets        answer[[]ec2types.Subnet]
 	gateways       answer[[]ec2types.InternetGateway]
@@ -78,9 +83,12 @@ type region struct {
 func (i *Inventory) region(s *session.Session) *region {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	key := s.Key + "@" + s.Account
+	key, place := s.Key+"@"+s.Account, s.Account+"@"+s.Region
+	if i.accounts[place] == nil {
+		i.accounts[place] = &account{promises: map[string]map[string]promise{}}
+	}
 	if i.regions[key] == nil {
-		i.regions[key] = &region{}
+		i.regions[key] = &region{accountID: s.Account, account: i.accounts[place]}
 	}
 	return i.regions[key]
 }

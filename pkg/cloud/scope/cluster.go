@@ -97,7 +97,7 @@ func ForCluster(base Base, cluster *infrav1.AWSCluster, options ClusterOptions) 
 	if ptr.Deref(cluster.Status.Initialization.Provisioned, false) {
 		base.Journal.SetNote(provisionedNote, "true")
 	}
-	if options.GarbageCollect && base.Journal.Note(provisionedNote) != "" {
+	if options.GarbageCollect && base.Provisioned() {
 		cleanup.Tasks = cleanupTasks(cluster.Annotations)
 	}
 	return Cluster{

@@ -13,6 +13,7 @@ import (
 	"github.com/drover/drover/pkg/cloud/names"
 	"github.com/drover/drover/pkg/converge"
 	"github.com/drover/drover/pkg/kubeversion"
+	"github.com/drover/drover/pkg/upgrade"
 )
 
 // ControlPlaneKind is the kind whose Cluster is an EKS cluster.
@@ -26,9 +27,12 @@ type ControlPlane struct {
 	ServiceCIDR string
 	// NodeProfiles are the instance profiles of the cluster's AWSMachines, whose roles must be let in.
 	NodeProfiles []string
-	Role         Role
-	Network      *infrav1.NetworkStatus
-	Found        *FoundControlPlane
+	// Nodes are those of its pools and Machines.
+	Nodes      []upgrade.Nodes
+	HasFargate bool
+	Role       Role
+	Network    *infrav1.NetworkStatus
+	Found      *FoundControlPlane
 }
 
 // FoundControlPlane is filled in as the resources of a control plane are observed.
@@ -36,17 +40,42 @@ type FoundControlPlane struct {
 	// Cluster is empty until the cluster is usable.
 	Cluster eksv1.EKSCluster
 	// Version is the last that EKS has finished moving to. It is zero if that could not be observed.
-	Version          kubeversion.Minor
+	Version kubeversion.Minor
+	// Shown is the version that EKS shows, whatever it is doing.
+	Shown kubeversion.Minor
+	// Upgrade and Fargate are nil until they have been observed.
+	Upgrade          *eksv1.UpgradeStatus
+	Fargate          *FargatePods
 	Addons           []eksv1.AddonState
 	OIDCProvider     eksv1.OIDCProviderStatus
 	IdentityProvider eksv1.IdentityProviderStatus
 }
 
+// FargatePods is what is known of the kubelets on Fargate.
+type FargatePods struct {
+	// Behind names the pods that are behind the cluster, and Oldest is the version of the furthest.
+	Behind         []string
+	Oldest, Newest kubeversion.Minor
+	Err            error
+}
+
+// Nodes may be called on nil.
+func (f *FargatePods) Nodes() []upgrade.Nodes {
+	if f == nil || f.Newest == 0 {
+		return nil
+	}
+	return []upgrade.Nodes{{Name: "a pod on Fargate", Running: cmp.Or(f.Oldest, f.Newest), Launching: f.Newest}}
+}
+
+// UpgradeStartNote holds, in the journal, the version from which an upgrade has set out.
+const UpgradeStartNote = "upgrade-from"
+
 // ControlPlaneOptions holds what an AWSManagedControlPlane does not say itself.
 type ControlPlaneOptions struct {
 	ClusterOptions
 	ServiceCIDRs, NodeProfiles []string
-	CreateRoles                bool
+	Nodes                      []upgrade.Nodes
+	CreateRoles, HasFargate    bool
 }
 
 // EKSName returns the name of a control plane's cluster in EKS.
@@ -85,7 +114,8 @@ func ForControlPlane(base Base, object *eksv1.AWSManagedControlPlane, options Co
 	role := newRole(base, spec.RoleOptions, options.CreateRoles, "eks.amazonaws.com", policies...)
 	role.choose(ptr.Deref(spec.RoleName, ""), names.EKSRole(base.Owner.Cluster), names.DefaultEKSRole)
 	controlPlane := ControlPlane{
-		Base: base.InKubernetes(), Spec: *spec, NodeProfiles: options.NodeProfiles, Role: role, Network: cluster.Network.Found, Found: &FoundControlPlane{},
+		Base: base.InKubernetes(), Spec: *spec, NodeProfiles: options.NodeProfiles, Nodes: options.Nodes, HasFargate: options.HasFargate,
+		Role: role, Network: cluster.Network.Found, Found: &FoundControlPlane{},
 	}
 	for _, cidr := range slices.Backward(options.ServiceCIDRs) {
 		if prefix, err := netip.ParsePrefix(cidr); err == nil && prefix.Addr().Is4() {

@@ -38,7 +38,9 @@ func ForNodeGroup(base Base, pool *expv1.AWSManagedMachinePool, controlPlane *ek
 	group.Kind, group.Template, group.Hooks, group.Replacement = NodeGroupKey, spec.AWSLaunchTemplate, spec.LifecycleHooks, spec.NodeReplacement
 	group.Stock = &StockImage{Type: ptr.Deref(spec.AMIType, expv1.AL2x86), Pinned: spec.AMIVersion != nil}
 	group.OwnKeyName = ptr.Deref(ptr.Deref(pool.Spec.RemoteAccess, expv1.RemoteAccess{}).SSHKeyName, "")
-	group.Rebalances = ptr.Deref(spec.CapacityType, "") == expv1.CapacityTypeSpot
+	if ptr.Deref(spec.CapacityType, "") == expv1.CapacityTypeSpot {
+		group.Rebalances, group.SpotPercentage = true, 100
+	}
 	group.InstanceType = ptr.Deref(spec.InstanceType, "t3.medium")
 	group.Role = newRole(group.Base, spec.RoleOptions, createRoles, names.EC2Principal(names.Partition(base.Region)),
 		"AmazonEC2ContainerRegistryReadOnly", "AmazonEKSWorkerNodePolicy", "AmazonEKS_CNI_Policy")

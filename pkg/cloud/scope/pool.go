@@ -26,6 +26,9 @@ type Pool struct {
 	// Template is nil for a managed pool that has none. InstanceType stands in for the template's.
 	Template     *expv1.AWSLaunchTemplate
 	InstanceType string
+	// Overrides replace that type. Of the instances beyond OnDemandBase, SpotPercentage are spot.
+	Overrides                    []string
+	OnDemandBase, SpotPercentage int32
 	// Stock is set for a managed pool, whose image EKS can choose.
 	Stock       *StockImage
 	Lookup      infrav1.ImageLookup
@@ -53,6 +56,10 @@ type PoolFacts struct {
 	// Version is the MachinePool's, and may be empty. ClusterVersion is known only for EKS.
 	Version        string
 	ClusterVersion kubeversion.Minor
+	// Follows is true if the pool leaves its version to the cluster, whose spec has UpgradeTarget. Version is then set only
+	// while the pool's turn lasts.
+	Follows        bool
+	UpgradeTarget  kubeversion.Minor
 	FailureDomains []string
 	// BootstrapData is the content of the Secret named DataName.
 	BootstrapData Secret
@@ -75,12 +82,18 @@ type FoundPool struct {
 	Revisions map[int64]string
 	// CustomImage is true if the launch template names an image, so that EKS chooses none.
 	CustomImage bool
+	// ImageVersion is the Kubernetes version of that image, or zero.
+	ImageVersion kubeversion.Minor
 	// Revision stands for what the nodes should run. It is empty while that is not known.
 	Revision string
 	// Groups is nil until they have been observed.
 	Groups []Group
 	// Version is the last that the pool has finished moving to. It is zero if that is not known.
 	Version kubeversion.Minor
+	// Launching is the version of new nodes, or zero.
+	Launching kubeversion.Minor
+	// Outlook is nil unless it has been worked out.
+	Outlook *expv1.UpgradeCheck
 	// Replacing is true while AWS replaces the nodes, and Behind while a managed pool has a group that is not as the spec says.
 	Replacing, Behind bool
 	// Orders is nil unless the strategy Graceful has decided on its next step.

@@ -3,6 +3,8 @@ package scope
 import (
 	"cmp"
 
+	"k8s.io/utils/ptr"
+
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	expv1 "github.com/drover/drover/exp/api/v1beta2"
 )
@@ -21,8 +23,14 @@ func ForScalingGroup(base Base, object *expv1.AWSMachinePool, cluster *infrav1.A
 	pool.Kind, pool.Template, pool.Hooks, pool.Replacement = ScalingGroupKey, &spec.AWSLaunchTemplate, spec.LifecycleHooks, spec.NodeReplacement
 	pool.Least, pool.Most, pool.KeepOutdated = spec.MinSize, spec.MaxSize, spec.RefreshPreferences != nil && spec.RefreshPreferences.Disable
 	pool.Capped, pool.Rebalances = true, spec.CapacityRebalance || spec.MixedInstancesPolicy != nil
-	if policy := spec.MixedInstancesPolicy; policy != nil && len(policy.Overrides) > 0 {
-		pool.InstanceType = policy.Overrides[0].InstanceType
+	mix := ptr.Deref(spec.MixedInstancesPolicy, expv1.MixedInstancesPolicy{})
+	for _, override := range mix.Overrides {
+		pool.InstanceType, pool.Overrides = cmp.Or(pool.InstanceType, override.InstanceType), append(pool.Overrides, override.InstanceType)
+	}
+	shares := ptr.Deref(mix.InstancesDistribution, expv1.InstancesDistribution{})
+	pool.OnDemandBase, pool.SpotPercentage = ptr.Deref(shares.OnDemandBaseCapacity, 0), 100-ptr.Deref(shares.OnDemandPercentageAboveBaseCapacity, 100)
+	if template := spec.AWSLaunchTemplate; template.SpotMarketOptions != nil || template.MarketType == infrav1.MarketTypeSpot {
+		pool.SpotPercentage = 100
 	}
 	return ScalingGroup{pool, *spec}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/drover/drover/pkg/cloud/intent"
 	"github.com/drover/drover/pkg/cloud/inventory"
+	"github.com/drover/drover/pkg/cloud/preflight"
 	"github.com/drover/drover/pkg/cloud/tags"
 	"github.com/drover/drover/pkg/converge"
 )
@@ -48,6 +49,7 @@ type Base struct {
 	Edited  bool
 	Journal *intent.Journal
 	View    *inventory.View
+	Checks  *preflight.Checks
 	// UserTags go on every resource.
 	UserTags tags.Wanted
 

@@ -57,6 +57,8 @@ func allowances(serviceID, operation string) []allowance {
 	case "autoscaling", "eks", "iam":
 		// AWS publishes no rates for these.
 		return own(20, 10)
+	case "servicequotas":
+		return own(5, 5)
 	case "ssm":
 		if isRead(operation) {
 			return own(40, 40)

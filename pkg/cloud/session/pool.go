@@ -21,6 +21,7 @@ import (
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+	"github.com/aws/aws-sdk-go-v2/service/servicequotas"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	ststypes "github.com/aws/aws-sdk-go-v2/service/sts/types"
@@ -50,6 +51,7 @@ type Session struct {
 	EKS            *eks.Client
 	IAM            *iam.Client
 	AutoScaling    *autoscaling.Client
+	Quotas         *servicequotas.Client
 
 	// sts only signs tokens.
 	sts *sts.Client
@@ -151,6 +153,9 @@ func (p *Pool) refresh(ctx context.Context, state *login, key string, identity I
 		IAM: iam.NewFromConfig(cfg, func(o *iam.Options) { point(&o.BaseEndpoint, iam.ServiceID) }),
 		AutoScaling: autoscaling.NewFromConfig(cfg, func(o *autoscaling.Options) {
 			point(&o.BaseEndpoint, autoscaling.ServiceID)
+		}),
+		Quotas: servicequotas.NewFromConfig(cfg, func(o *servicequotas.Options) {
+			point(&o.BaseEndpoint, servicequotas.ServiceID)
 		}),
 		EC2:   ec2.NewFromConfig(cfg, func(o *ec2.Options) { point(&o.BaseEndpoint, ec2.ServiceID) }),
 		ELB:   elb.NewFromConfig(cfg, func(o *elb.Options) { point(&o.BaseEndpoint, elb.ServiceID) }),

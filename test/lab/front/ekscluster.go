@@ -35,6 +35,10 @@ type eksCluster struct {
 	interfaces []string
 	updates    map[string]*eksUpdate
 	updating   bool
+	// upgraded is when the last upgrade ended, unless it has been rolled back.
+	upgraded time.Time
+	// insights is what EKS shows, and actual what its next refresh would find.
+	insights, actual []ekstypes.InsightSummary
 
 	groups        map[string]*nodeGroup
 	profiles      map[string]*ekstypes.FargateProfile
@@ -89,6 +93,8 @@ func createCluster(c *call, input *eks.CreateClusterInput) (*eks.CreateClusterOu
 		return nil, refusef(inUse, "Cluster already exists with name: %s", name)
 	case refused != nil:
 		return nil, refused
+	case len(r.clusters) >= r.quota("L-1194D53C"):
+		return nil, refusef("ResourceLimitExceededException", "The quota of clusters has been reached.")
 	case !eksName.MatchString(name):
 		return nil, refusef(invalidParameter, "The name is not valid.")
 	case len(distinct(zones)) < 2:

@@ -10,8 +10,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
-
-	"github.com/drover/drover/pkg/kubeversion"
 )
 
 // How long EKS takes.
@@ -83,17 +81,6 @@ func listUpdates(e *eksCluster, c *call, input *eks.ListUpdatesInput) (*eks.List
 	maps.DeleteFunc(updates, func(_ string, update *eksUpdate) bool { return update.part != c.updatedPart() })
 	ids, next := namesPage(c, updates, input.MaxResults, input.NextToken)
 	return &eks.ListUpdatesOutput{UpdateIds: ids, NextToken: next}, nil
-}
-
-func updateClusterVersion(e *eksCluster, c *call, input *eks.UpdateClusterVersionInput) (*eks.UpdateClusterVersionOutput, *refusal) {
-	version := aws.ToString(input.Version)
-	if refused := cmp.Or(e.checkIdle(), checkVersion(version)); refused != nil {
-		return nil, refused
-	}
-	if kubeversion.Of(version) != e.version()+1 {
-		return nil, refusef(invalidParameter, "Unsupported Kubernetes minor version update from %s to %s", *e.Version, version)
-	}
-	return &eks.UpdateClusterVersionOutput{Update: e.startUpdate(c, ekstypes.UpdateTypeVersionUpdate, versionUpdate, func() { e.Version = &version })}, nil
 }
 
 func associateEncryption(e *eksCluster, c *call, input *eks.AssociateEncryptionConfigInput) (*eks.AssociateEncryptionConfigOutput, *refusal) {

@@ -66,8 +66,9 @@ type region struct {
 	instances map[string]*Instance
 	balancers map[string]*balancer
 	targets   map[string][]string
-	quotas    map[string]int
-	pageSize  int
+	// quotas is by the action that creates a resource, and by the code that Service Quotas gives a limit.
+	quotas   map[string]int
+	pageSize int
 
 	// These are by name, but for the templates, by ID, and the tags, by ARN.
 	clusters      map[string]*eksCluster
@@ -77,6 +78,8 @@ type region struct {
 	awsPolicies   map[string][]string
 	hiddenUntil   map[string]time.Time
 	tokenLife     time.Duration
+	// lockstep makes EKS do as its API's text says, and refuse an upgrade while a node group is behind.
+	lockstep bool
 }
 
 // New returns a front.
@@ -85,7 +88,7 @@ func New(options Options) *Front {
 	f.log.out = options.CallLog
 	f.addBuiltInKeys()
 	f.perform = chain(f.forward, append([]rule{
-		validate, servePublicParameters, serveStandardRoles, attachAWSPolicies, page, replayTokens, keepNamesUnique, refuseIdleUpdates, enforceQuotas, lag,
+		validate, servePublicParameters, serveQuotas, serveStandardRoles, attachAWSPolicies, page, replayTokens, keepNamesUnique, refuseIdleUpdates, enforceQuotas, enforceVCPUs, lag,
 		enforceDependencies, takeTime, trackInstances, trackTemplates, trackBalancers, manageInterfaces,
 	}, mendMoto...)...)
 	f.serve = chain(f.perform, f.identify, f.record, f.injectFaults, f.serialise, f.authenticate, throttle, f.authorize, f.serveSTS, f.trackAccessKeys, serveNatively)

@@ -26,6 +26,14 @@ const (
 	eksAccount               = "602401143452"
 )
 
+// KubernetesVersions returns all for which there are images, oldest first.
+func KubernetesVersions() (versions []string) {
+	for minor := newestMinor - olderMinors; minor <= newestMinor; minor++ {
+		versions = append(versions, fmt.Sprintf("v1.%d.0", minor))
+	}
+	return versions
+}
+
 // ImageID returns the ID of the newest node image for a Kubernetes version and an EC2 architecture.
 func ImageID(version, architecture string) string { return idOf(nodeImage(version, 2), architecture) }
 
@@ -52,8 +60,8 @@ func Images() ([]byte, error) {
 		}
 	}
 	add(ubuntuImage, canonicalAccount, 1)
-	for minor := newestMinor - olderMinors; minor <= newestMinor; minor++ {
-		add(nodeImage(fmt.Sprintf("v1.%d.0", minor), 2), infrav1.DefaultImageLookupOrg, 2)
+	for _, version := range KubernetesVersions() {
+		add(nodeImage(version, 2), infrav1.DefaultImageLookupOrg, 2)
 	}
 	for image := range eksImages() {
 		add(image.name(), eksAccount, 2)

@@ -1,15 +1,73 @@
 package front
 
-import "slices"
+import (
+	"net/http"
+	"slices"
+	"strconv"
+)
 
 // rulesPerGroup is the one quota that starts at AWS's default. The others are unlimited until set.
 const rulesPerGroup = 60
 
-// SetQuota limits how many resources of the kind that an action creates a region may have.
-func (f *Front) SetQuota(account, region, createAction string, most int) {
+// SetQuota limits how many resources of the kind that an action creates a region may have. It also takes a code of Service
+// Quotas, which then shows the limit.
+func (f *Front) SetQuota(account, region, actionOrCode string, most int) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	f.regionAt(place{account, region}).quotas[createAction] = most
+	quotas := f.regionAt(place{account, region}).quotas
+	if quotas[actionOrCode] = most; quotaActions[actionOrCode] != "" {
+		quotas[quotaActions[actionOrCode]] = most
+	}
+}
+
+const (
+	quotasService = "servicequotas"
+	// VCPUQuota is that of standard on-demand instances.
+	VCPUQuota = "L-1216C47A"
+	roomy     = 1_000_000
+)
+
+var quotaActions = map[string]string{"L-F678F1CE": "CreateVpc", "L-0263D0A3": "AllocateAddress", "L-69A177A2": "CreateLoadBalancer", "L-E9E9831D": "CreateLoadBalancer"}
+
+func (r *region) quota(code string) int {
+	if most, set := r.quotas[code]; set {
+		return most
+	}
+	return roomy
+}
+
+// serveQuotas answers for Service Quotas, of which moto knows only some defaults.
+func serveQuotas(c *call, next handler) *reply {
+	if !c.is(quotasService, "GetServiceQuota", "GetAWSDefaultServiceQuota") {
+		return next(c)
+	}
+	type quota struct {
+		ServiceCode, QuotaCode string
+		Value                  int
+	}
+	return jsonReply(http.StatusOK, map[string]quota{"Quota": {c.text("ServiceCode"), c.text("QuotaCode"), c.region.quota(c.text("QuotaCode"))}})
+}
+
+func enforceVCPUs(c *call, next handler) *reply {
+	most := c.region.quota(VCPUQuota)
+	if most == roomy || !c.is(ec2Service, "RunInstances") || c.form.Has("InstanceMarketOptions.MarketType") {
+		return next(c)
+	}
+	size := func(instanceType string) int {
+		count, _ := strconv.Atoi(c.region.ask(ec2Service, "DescribeInstanceTypes", "InstanceType.1", instanceType).first("defaultVCpus")) // An unknown type is refused later.
+		return count
+	}
+	count, _ := strconv.Atoi(c.form.Get("MinCount")) // So is a bad count.
+	used := count * size(c.form.Get("InstanceType"))
+	for _, instance := range c.region.ask(ec2Service, "DescribeInstances").holders("instanceState") {
+		if state := instance.get("instanceState/name"); (state == "running" || state == "pending") && instance.get("instanceLifecycle") != "spot" {
+			used += size(instance.get("instanceType"))
+		}
+	}
+	if used > most {
+		return c.refuse("VcpuLimitExceeded", "The quota of %d vCPUs does not allow this launch.", most)
+	}
+	return next(c)
 }
 
 func enforceQuotas(c *call, next handler) *reply {

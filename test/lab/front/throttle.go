@@ -37,6 +37,8 @@ func limitOf(c *call) (string, limit) {
 		return c.service + " targets", limit{20, 4}
 	case c.isELB():
 		return c.service + " writes", limit{20, 3}
+	case c.service == quotasService:
+		return own, limit{5, 5}
 	case c.is("ssm", "PutParameter"):
 		return own, limit{3, 3}
 	default:

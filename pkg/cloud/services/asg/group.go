@@ -57,9 +57,26 @@ func (o *Own) named() owned.Named {
 	return owned.Named{Base: o.Base, Key: o.Key(scope.ScalingGroupKey), Subject: subjectOf(&o.Object)}
 }
 
+// Preflight returns the step that checks a new group before its bootstrap data is stored.
+func (o *Own) Preflight() converge.Resource {
+	return converge.Step{Name: scope.PreflightKey, Look: func(ctx context.Context) (converge.Finding, error) {
+		foreign, err := o.Find(ctx)
+		if err != nil || foreign || o.Seen != nil || slices.Contains(o.Journal.Doubts(), o.named().Key) {
+			return converge.Removal(nil), err
+		}
+		subnets, err := o.Subnets(ctx)
+		if err != nil {
+			return converge.Finding{}, err
+		}
+		launch := o.Launch(o.Pool.Size(), subnets)
+		launch.EveryZone = true
+		return ptr.Deref(o.Checks.Hold(ctx, o.named().Subject, launch.Check), converge.Removal(nil)), nil
+	}}
+}
+
 // Group returns the step that makes the group.
 func (o *Own) Group() converge.Resource {
-	var after []converge.Key
+	after := []converge.Key{scope.PreflightKey}
 	// A template that cannot be brought up to date must not stop an existing group from being scaled.
 	if o.Journal.Entry(o.named().Key).Phase != intent.Seen {
 		after = append(after, scope.LaunchTemplateKey)
@@ -116,8 +133,8 @@ func (o *Own) look(ctx context.Context) (converge.Finding, error) {
 	}
 	// No instance counts as outdated to any purpose until the group would launch a better one.
 	revisions, launched := o.Found.Revisions, versionOf(templateOf(*o.Seen))
-	if o.Found.Revision = ""; o.Found.TemplateID != "" && revisions[launched] == revisions[o.Found.TemplateVersion] && slices.Equal(overridesOf(o.Seen.MixedInstancesPolicy), o.overrides()) {
-		o.Found.Revision = fmt.Sprint(revisions[launched], o.overrides(), slices.Sorted(slices.Values(o.Seen.AvailabilityZones)))
+	if o.Found.Revision = ""; o.Found.TemplateID != "" && revisions[launched] == revisions[o.Found.TemplateVersion] && slices.Equal(overridesOf(o.Seen.MixedInstancesPolicy), o.Overrides) {
+		o.Found.Revision = fmt.Sprint(revisions[launched], o.Overrides, slices.Sorted(slices.Values(o.Seen.AvailabilityZones)))
 	}
 	return converge.Finding{State: converge.Usable, Owned: true}, nil
 }

@@ -96,6 +96,11 @@ func (o *Own) lookRefresh(ctx context.Context, roster scope.Roster) (converge.Fi
 		return progress, nil
 	}
 	spec := ptr.Deref(o.spec.RefreshPreferences, expv1.RefreshPreferences{})
+	surge := (live*max(aws.ToInt32(spec.MaxHealthyPercentage)-100, 0) + 99) / 100
+	launch := o.Launch(min(surge, outdated), strings.Split(aws.ToString(o.Seen.VPCZoneIdentifier), ","))
+	if held := o.Checks.Hold(ctx, "the instance refresh of pool "+o.Object, launch.Check); held != nil {
+		return *held, nil
+	}
 	progress.Converge = []converge.Change{{Verb: converge.Update, Subject: o.named().Subject, Field: "an instance refresh", Do: func(ctx context.Context) error {
 		_, err := o.api.StartInstanceRefresh(ctx, &autoscaling.StartInstanceRefreshInput{AutoScalingGroupName: &o.Object, Strategy: asgtypes.RefreshStrategyRolling, Preferences: &asgtypes.RefreshPreferences{
 			InstanceWarmup: spec.InstanceWarmup, MinHealthyPercentage: spec.MinHealthyPercentage, MaxHealthyPercentage: spec.MaxHealthyPercentage,

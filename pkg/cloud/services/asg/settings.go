@@ -28,7 +28,7 @@ func seconds(spec metav1.Duration) *int32 {
 
 // settingsOf returns what the spec asks of the group, apart from its size. It leaves the template out while that is not known.
 func (o *Own) settingsOf(ctx context.Context) (*autoscaling.UpdateAutoScalingGroupInput, error) {
-	subnets, err := o.subnets(ctx)
+	subnets, err := o.Subnets(ctx)
 	input := &autoscaling.UpdateAutoScalingGroupInput{
 		AutoScalingGroupName: &o.Object, VPCZoneIdentifier: aws.String(strings.Join(subnets, ",")), CapacityRebalance: &o.spec.CapacityRebalance,
 		DefaultCooldown: seconds(o.spec.DefaultCoolDown), DefaultInstanceWarmup: seconds(o.spec.DefaultInstanceWarmup), NewInstancesProtectedFromScaleIn: aws.Bool(o.Graceful()),
@@ -54,7 +54,8 @@ func (o *Own) settingsOf(ctx context.Context) (*autoscaling.UpdateAutoScalingGro
 	return input, err
 }
 
-func (o *Own) subnets(ctx context.Context) (ids []string, _ error) {
+// Subnets returns those that the spec asks for.
+func (o *Own) Subnets(ctx context.Context) (ids []string, _ error) {
 	for i, reference := range o.spec.Subnets {
 		if id := aws.ToString(reference.ID); id != "" {
 			ids = append(ids, id)
@@ -118,19 +119,12 @@ func overridesOf(policy *asgtypes.MixedInstancesPolicy) (types []string) {
 	return types
 }
 
-func (o *Own) overrides() (types []string) {
-	for _, override := range ptr.Deref(o.spec.MixedInstancesPolicy, expv1.MixedInstancesPolicy{}).Overrides {
-		types = append(types, override.InstanceType)
-	}
-	return types
-}
-
 // isBehind reports whether an instance differs from what the group would launch in its place.
 func (o *Own) isBehind(group asgtypes.AutoScalingGroup, instance asgtypes.Instance) bool {
 	if o.KeepOutdated || o.Found.TemplateID == "" {
 		return false
 	}
-	types := o.overrides()
+	types := o.Overrides
 	if len(types) == 0 {
 		types = []string{o.Template.InstanceType}
 	}

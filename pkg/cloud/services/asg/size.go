@@ -1,6 +1,7 @@
 package asg
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -68,12 +69,20 @@ func (o *Own) lookSize(ctx context.Context) (converge.Finding, error) {
 	if err != nil {
 		return converge.Finding{}, err
 	}
-	settings, size := o.update(subject, group, wanted), o.update("the size of "+subject, group, o.wantedSize(group))
+	sized, has := o.wantedSize(group), max(aws.ToInt32(group.DesiredCapacity), owned.Live(group))
+	var held *converge.Finding
+	// A higher minimum adds instances too.
+	if more := max(aws.ToInt32(sized.DesiredCapacity), aws.ToInt32(sized.MinSize)) - has; more > 0 {
+		if held = o.HoldGrowth(ctx, more, strings.Split(*wanted.VPCZoneIdentifier, ",")); held != nil {
+			sized = &autoscaling.UpdateAutoScalingGroupInput{}
+		}
+	}
+	settings, size := o.update(subject, group, wanted), o.update("the size of "+subject, group, sized)
 	o.Found.TemplateInUse, o.Found.Resizing = o.Found.TemplateID != "" && versionOf(templateOf(group)) == o.Found.TemplateVersion, len(size) > 0
 	// Instances are protected before the size can fall, and stay so for as long as the group asks it of new ones.
 	finding := converge.Finding{State: converge.Incomplete, Owned: true}
 	if len(settings)+len(size) == 0 {
-		finding = ptr.Deref(o.Unbounded(), converge.Finding{State: converge.Usable, Owned: true})
+		finding = ptr.Deref(cmp.Or(held, o.Unbounded()), converge.Finding{State: converge.Usable, Owned: true})
 	}
 	finding.Converge = slices.Concat(o.protectionChanges(group), settings, size)
 	return finding, nil

@@ -13,6 +13,7 @@ import (
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/intent"
+	"github.com/drover/drover/pkg/cloud/preflight"
 	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/cloud/tags"
 	"github.com/drover/drover/pkg/converge"
@@ -38,6 +39,18 @@ func NewBastion(bastion scope.Bastion, api API) *Bastion {
 // Resource returns the bastion, or its removal.
 func (b *Bastion) Resource() converge.Resource {
 	return converge.Step{Name: scope.BastionKey, After: []converge.Key{scope.SubnetsKey, scope.SecurityGroupsKey, scope.PublicRoutesKey}, Look: b.look}
+}
+
+// Demands returns the checks of what the bastion takes from the account.
+func (b *Bastion) Demands() []preflight.Check {
+	if !b.Spec.Enabled {
+		return nil
+	}
+	return []preflight.Check{b.launch().Check}
+}
+
+func (b *Bastion) launch(subnets ...string) preflight.Launch {
+	return preflight.Launch{Types: []string{b.Spec.InstanceType}, Count: 1, OnDemand: 1, Image: b.Spec.AMI, Subnets: subnets}
 }
 
 func (b *Bastion) name() string { return b.Owner.Cluster + "-bastion" }
@@ -112,6 +125,9 @@ func (b *Bastion) absent(ctx context.Context) (converge.Finding, error) {
 		i := slices.IndexFunc(b.Found.Subnets, func(subnet infrav1.SubnetStatus) bool { return subnet.IsPublic })
 		if i < 0 {
 			return converge.Failure(infrav1.InvalidConfigurationReason, "the bastion needs a public subnet, and spec.network.subnets has none. Add one, or disable the bastion"), nil
+		}
+		if held := b.Checks.Hold(ctx, "the bastion", b.launch(b.Found.Subnets[i].ResourceID).Check); held != nil {
+			return *held, nil
 		}
 		image, err := b.image(ctx)
 		if err != nil {

@@ -14,6 +14,8 @@ import (
 	"github.com/drover/drover/pkg/cloud/awserr"
 	"github.com/drover/drover/pkg/cloud/intent"
 	"github.com/drover/drover/pkg/cloud/inventory"
+	"github.com/drover/drover/pkg/cloud/preflight"
+	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/converge"
 )
 
@@ -29,6 +31,37 @@ func optional[T comparable](value T) *T {
 		return nil
 	}
 	return &value
+}
+
+// Preflight returns the step that checks a launch before its bootstrap data is stored.
+func (m *Machine) Preflight() converge.Resource {
+	return converge.Step{Name: scope.PreflightKey, Look: func(ctx context.Context) (converge.Finding, error) {
+		// A launch whose reply was lost has to be repeated as it was.
+		if converge.Deleting(ctx) || m.KnownInstanceID() != "" || m.Journal.Replay(m.Key()) != nil {
+			return converge.Removal(nil), nil
+		}
+		if instances, err := m.find(ctx); err != nil || len(instances) > 0 {
+			return converge.Removal(nil), err
+		}
+		params, err := m.launchParams(ctx)
+		if err != nil {
+			return converge.Finding{}, err
+		}
+		spec := m.Spec
+		launch := preflight.Launch{Types: []string{spec.InstanceType}, Count: 1, Image: aws.ToString(spec.AMI.ID)}
+		if spec.IsSpot() {
+			launch.Spot = 1
+		} else if spec.CapacityReservationID == nil && spec.Tenancy != "host" {
+			launch.OnDemand = 1
+		}
+		if subnet := params[subnetParam]; subnet != "" {
+			launch.Subnets = []string{subnet}
+		}
+		if held := m.Checks.Hold(ctx, "the launch of "+m.Name, launch.Check); held != nil {
+			return *held, nil
+		}
+		return converge.Removal(nil), nil
+	}}
 }
 
 func (m *Machine) launchInput(ctx context.Context) (intent.Params, *ec2.RunInstancesInput, error) {

@@ -17,6 +17,7 @@ import (
 	expv1 "github.com/drover/drover/exp/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/converge"
+	"github.com/drover/drover/pkg/kubeversion"
 )
 
 // wantedData returns what the template should hold, and the description of such a version.
@@ -85,19 +86,26 @@ func (t *Template) stockRootDevice() string {
 	return "/dev/xvda"
 }
 
+func (t *Template) query(version string) imageQuery {
+	spec := t.Template
+	return imageQuery{
+		Base: t.Base, ami: spec.AMI, lookup: scope.InheritLookup(spec.ImageLookup, t.Lookup), data: t.BootstrapData, version: version,
+		instanceType: cmp.Or(spec.InstanceType, t.InstanceType), gpu: t.Stock != nil && (t.Stock.Type == expv1.AL2x86GPU || t.Stock.Type == expv1.AL2023x86NVIDIA),
+	}
+}
+
 // image returns "" where EKS is to choose. A version's description records the lookup that found its
 // image, which is then kept: a newer one would replace every node of every pool on the day that it appears.
 func (t *Template) image(ctx context.Context, versions []ec2types.LaunchTemplateVersion) (id, description string, _ error) {
-	spec := t.Template
-	query := imageQuery{
-		Base: t.Base, ami: spec.AMI, lookup: scope.InheritLookup(spec.ImageLookup, t.Lookup), data: t.BootstrapData,
-		version: cmp.Or(t.Version, t.runningVersion(versions)), instanceType: cmp.Or(spec.InstanceType, t.InstanceType),
-	}
 	if t.Stock != nil {
 		if custom, err := t.replacesStock(); !custom {
 			return "", madeByDrover, err
 		}
-		query.gpu = t.Stock.Type == expv1.AL2x86GPU || t.Stock.Type == expv1.AL2023x86NVIDIA
+	}
+	query := t.query(cmp.Or(t.Version, t.runningVersion(versions)))
+	// Nothing says what an image that is named by its ID runs, unless the MachinePool does.
+	if t.Version != "" || t.Template.AMI.ID == nil {
+		t.Found.ImageVersion = kubeversion.Of(query.version)
 	}
 	question, search, err := query.plan(ctx)
 	if err != nil {

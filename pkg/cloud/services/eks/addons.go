@@ -81,8 +81,11 @@ func (c *ControlPlane) lookAddon(ctx context.Context, spec eksv1.Addon, managed 
 	if err := errors.Join(addonErr, err); err != nil {
 		return converge.Finding{}, err
 	}
-	wantedTags := c.writer.wantedTags(key, spec.Name, tags.Set{preserveKey: strconv.FormatBool(spec.PreserveOnDelete)})
-	switch {
+	version, chosen, waiting, err := c.addonVersion(ctx, spec, addon, busy)
+	wantedTags := c.writer.wantedTags(key, spec.Name, chosen, tags.Set{preserveKey: strconv.FormatBool(spec.PreserveOnDelete)})
+	switch spec.Version = version; {
+	case err != nil || waiting != nil:
+		return ptr.Deref(waiting, converge.Finding{}), err
 	case addon == nil && busy:
 		return updating("%s waits for an update of the cluster", subject), nil
 	case addon == nil:

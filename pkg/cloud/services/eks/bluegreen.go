@@ -36,7 +36,7 @@ func (g *NodeGroup) lookSuccessor(ctx context.Context, set groupSet) (converge.F
 	// A successor that is slow to come must not keep the pool short of nodes.
 	if err == nil && g.Found.Shortfall > 0 && !g.Autoscaled && g.RevisionAge() > time.Minute && unusable(newest, "") == nil {
 		var growth update
-		growth, err = g.scalingUpdate(ctx, newest, nil)
+		growth, _, err = g.scalingUpdate(ctx, newest, nil)
 		finding.Converge = append(finding.Converge, g.updater(newest).finding(newest.Status == ekstypes.NodegroupStatusUpdating, differences(growth)).Converge...)
 	}
 	return finding, err
@@ -67,6 +67,10 @@ func (g *NodeGroup) OldGroups() converge.Resource {
 			return result, nil
 		}
 		set, err := g.follow(ctx)
+		// This may be the first look to show that the last old group has gone.
+		if err == nil && set.main != nil && g.Found.Behind {
+			g.noteProgress(set)
+		}
 		for i, group := range set.all {
 			// The old groups stay as they are until their successor is there.
 			if err != nil || !converge.Deleting(ctx) && (set.main == &set.all[i] || !set.current) {

@@ -14,8 +14,10 @@ import (
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/intent"
 	"github.com/drover/drover/pkg/cloud/owned"
+	"github.com/drover/drover/pkg/cloud/preflight"
 	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/converge"
+	"github.com/drover/drover/pkg/kubeversion"
 )
 
 // The keys, and kinds of key, of a control plane's resources besides the cluster.
@@ -32,6 +34,8 @@ type ControlPlane struct {
 	scope.ControlPlane
 	writer writer
 	name   string
+	// heading is the control plane's next version once the checks have passed, and otherwise zero.
+	heading kubeversion.Minor
 }
 
 // NewControlPlane returns the service for one pass.
@@ -39,11 +43,19 @@ func NewControlPlane(controlPlane scope.ControlPlane, api API) *ControlPlane {
 	return &ControlPlane{ControlPlane: controlPlane, writer: writer{controlPlane.Base, api}, name: controlPlane.KubernetesName()}
 }
 
-// Resources returns the cluster and its parts.
-func (c *ControlPlane) Resources() []converge.Resource {
+// Resources returns the cluster and its parts. The given step runs before the upgrade is looked at.
+func (c *ControlPlane) Resources(fargatePods converge.Resource) []converge.Resource {
 	cluster := converge.Step{Name: scope.EKSClusterKey, After: []converge.Key{scope.SubnetsKey, scope.SecurityGroupsKey, scope.RoleKey}, Look: c.look}
-	return slices.Concat([]converge.Resource{cluster, c.settings()}, c.identityProvider(), c.accessEntries(), c.podIdentities(), c.addons())
+	return slices.Concat([]converge.Resource{cluster, fargatePods, c.settings()}, c.identityProvider(), c.accessEntries(), c.podIdentities(), c.addons())
 }
+
+// Demands returns the checks of what the cluster takes from the account.
+func (c *ControlPlane) Demands() []preflight.Check {
+	return []preflight.Check{preflight.EKSClusters.Claim(c.name, 1, "", c.View.UsedEKSClusters), c.offered(c.wantedVersion())}
+}
+
+// How many free addresses EKS wants in each of the control plane's subnets.
+const addressesToCreate, addressesToUpgrade = 6, 5
 
 // part returns a step for something inside the cluster.
 func part(key converge.Key, look func(context.Context) (converge.Finding, error)) converge.Resource {
@@ -97,6 +109,7 @@ func clusterIssues(cluster ekstypes.Cluster) string {
 
 func (c *ControlPlane) report(cluster ekstypes.Cluster) {
 	c.Found.Cluster = eksv1.EKSCluster{Name: c.name, Endpoint: aws.ToString(cluster.Endpoint), CertificateAuthority: aws.ToString(cluster.CertificateAuthority.Data)}
+	c.Found.Shown = kubeversion.Of(aws.ToString(cluster.Version))
 	if network := cluster.KubernetesNetworkConfig; network != nil {
 		c.Found.Cluster.ServiceCIDR = aws.ToString(network.ServiceIpv4Cidr)
 	}
@@ -113,6 +126,11 @@ func (c *ControlPlane) absent(ctx context.Context) (converge.Finding, error) {
 	subnets, _, err := c.subnets(ctx)
 	if err != nil {
 		return converge.Finding{}, err
+	}
+	if !c.Network.VPC.Managed && c.Journal.Entry(named.Key).Phase != intent.Open {
+		if held := c.Checks.Hold(ctx, named.Subject, preflight.AddressesInEach(subnets, addressesToCreate)); held != nil {
+			return *held, nil
+		}
 	}
 	return named.Absent(nil, func(ctx context.Context, token string) (string, error) {
 		reply, err := c.writer.api.CreateCluster(ctx, c.createInput(token, subnets))

@@ -13,6 +13,7 @@ import (
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/owned"
+	"github.com/drover/drover/pkg/cloud/preflight"
 	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/cloud/tags"
 	"github.com/drover/drover/pkg/converge"
@@ -98,6 +99,9 @@ func (f fargate) absent(ctx context.Context) (converge.Finding, error) {
 	all, err := f.View.FargateProfiles(ctx, f.EKSName)
 	if waiting := turn(f.Name, all); err != nil || waiting != nil {
 		return ptr.Deref(waiting, converge.Finding{}), err
+	}
+	if held := f.Checks.Hold(ctx, f.named().Subject, preflight.FargateProfiles.Claim(f.Name, 1, "cluster "+f.EKSName, f.View.UsedFargateProfiles(f.EKSName))); held != nil {
+		return *held, nil
 	}
 	input := &eks.CreateFargateProfileInput{ClusterName: &f.EKSName, FargateProfileName: &f.Name, PodExecutionRoleArn: f.Role.ARN, Subnets: subnets, Tags: f.wantedTags().Set}
 	for _, selector := range f.Spec.Selectors {

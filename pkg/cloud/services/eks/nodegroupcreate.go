@@ -17,7 +17,9 @@ import (
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	expv1 "github.com/drover/drover/exp/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/awserr"
+	"github.com/drover/drover/pkg/cloud/intent"
 	"github.com/drover/drover/pkg/cloud/owned"
+	"github.com/drover/drover/pkg/cloud/preflight"
 	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/cloud/tags"
 	"github.com/drover/drover/pkg/converge"
@@ -84,7 +86,7 @@ func (g *NodeGroup) obstacle() *converge.Finding {
 func (g *NodeGroup) create(ctx context.Context, suffix string, size int32) (converge.Finding, error) {
 	name, named := owned.NodeGroupOf(g.NodeGroup, suffix)
 	other, otherErr := g.View.NodeGroup(ctx, g.EKSName, name)
-	subnets, err := g.subnets(ctx)
+	subnets, err := g.Subnets(ctx)
 	switch err = cmp.Or(otherErr, err); {
 	case err != nil:
 		return converge.Finding{}, err
@@ -97,6 +99,13 @@ func (g *NodeGroup) create(ctx context.Context, suffix string, size int32) (conv
 		return *g.obstacle(), nil
 	case len(subnets) == 0:
 		return converge.Failure(infrav1.InvalidConfigurationReason, "none of the cluster's subnets is in the pool's zones and of its type. Correct availabilityZones, or set subnetIDs"), nil
+	}
+	launch := g.Launch(size, subnets)
+	if launch.EveryZone = true; g.Journal.Entry(named.Key).Phase != intent.Open {
+		room := preflight.NodeGroups.Claim(name, 1, "cluster "+g.EKSName, g.View.UsedNodeGroups(g.EKSName))
+		if held := g.Checks.Hold(ctx, named.Subject, launch.Check, room, preflight.GroupSize(0, size)); held != nil {
+			return *held, nil
+		}
 	}
 	version := cmp.Or(kubeversion.Of(g.Version), g.ClusterVersion)
 	input := g.createInput(version, size)
@@ -154,7 +163,8 @@ func (g *NodeGroup) around(size int32) *ekstypes.NodegroupScalingConfig {
 	return &ekstypes.NodegroupScalingConfig{MinSize: aws.Int32(min(g.Least, size)), MaxSize: aws.Int32(max(g.Most, size)), DesiredSize: &size}
 }
 
-func (g *NodeGroup) subnets(ctx context.Context) ([]string, error) {
+// Subnets returns those of a new group.
+func (g *NodeGroup) Subnets(ctx context.Context) ([]string, error) {
 	if len(g.Spec.SubnetIDs) > 0 {
 		return g.Spec.SubnetIDs, nil
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/converge"
 
 	"github.com/drover/drover/pkg/cloud/owned"
 
@@ -15,7 +16,10 @@ import (
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 	"k8s.io/utils/ptr"
 
+	asgtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+
 	expv1 "github.com/drover/drover/exp/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/preflight"
 	"github.com/drover/drover/pkg/cloud/tags"
 )
 
@@ -29,20 +33,33 @@ func (g *NodeGroup) configUpdate(group ekstypes.Nodegroup, field, from, to strin
 	}}
 }
 
-func (g *NodeGroup) scalingUpdate(ctx context.Context, group ekstypes.Nodegroup, orders *scope.Orders) (update, error) {
+// scalingUpdate returns the update of a group's size, or the finding that holds its growth back.
+func (g *NodeGroup) scalingUpdate(ctx context.Context, group ekstypes.Nodegroup, orders *scope.Orders) (update, *converge.Finding, error) {
+	scaling, err := g.scalingGroup(ctx, group)
+	if err != nil {
+		return update{}, nil, err
+	}
+	from, to, wanted := g.wantedScaling(group, scaling, orders)
+	has := max(ptr.Deref(scaling.DesiredCapacity, aws.ToInt32(group.ScalingConfig.DesiredSize)), owned.Live(scaling))
+	if field, _ := g.updater(group).running(); field == "" && from != to && aws.ToInt32(wanted.DesiredSize) > has {
+		if held := g.HoldGrowth(ctx, *wanted.DesiredSize-has, group.Subnets, preflight.GroupSize(has, *wanted.DesiredSize)); held != nil {
+			return update{}, held, nil
+		}
+	}
+	return g.configUpdate(group, sizeField, from, to, eks.UpdateNodegroupConfigInput{ScalingConfig: wanted}), nil, nil
+}
+
+// wantedScaling returns what to ask of EKS, and describes it and what it replaces. The two are equal if nothing is to change.
+func (g *NodeGroup) wantedScaling(group ekstypes.Nodegroup, scaling asgtypes.AutoScalingGroup, orders *scope.Orders) (from, to string, _ *ekstypes.NodegroupScalingConfig) {
 	current := group.ScalingConfig
 	hasLeast, hasMost, hasSize := aws.ToInt32(current.MinSize), aws.ToInt32(current.MaxSize), aws.ToInt32(current.DesiredSize)
 	// An autoscaler sets the Auto Scaling group's size, and so does the termination of an instance. EKS hears of it late.
-	scaling, err := g.scalingGroup(ctx, group)
-	if err != nil {
-		return update{}, err
-	}
 	live := ptr.Deref(scaling.DesiredCapacity, hasSize)
 	if !g.Autoscaled {
 		wanted := g.around(g.Size())
 		if g.Graceful() {
 			if scaling.DesiredCapacity == nil {
-				return update{}, nil
+				return "", "", nil
 			}
 			// These instances are not protected. If a launch lands before a lower size does, AWS picks one to end.
 			size := g.GracefulSize(orders, owned.Live(scaling), live)
@@ -56,8 +73,7 @@ func (g *NodeGroup) scalingUpdate(ctx context.Context, group ekstypes.Nodegroup,
 			}
 		}
 		const format = "%d (%d to %d)"
-		return g.configUpdate(group, sizeField, fmt.Sprintf(format, hasSize, hasLeast, hasMost), fmt.Sprintf(format, *wanted.DesiredSize, *wanted.MinSize, *wanted.MaxSize),
-			eks.UpdateNodegroupConfigInput{ScalingConfig: wanted}), nil
+		return fmt.Sprintf(format, hasSize, hasLeast, hasMost), fmt.Sprintf(format, *wanted.DesiredSize, *wanted.MinSize, *wanted.MaxSize), wanted
 	}
 	bounds := ptr.Deref(g.Spec.Scaling, expv1.Scaling{})
 	least := ptr.Deref(bounds.MinSize, min(hasLeast, ptr.Deref(bounds.MaxSize, hasLeast)))
@@ -70,16 +86,16 @@ func (g *NodeGroup) scalingUpdate(ctx context.Context, group ekstypes.Nodegroup,
 	if orders != nil && !orders.CutOver && owned.Live(scaling)+orders.Grow > live {
 		size := owned.Live(scaling) + orders.Grow
 		wanted := &ekstypes.NodegroupScalingConfig{MinSize: aws.Int32(min(least, size)), MaxSize: aws.Int32(max(most, size)), DesiredSize: &size}
-		return g.configUpdate(group, sizeField, fmt.Sprint(live), fmt.Sprint(size), eks.UpdateNodegroupConfigInput{ScalingConfig: wanted}), nil
+		return fmt.Sprint(live), fmt.Sprint(size), wanted
 	}
 	if least == hasLeast && most == hasMost {
-		return update{}, nil
+		return "", "", nil
 	}
 	wanted := &ekstypes.NodegroupScalingConfig{MinSize: &least, MaxSize: &most}
 	if min(live, hasSize) < least || max(live, hasSize) > most {
 		wanted.DesiredSize = aws.Int32(min(max(live, least), most))
 	}
-	return g.configUpdate(group, sizeField, fmt.Sprintf("(%d to %d)", hasLeast, hasMost), fmt.Sprintf("(%d to %d)", least, most), eks.UpdateNodegroupConfigInput{ScalingConfig: wanted}), nil
+	return fmt.Sprintf("(%d to %d)", hasLeast, hasMost), fmt.Sprintf("(%d to %d)", least, most), wanted
 }
 
 func (g *NodeGroup) labelUpdate(group ekstypes.Nodegroup) update {

@@ -3,6 +3,7 @@ package eks
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -44,6 +45,22 @@ func (g *NodeGroup) updater(group ekstypes.Nodegroup) updater {
 	return updater{Base: g.Base, key: settingsKey(group), subject: subjectOf(group), target: eks.DescribeUpdateInput{Name: &g.EKSName, NodegroupName: group.NodegroupName}}
 }
 
+// noteProgress needs a main group.
+func (g *NodeGroup) noteProgress(set groupSet) {
+	group := *set.main
+	field, _ := g.updater(group).running()
+	g.Found.Replacing, g.Found.Version = field == rolloutField, 0
+	if oldest := set.all[0]; !g.Found.Replacing && oldest.AmiType != ekstypes.AMITypesCustom {
+		g.Found.Version = kubeversion.Of(aws.ToString(oldest.Version))
+	}
+	if group.AmiType != ekstypes.AMITypesCustom {
+		g.Found.Launching = kubeversion.Of(aws.ToString(group.Version))
+	}
+	if g.Found.Behind = !set.current || len(set.all) > 1 || g.Found.Replacing; !g.Found.Behind {
+		g.CaughtUp()
+	}
+}
+
 func (g *NodeGroup) lookSettings(ctx context.Context) (converge.Finding, error) {
 	set, err := g.follow(ctx)
 	if err != nil || set.main == nil || set.main.ScalingConfig == nil {
@@ -51,13 +68,7 @@ func (g *NodeGroup) lookSettings(ctx context.Context) (converge.Finding, error) 
 	}
 	group, updates := *set.main, g.updater(*set.main)
 	field, _ := updates.running()
-	g.Found.Replacing, g.Found.Version = field == rolloutField, 0
-	if oldest := set.all[0]; !g.Found.Replacing && oldest.AmiType != ekstypes.AMITypesCustom {
-		g.Found.Version = kubeversion.Of(aws.ToString(oldest.Version))
-	}
-	if g.Found.Behind = !set.current || len(set.all) > 1 || g.Found.Replacing; !g.Found.Behind {
-		g.CaughtUp()
-	}
+	g.noteProgress(set)
 	rollout, hindrance := g.nativeRollout(set)
 	if g.Graceful() && !set.current && hindrance == nil {
 		return g.lookSuccessor(ctx, set)
@@ -65,18 +76,34 @@ func (g *NodeGroup) lookSettings(ctx context.Context) (converge.Finding, error) 
 	if finding := unusable(group, map[bool]string{true: "The old nodes stay. Correct or undo the edit", false: recreate}[len(set.all) > 1]); finding != nil {
 		return *finding, nil
 	}
-	scaling, err := g.scalingUpdate(ctx, group, g.Found.Orders)
+	scaling, held, err := g.scalingUpdate(ctx, group, g.Found.Orders)
 	if err != nil {
 		return converge.Finding{}, err
+	}
+	if rollout.from != rollout.to && field == "" && group.Status != ekstypes.NodegroupStatusUpdating {
+		if hindrance = g.Checks.Hold(ctx, "the update of "+updates.subject, g.Launch(g.nativeSurge(group), group.Subnets).Check); hindrance != nil {
+			rollout = update{}
+		}
 	}
 	finding := updates.finding(group.Status == ekstypes.NodegroupStatusUpdating, differences(scaling, g.labelUpdate(group), g.taintUpdate(group, g.taints()), g.optionUpdate(group), rollout))
 	finding.Converge = append(finding.Converge, g.writer.tagChanges(updates.subject, group.NodegroupArn, group.Tags, g.wantedTags(keyOfGroup(group), aws.ToString(group.NodegroupName)))...)
 	g.Found.Resizing = field == sizeField || scaling.from != scaling.to && finding.State != converge.Failed
-	if hindrance = cmp.Or(hindrance, g.Unbounded()); finding.State == converge.Usable && hindrance != nil {
+	if hindrance = cmp.Or(held, hindrance, g.Unbounded()); finding.State == converge.Usable && hindrance != nil {
 		hindrance.Converge = finding.Converge
 		return *hindrance, nil
 	}
 	return finding, nil
+}
+
+// nativeSurge returns how many nodes EKS adds for an update: two for each zone, or as many as may be unavailable.
+func (g *NodeGroup) nativeSurge(group ekstypes.Nodegroup) int32 {
+	size, pace, zones := aws.ToInt32(group.ScalingConfig.DesiredSize), g.updateConfig(), map[string]bool{}
+	for _, subnet := range g.Network.Subnets {
+		if slices.Contains(group.Subnets, subnet.ResourceID) {
+			zones[subnet.AvailabilityZone] = true
+		}
+	}
+	return min(size, max(2*int32(max(len(zones), 1)), aws.ToInt32(pace.MaxUnavailable), size*aws.ToInt32(pace.MaxUnavailablePercentage)/100))
 }
 
 // nativeRollout returns the update with which EKS replaces the nodes, or what stands in its way.

@@ -66,12 +66,16 @@ func (c *ControlPlane) settings() converge.Resource {
 		if err := errors.Join(subnetsErr, err); err != nil {
 			return converge.Finding{}, err
 		}
+		version, waiting, err := c.lookUpgrade(ctx, *cluster, busy)
+		if err != nil {
+			return converge.Finding{}, err
+		}
 		wanted := slices.DeleteFunc(c.optionalUpdates(*cluster), func(u update) bool { return !slices.Contains(managed, u.field) })
 		finding := updates.finding(busy, differences(slices.Concat(
-			[]update{c.endpointUpdate(*cluster), c.accessUpdate(*cluster), subnets, c.encryptionUpdate(*cluster)}, wanted, []update{c.versionUpdate()},
+			[]update{c.endpointUpdate(*cluster), c.accessUpdate(*cluster), subnets, c.encryptionUpdate(*cluster)}, wanted, []update{version},
 		)...))
 		if finding.State == converge.Usable {
-			return c.contradiction(*cluster), nil
+			return ptr.Deref(waiting, c.contradiction(*cluster)), nil
 		}
 		return finding, nil
 	})
@@ -82,7 +86,7 @@ func (c *ControlPlane) contradiction(cluster ekstypes.Cluster) converge.Finding 
 	subject, key, wantedKey := c.named().Subject, keyOf(cluster.EncryptionConfig), keyOf(c.encryption())
 	switch issues := clusterIssues(cluster); {
 	case c.wantedVersion() != 0 && c.wantedVersion() < c.Found.Version:
-		return converge.Failure(infrav1.InvalidConfigurationReason, "%s runs %s, to which EKS or someone else has upgraded it. Raise spec.version to that", subject, c.Found.Version)
+		return converge.Failure(infrav1.InvalidConfigurationReason, "%s has been upgraded to %s, which is beyond its spec. Raise spec.version to that, or ask for a rollback in spec.upgrade", subject, c.Found.Version)
 	// EKS reports the key behind an alias, and an alias may have moved on since.
 	case wantedKey != "" && wantedKey != key && !strings.Contains(wantedKey, "alias/"):
 		return converge.Failure(infrav1.InvalidConfigurationReason, "%s is encrypted under %s, and EKS cannot change that. Correct spec.encryptionConfig", subject, key)
@@ -90,16 +94,6 @@ func (c *ControlPlane) contradiction(cluster ekstypes.Cluster) converge.Finding 
 		return converge.Failure(infrav1.UnhealthyReason, "%s is not healthy%s. Repair what EKS names", subject, issues)
 	}
 	return converge.Finding{State: converge.Usable, Owned: true}
-}
-
-// versionUpdate takes one step, which is all that EKS allows.
-func (c *ControlPlane) versionUpdate() update {
-	current := c.Found.Version
-	next := min(max(c.wantedVersion(), current), current+1).String()
-	return update{versionField, current.String(), next, func(ctx context.Context, token *string) (*ekstypes.Update, error) {
-		reply, err := c.writer.api.UpdateClusterVersion(ctx, &eks.UpdateClusterVersionInput{Name: &c.name, Version: &next, ClientRequestToken: token})
-		return cmp.Or(reply, &eks.UpdateClusterVersionOutput{}).Update, err
-	}}
 }
 
 // configUpdate returns an update of one kind of setting. EKS takes no two in one call.

@@ -29,7 +29,7 @@ func (s *Service) lookClassic(ctx context.Context) (converge.Finding, error) {
 		return converge.Finding{}, err
 	}
 	if lb == nil {
-		return s.absent(s.classicSubject(), s.createClassic)
+		return s.absent(ctx, s.classicSubject(), s.createClassic)
 	}
 	set, refusal, err := s.claim(ctx, s.classicSubject(), s.Name, aws.ToString(lb.DNSName), aws.ToString(lb.VPCId))
 	if err != nil || refusal != nil {

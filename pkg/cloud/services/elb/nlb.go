@@ -39,7 +39,7 @@ func (s *Service) lookNetwork(ctx context.Context) (converge.Finding, error) {
 	}
 	subject := s.networkSubject()
 	if lb == nil {
-		return s.absent(subject, s.createNetwork)
+		return s.absent(ctx, subject, s.createNetwork)
 	}
 	arn := aws.ToString(lb.LoadBalancerArn)
 	set, refusal, err := s.claim(ctx, subject, arn, aws.ToString(lb.DNSName), aws.ToString(lb.VpcId))

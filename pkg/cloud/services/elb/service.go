@@ -10,6 +10,7 @@ import (
 	"github.com/drover/drover/pkg/cloud/awserr"
 	"github.com/drover/drover/pkg/cloud/intent"
 	"github.com/drover/drover/pkg/cloud/owned"
+	"github.com/drover/drover/pkg/cloud/preflight"
 	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/cloud/tags"
 	"github.com/drover/drover/pkg/converge"
@@ -62,6 +63,17 @@ func (s *Service) Resources() []converge.Resource {
 	}
 }
 
+// Demands returns the checks of what the load balancer takes from the account.
+func (s *Service) Demands() []preflight.Check {
+	switch {
+	case s.Spec.LoadBalancerType == infrav1.LoadBalancerTypeDisabled:
+		return nil
+	case s.Spec.LoadBalancerType.IsClassic():
+		return []preflight.Check{preflight.ClassicBalancers.Claim(s.Name, 1, "", s.View.UsedClassicBalancers)}
+	}
+	return []preflight.Check{preflight.NetworkBalancers.Claim(s.Name, 1, "", s.View.UsedNetworkBalancers)}
+}
+
 func (s *Service) lookDisabled(context.Context) (converge.Finding, error) {
 	if s.Endpoint == "" {
 		return converge.Waiting("the load balancer is disabled, so spec.controlPlaneEndpoint must be set by you or by the control plane"), nil
@@ -92,7 +104,7 @@ func (s *Service) Teardown() []converge.Resource {
 func (s *Service) wantedTags() tags.Wanted { return s.Tags(balancerKey, s.Name, role) }
 
 // absent returns the finding for a load balancer that no listing shows. The call returns its DNS name.
-func (s *Service) absent(subject string, create func(ctx context.Context, subnets []string) (string, error)) (converge.Finding, error) {
+func (s *Service) absent(ctx context.Context, subject string, create func(ctx context.Context, subnets []string) (string, error)) (converge.Finding, error) {
 	if s.Journal.MustWait(balancerKey, intent.Repeatable) {
 		return converge.Waiting("AWS has yet to show %s", subject), nil
 	}
@@ -104,6 +116,13 @@ func (s *Service) absent(subject string, create func(ctx context.Context, subnet
 	subnets, err := s.subnets(nil)
 	if err != nil {
 		return converge.Finding{}, err
+	}
+	if !s.Found.VPC.Managed {
+		// A classic load balancer wants room to scale.
+		needed := map[bool]int32{true: 8, false: 1}[s.Spec.LoadBalancerType.IsClassic()]
+		if held := s.Checks.Hold(ctx, subject, preflight.AddressesInEach(subnets, needed)); held != nil {
+			return *held, nil
+		}
 	}
 	return converge.Missing(subject, func(ctx context.Context) error {
 		err := s.Journal.Create(ctx, balancerKey, nil, func(string) (string, error) { return create(ctx, subnets) })

@@ -32,7 +32,7 @@ func Role(spec scope.Role, api RoleAPI) converge.Resource {
 	r := role{Role: spec, api: api, dropped: spec.Journal.Claim("role-policies", spec.Options.RoleAdditionalPolicies)}
 	// IAM has no regions, and another management cluster may run a namesake in another one.
 	r.named = owned.Named{Base: spec.Base, Key: scope.RoleKey + converge.Key("/"+spec.Region+"/"+spec.Name), Subject: "IAM role " + spec.Name}
-	return converge.Step{Name: scope.RoleKey, Look: r.look}
+	return converge.Step{Name: scope.RoleKey, After: []converge.Key{scope.PreflightKey}, Look: r.look}
 }
 
 func (r role) wantedTags() tags.Wanted {

@@ -55,6 +55,11 @@ func (s *Service) address(host subnet) converge.Step {
 		if err != nil {
 			return converge.Finding{}, err
 		}
+		if address == nil && s.Provisioned() && s.Journal.Entry(key).Phase != intent.Open {
+			if held := s.Checks.Hold(ctx, "a new NAT gateway", s.Demands()...); held != nil {
+				return *held, nil
+			}
+		}
 		if address == nil {
 			return s.addresses.Absent(ctx, key, "for zone "+host.AvailabilityZone, func(ctx context.Context, token string) (ec2types.Address, error) {
 				set := withIntent(wanted, token)

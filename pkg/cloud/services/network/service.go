@@ -11,6 +11,7 @@ import (
 	"github.com/drover/drover/pkg/cloud/intent"
 	"github.com/drover/drover/pkg/cloud/inventory"
 	"github.com/drover/drover/pkg/cloud/owned"
+	"github.com/drover/drover/pkg/cloud/preflight"
 	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/cloud/tags"
 	"github.com/drover/drover/pkg/converge"
@@ -45,6 +46,9 @@ type Service struct {
 	ids map[converge.Key]string
 	// ranges are the VPC's.
 	ranges []string
+	// managed and natHosts are known once Resources has been called.
+	managed  bool
+	natHosts layout
 }
 
 // New returns the service for one pass.
@@ -81,12 +85,26 @@ func (s *Service) Resources(ctx context.Context) ([]converge.Resource, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.managed, s.natHosts = managed, layout.natHosts()
 	resources := []converge.Resource{s.suppliedVPC()}
 	if managed {
 		resources = slices.Concat([]converge.Resource{s.managedVPC(), s.internetGateway()}, s.defaultGroup())
 	}
 	resources = slices.Concat(resources, s.subnetSteps(layout), s.natSteps(layout), s.routeSteps(layout), s.groupSteps(layout))
 	return append(resources, s.prunes(resources, managed)...), nil
+}
+
+// Demands returns the checks of what the network takes from the account. Call it after Resources.
+func (s *Service) Demands() []preflight.Check {
+	if !s.managed {
+		return nil
+	}
+	holder := s.Owner.String()
+	checks := []preflight.Check{preflight.VPCs.Claim(holder, 1, "", s.View.UsedVPCs), preflight.ElasticIPs.Claim(holder, len(s.natHosts), "", s.View.UsedAddresses)}
+	for _, host := range s.natHosts {
+		checks = append(checks, preflight.NATGateway(s.View, holder, host.AvailabilityZone))
+	}
+	return checks
 }
 
 func (s *Service) name(suffix string) string { return s.Owner.Cluster + "-" + suffix }

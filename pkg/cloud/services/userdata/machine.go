@@ -13,7 +13,7 @@ import (
 // removes stored data, after the instance. It does not need the instance, since it must also run for one that has failed.
 func Machine(m scope.Machine, api Clients) (prepare, removal converge.Resource) {
 	s := store{m.Base, api, m.Tags(scope.BootstrapDataKey+converge.Key("/"+m.Name), m.Name, m.Role()).Set}
-	prepare = converge.Step{Name: scope.BootstrapDataKey, Look: func(ctx context.Context) (finding converge.Finding, err error) {
+	prepare = converge.Step{Name: scope.BootstrapDataKey, After: []converge.Key{scope.PreflightKey}, Look: func(ctx context.Context) (finding converge.Finding, err error) {
 		data, finding := m.BootstrapData, converge.Finding{State: converge.Usable, Owned: true}
 		switch {
 		case converge.Deleting(ctx) || data == nil || m.KnownInstanceID() != "":

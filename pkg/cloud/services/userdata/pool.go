@@ -20,7 +20,7 @@ const bootAllowance = 5 * time.Minute
 func Pool(pool scope.ScalingGroup, api Clients) (prepare, removal converge.Resource) {
 	s := store{pool.Base, api, pool.Tags(pool.Key(scope.BootstrapDataKey), pool.Object, "node").Set}
 	backend := boothook.Backend(cmp.Or(pool.Spec.CloudInit.SecureSecretsBackend, infrav1.SecretBackendSecretsManager))
-	prepare = converge.Step{Name: scope.BootstrapDataKey, Look: func(ctx context.Context) (finding converge.Finding, err error) {
+	prepare = converge.Step{Name: scope.BootstrapDataKey, After: []converge.Key{scope.PreflightKey}, Look: func(ctx context.Context) (finding converge.Finding, err error) {
 		data, finding := pool.BootstrapData, converge.Finding{State: converge.Usable, Owned: true}
 		if converge.Deleting(ctx) {
 			return s.remove(func(string) bool { return true }), nil

@@ -1,0 +1,30 @@
+package v1beta2
+
+// SkipPreflightAnnotation holds a comma-separated list of PreflightChecks that are not to hold work up. On a Cluster, an
+// AWSCluster or an AWSManagedControlPlane, it also applies to the cluster's machines and pools.
+const SkipPreflightAnnotation = "drover.infrastructure.cluster.x-k8s.io/skip-preflight"
+
+// PreflightCheck names a check. The code of a quota, such as L-0263D0A3, is one too.
+type PreflightCheck string
+
+// The checks.
+const (
+	// AllChecks stands for every other.
+	AllChecks PreflightCheck = "all"
+	// QuotasCheck stands for every quota.
+	QuotasCheck PreflightCheck = "quotas"
+	// AddressesCheck is that subnets have free addresses.
+	AddressesCheck PreflightCheck = "addresses"
+	// InstanceTypeCheck is that the zones offer the instance type.
+	InstanceTypeCheck PreflightCheck = "instance-type"
+	// ImageCheck is that the AMI exists.
+	ImageCheck PreflightCheck = "image"
+	// VersionCheck is that EKS offers the target of an upgrade.
+	VersionCheck PreflightCheck = "version"
+	// InsightsCheck is that no insight of EKS reports an error. Skipping it also forces the update in EKS.
+	InsightsCheck PreflightCheck = "insights"
+	// AddonsCheck is that add-ons have a compatible version, and are healthy.
+	AddonsCheck PreflightCheck = "addons"
+	// NodesCheck is that nodes stay within the version skew, and that pools can follow.
+	NodesCheck PreflightCheck = "nodes"
+)

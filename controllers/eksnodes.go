@@ -1,0 +1,90 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/drover/drover/controllers/parents"
+	"github.com/drover/drover/controllers/watch"
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
+	"github.com/drover/drover/pkg/kubeversion"
+	"github.com/drover/drover/pkg/upgrade"
+)
+
+// poolReport is what a control plane reads of a pool.
+type poolReport struct {
+	Cluster                string
+	Follows, Seen, Leaving bool
+	Running, Launching     string
+	Check                  expv1.UpgradeCheck
+}
+
+func reportOf(pool client.Object, follows bool, s expv1.PoolStatus) poolReport {
+	return poolReport{pool.GetLabels()[clusterv1.ClusterNameLabel], follows, s.ObservedGeneration > 0, !pool.GetDeletionTimestamp().IsZero(), s.Version, s.LaunchVersion, s.UpgradeCheck}
+}
+
+func managedPoolReport(pool *expv1.AWSManagedMachinePool) poolReport {
+	return reportOf(pool, pool.Spec.FollowClusterVersion, pool.Status.PoolStatus)
+}
+
+func ownPoolReport(pool *expv1.AWSMachinePool) poolReport {
+	return reportOf(pool, pool.Spec.FollowClusterVersion, pool.Status.PoolStatus)
+}
+
+// nodesOf returns the versions of a cluster's pools and Machines, in a steady order.
+func nodesOf(ctx context.Context, reader client.Reader, cluster *clusterv1.Cluster) ([]upgrade.Nodes, error) {
+	var pools clusterv1.MachinePoolList
+	var machines clusterv1.MachineList
+	members := append(watch.SameCluster(cluster), client.UnsafeDisableDeepCopy)
+	if err := errors.Join(reader.List(ctx, &pools, members...), reader.List(ctx, &machines, members...)); err != nil {
+		return nil, err
+	}
+	byName := map[string]upgrade.Nodes{}
+	for i := range pools.Items {
+		nodes, err := poolNodes(ctx, reader, &pools.Items[i])
+		if client.IgnoreNotFound(err) != nil {
+			return nil, err
+		}
+		byName[nodes.Name] = nodes
+	}
+	for _, machine := range machines.Items {
+		version := kubeversion.Of(cmp.Or(ptr.Deref(machine.Status.NodeInfo, corev1.NodeSystemInfo{}).KubeletVersion, machine.Spec.Version))
+		name := "Machine " + machine.Name
+		if deployment := machine.Labels[clusterv1.MachineDeploymentNameLabel]; deployment != "" {
+			name = "MachineDeployment " + deployment
+		}
+		if others := byName[name]; version != 0 && machine.Labels[clusterv1.MachinePoolNameLabel] == "" {
+			byName[name] = upgrade.Nodes{Name: name, Running: min(cmp.Or(others.Running, version), version), Launching: max(others.Launching, version)}
+		}
+	}
+	return slices.SortedFunc(maps.Values(byName), func(a, b upgrade.Nodes) int { return cmp.Compare(a.Name, b.Name) }), nil
+}
+
+func poolNodes(ctx context.Context, reader client.Reader, owner *clusterv1.MachinePool) (nodes upgrade.Nodes, err error) {
+	spec := owner.Spec.Template.Spec
+	key, report := client.ObjectKey{Namespace: owner.Namespace, Name: spec.InfrastructureRef.Name}, poolReport{Seen: true}
+	switch spec.InfrastructureRef.Kind {
+	case parents.PoolKind:
+		var pool expv1.AWSMachinePool
+		err = reader.Get(ctx, key, &pool)
+		report = ownPoolReport(&pool)
+	case "AWSManagedMachinePool":
+		var pool expv1.AWSManagedMachinePool
+		err = reader.Get(ctx, key, &pool)
+		report, nodes.NodeGroup = managedPoolReport(&pool), true
+	}
+	nodes.Name, nodes.Running, nodes.Launching = "MachinePool "+owner.Name, kubeversion.Of(report.Running), kubeversion.Of(report.Launching)
+	if err == nil && !report.Leaving && owner.DeletionTimestamp.IsZero() {
+		nodes.Pinned, nodes.Follows, nodes.Unseen = kubeversion.Of(spec.Version), report.Follows && spec.Version == "", !report.Seen
+		nodes.CheckedFor, nodes.Obstacle = kubeversion.Of(report.Check.Version), report.Check.Obstacle
+	}
+	return nodes, err
+}

@@ -1,0 +1,157 @@
+// Package preflight compares what a piece of work needs with what is free, before the work starts. Only a sure
+// shortfall holds it up: what cannot be read is reported, and lets it go ahead.
+package preflight
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/awserr"
+	"github.com/drover/drover/pkg/cloud/inventory"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// How old an answer may be that holds work up. Work that is already held looks less often, and shares its looks.
+const beforeHolding, whileHeld = 2 * time.Second, 15 * time.Second
+
+// Checks runs the checks of one pass over one object, and keeps their results.
+type Checks struct {
+	view      *inventory.View
+	skipped   []infrav1.PreflightCheck
+	recent    time.Duration
+	rounds    map[string]*Round
+	undecided bool
+}
+
+// New returns the checks of a pass. Skipped is a comma-separated list, and held says whether the last pass was.
+func New(view *inventory.View, skipped string, held bool) *Checks {
+	c := &Checks{view: view, recent: map[bool]time.Duration{false: beforeHolding, true: whileHeld}[held], rounds: map[string]*Round{}}
+	for name := range strings.SplitSeq(skipped, ",") {
+		c.skipped = append(c.skipped, infrav1.PreflightCheck(strings.TrimSpace(name)))
+	}
+	return c
+}
+
+// Skips reports whether the user has overridden a check.
+func (c *Checks) Skips(name infrav1.PreflightCheck) bool {
+	return slices.Contains(c.skipped, name) || slices.Contains(c.skipped, infrav1.AllChecks) || strings.HasPrefix(string(name), "L-") && slices.Contains(c.skipped, infrav1.QuotasCheck)
+}
+
+// Check adds its results to a round.
+type Check func(context.Context, *Round)
+
+// Round is the checks of one piece of work.
+type Round struct {
+	*Checks
+	shortfalls, unknown, failed []string
+	// postponed is true if Drover's own rate limit has held a read back, which is no reason to go without it.
+	postponed bool
+	undo      []func()
+}
+
+// Test runs one test, which returns the shortfall with its remedy, or "". The subject says what it reads.
+func (r *Round) Test(ctx context.Context, name infrav1.PreflightCheck, subject string, test func(context.Context) (string, error)) {
+	if r.Skips(name) {
+		return
+	}
+	shortfall, err := test(ctx)
+	if shortfall != "" && err == nil {
+		shortfall, err = test(inventory.NoOlderThan(ctx, r.recent))
+	}
+	switch _, limited := errors.AsType[*awserr.LimitedError](err); {
+	case limited:
+		r.postponed = true
+	case err != nil && awserr.Classify(err) == awserr.Denied:
+		r.unknown = append(r.unknown, fmt.Sprintf("%s is unknown, since the cluster's identity lacks %s", subject, awserr.Action(err)))
+	case err != nil:
+		r.unknown = append(r.unknown, fmt.Sprintf("%s is unknown (%s)", subject, awserr.Message(err)))
+	case shortfall != "":
+		r.shortfalls, r.failed = append(r.shortfalls, shortfall), append(r.failed, string(name))
+	}
+}
+
+// Fails returns a check whose shortfalls are known already.
+func Fails(name infrav1.PreflightCheck, shortfalls ...string) Check {
+	return func(ctx context.Context, r *Round) {
+		for _, shortfall := range shortfalls {
+			r.Test(ctx, name, "", func(context.Context) (string, error) { return shortfall, nil })
+		}
+	}
+}
+
+func (c *Checks) run(ctx context.Context, checks []Check) *Round {
+	round := &Round{Checks: c}
+	for _, check := range checks {
+		check(ctx, round)
+	}
+	return round
+}
+
+// Forecast returns the shortfalls of work that another object holds, or "". It is undecided if the checks have to be run again.
+func (c *Checks) Forecast(ctx context.Context, checks ...Check) (shortfalls string, decided bool) {
+	round := c.run(ctx, checks)
+	if !round.postponed {
+		c.rounds["forecast"] = &Round{unknown: round.unknown}
+	}
+	return strings.Join(unique(round.shortfalls), "; "), !round.postponed
+}
+
+// Hold returns the finding for work that must not start yet, or nil. The work is named as in "the upgrade to 1.34".
+func (c *Checks) Hold(ctx context.Context, work string, checks ...Check) *converge.Finding {
+	round := c.run(ctx, checks)
+	if len(round.shortfalls) == 0 && !round.postponed {
+		c.rounds[work] = round
+		return nil
+	}
+	for _, undo := range round.undo {
+		undo()
+	}
+	if len(round.shortfalls) == 0 {
+		c.undecided = true
+		return new(converge.Waiting("%s waits for its checks", work))
+	}
+	c.rounds[work] = round
+	return new(converge.Failure(infrav1.PreflightFailedReason, "%s", round.refusal(work)))
+}
+
+// Postponed reports whether some work waits for checks that could not be finished in this pass.
+func (c *Checks) Postponed() bool { return c.undecided }
+
+func unique(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
+
+func (r *Round) refusal(work string) string {
+	const most = 6
+	shortfalls := unique(r.shortfalls)
+	if len(shortfalls) > most {
+		shortfalls = append(shortfalls[:most], fmt.Sprintf("and %d more", len(shortfalls)-most))
+	}
+	return fmt.Sprintf("%s is held, and resumes by itself: %s. To go ahead regardless, set the annotation %s=%s",
+		work, strings.Join(shortfalls, "; "), infrav1.SkipPreflightAnnotation, strings.Join(unique(r.failed), ","))
+}
+
+// Condition sums the rounds up. It returns nil if there were none.
+func (c *Checks) Condition() *metav1.Condition {
+	var refusals, unknown []string
+	for work, round := range c.rounds {
+		if unknown = append(unknown, round.unknown...); len(round.shortfalls) > 0 {
+			refusals = append(refusals, round.refusal(work))
+		}
+	}
+	condition := &metav1.Condition{Type: infrav1.PreflightPassedCondition, Status: metav1.ConditionTrue, Reason: infrav1.ReadyReason}
+	switch condition.Message = strings.Join(slices.Concat(unique(refusals), unique(unknown)), "; "); {
+	case len(c.rounds) == 0:
+		return nil
+	case len(refusals) > 0:
+		condition.Status, condition.Reason = metav1.ConditionFalse, infrav1.PreflightFailedReason
+	case len(unknown) > 0:
+		condition.Status, condition.Reason, condition.Message = metav1.ConditionUnknown, infrav1.PreflightUnknownReason, condition.Message+". That holds nothing up"
+	}
+	return condition
+}

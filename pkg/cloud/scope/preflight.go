@@ -1,0 +1,61 @@
+package scope
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/preflight"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// PreflightKey is the step that checks what a new cluster or machine needs. Its first resource waits for it.
+const PreflightKey converge.Key = "preflight"
+
+// Provisioned reports whether the cluster has ever been ready.
+func (b Base) Provisioned() bool { return b.Journal.Note(provisionedNote) != "" }
+
+// ClusterPreflight returns the step that holds a cluster back as a whole, for as long as nothing has been made for it.
+func (b Base) ClusterPreflight(checks ...[]preflight.Check) converge.Resource {
+	return converge.Step{Name: PreflightKey, Look: func(ctx context.Context) (converge.Finding, error) {
+		if b.Provisioned() || b.Journal.Record().MayHoldResources() {
+			return converge.Removal(nil), nil
+		}
+		return ptr.Deref(b.Checks.Hold(ctx, "the new cluster", slices.Concat(checks...)...), converge.Removal(nil)), nil
+	}}
+}
+
+// Launch returns what it takes to add instances to the pool, in some subnets.
+func (p Pool) Launch(count int32, subnets []string) preflight.Launch {
+	template := ptr.Deref(p.Template, expv1.AWSLaunchTemplate{})
+	launch := preflight.Launch{
+		Types: p.Overrides, Count: count, Subnets: subnets, Image: ptr.Deref(template.AMI.ID, ""),
+	}
+	if template.CapacityReservationID == nil {
+		launch.OnDemand, launch.Spot = count*(100-p.SpotPercentage)/100, max(count-p.OnDemandBase, 0)*p.SpotPercentage/100
+	}
+	if len(launch.Types) == 0 {
+		launch.Types = []string{cmp.Or(template.InstanceType, p.InstanceType)}
+	}
+	return launch
+}
+
+// HoldGrowth returns the finding for more instances that cannot be had, or nil.
+func (p Pool) HoldGrowth(ctx context.Context, count int32, subnets []string, more ...preflight.Check) *converge.Finding {
+	work := "the growth of pool " + p.Object
+	if p.Found.Orders != nil && !p.Found.Orders.CutOver {
+		work = "the surge of pool " + p.Object + ", which nodeReplacement.maxSurge sets,"
+	}
+	return p.Checks.Hold(ctx, work, append(more, p.Launch(count, subnets).Check)...)
+}
+
+// Surge returns how many nodes a graceful pool of some size adds ahead of its old ones.
+func (p Pool) Surge(replicas int32) int32 {
+	wanted := cmp.Or(ptr.Deref(p.Replacement, expv1.NodeReplacement{}).MaxSurge, new(intstr.FromString("100%")))
+	surge, _ := intstr.GetScaledValueFromIntOrPercent(wanted, int(replicas), true) // Admission has checked it.
+	return max(int32(surge), 1)
+}

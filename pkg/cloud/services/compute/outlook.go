@@ -1,0 +1,66 @@
+package compute
+
+import (
+	"context"
+	"errors"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/preflight"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/converge"
+	"github.com/drover/drover/pkg/kubeversion"
+)
+
+// Outlook returns the step with which a pool that follows its cluster says, before the control plane moves, whether it could be
+// replaced at the target. List it last. The pool's nodes may go into the given subnets.
+func Outlook(pool scope.Pool, subnets func(context.Context) ([]string, error)) converge.Resource {
+	return converge.Step{Name: scope.ReplacementKey + "/outlook", After: []converge.Key{pool.Kind}, Look: func(ctx context.Context) (converge.Finding, error) {
+		switch {
+		case pool.Follows && pool.EKSName == "":
+			return converge.Failure(infrav1.InvalidConfigurationReason, "only an EKS cluster can be followed. Remove spec.followClusterVersion, and set the MachinePool's version"), nil
+		case !pool.Follows || pool.UpgradeTarget <= pool.ClusterVersion:
+			pool.Found.Outlook = &expv1.UpgradeCheck{}
+			return converge.Removal(nil), nil
+		case pool.Found.Roster == nil:
+			return converge.Removal(nil), nil
+		}
+		ids, err := subnets(ctx)
+		if err != nil {
+			return converge.Finding{}, err
+		}
+		// A replacement that is under way has its surge already.
+		live, outdated := pool.Found.Roster.Live()
+		surge := min(pool.Surge(live), live)
+		switch {
+		case outdated > 0 || pool.Found.Behind || pool.Autoscaled && pool.Stock == nil:
+			surge = 0
+		case pool.Autoscaled:
+			surge = live
+		}
+		launch := pool.Launch(surge, ids)
+		launch.EveryZone = pool.Stock != nil
+		if obstacle, decided := pool.Checks.Forecast(ctx, launch.Check, (&Template{Pool: pool}).hasImageFor(pool.UpgradeTarget)); decided {
+			pool.Found.Outlook = &expv1.UpgradeCheck{Version: pool.UpgradeTarget.String(), Obstacle: obstacle}
+		}
+		return converge.Removal(nil), nil
+	}}
+}
+
+func (t *Template) hasImageFor(version kubeversion.Minor) preflight.Check {
+	return func(ctx context.Context, r *preflight.Round) {
+		if !t.Found.CustomImage {
+			return
+		}
+		r.Test(ctx, infrav1.ImageCheck, "whether there is an image for "+version.String(), func(ctx context.Context) (string, error) {
+			_, search, err := t.query(version.String()).plan(ctx)
+			if err == nil {
+				_, err = search(ctx)
+			}
+			if problem, ok := errors.AsType[*converge.Problem](err); ok {
+				return problem.Why, nil
+			}
+			return "", err
+		})
+	}
+}

@@ -1,0 +1,91 @@
+package upgrade
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/drover/drover/pkg/kubeversion"
+)
+
+// Nodes is a set of nodes that change version together.
+type Nodes struct {
+	// Name has the kind in front.
+	Name string
+	// Running is the version of the oldest, and Launching that of new ones. Either is zero if it is not known.
+	Running, Launching kubeversion.Minor
+	// Follows is true of a pool that has opted in. Pinned is the version that any other pool moves to by itself.
+	Follows bool
+	Pinned  kubeversion.Minor
+	// NodeGroup is true if EKS makes the nodes, which it does only at the cluster's version.
+	NodeGroup bool
+	// Unseen is true until a pool has reported on itself.
+	Unseen bool
+	// CheckedFor is the target for which a pool that follows has checked its replacement, and Obstacle is what it found.
+	CheckedFor kubeversion.Minor
+	Obstacle   string
+}
+
+func (n Nodes) behind(version kubeversion.Minor) bool { return n.Running != 0 && n.Running < version }
+
+// oldestFollower returns the target if no pool follows.
+func (s State) oldestFollower() kubeversion.Minor {
+	oldest := s.Target
+	for _, n := range s.Nodes {
+		if n.Follows && n.behind(oldest) {
+			oldest = n.Running
+		}
+	}
+	return oldest
+}
+
+// LateFollowers names the pools that follow, and are behind the control plane.
+func (s State) LateFollowers() (names []string) {
+	for _, n := range s.Nodes {
+		if n.Follows && n.behind(s.Current) {
+			names = append(names, n.Name)
+		}
+	}
+	return names
+}
+
+// NodeObstacles says which nodes would break the path. Machines never move during an upgrade, since Cluster API makes no
+// new ones until the control plane is at its target.
+func (s State) NodeObstacles() (obstacles []string) {
+	for _, n := range s.Nodes {
+		// A pin that is out of reach from where the nodes are is no help.
+		reach := cmp.Or(n.Running, n.Pinned)
+		if n.Pinned > reach && n.Pinned <= max(reach+Skew, s.Current) {
+			reach = n.Pinned
+		}
+		switch newest := max(n.Running, n.Launching, n.Pinned); {
+		case s.Target < s.Current && newest > s.Target:
+			obstacles = append(obstacles, fmt.Sprintf("%s is at %s, and no node may be ahead of its control plane, so take it back to %s first", n.Name, newest, s.Target))
+		case s.Target < s.Current:
+		case n.Follows && n.CheckedFor == s.Target && n.Obstacle != "":
+			obstacles = append(obstacles, fmt.Sprintf("%s could not follow: %s", n.Name, n.Obstacle))
+		case !n.Follows && reach != 0 && s.Target > reach+Skew:
+			obstacles = append(obstacles, fmt.Sprintf("%s stays at %s, which works with a control plane of %s at most, so lower the target and upgrade it first", n.Name, reach, reach+Skew))
+		}
+	}
+	return obstacles
+}
+
+// Unchecked names the pools that have yet to say whether they stand in the way.
+func (s State) Unchecked() (names []string) {
+	for _, n := range s.Nodes {
+		if n.Unseen || n.Follows && s.Target > s.Current && n.behind(s.Target) && n.CheckedFor != s.Target {
+			names = append(names, n.Name)
+		}
+	}
+	return names
+}
+
+// LatePins names the pools that have to reach their own version before the control plane goes on.
+func (s State) LatePins() (names []string) {
+	for _, n := range s.Nodes {
+		if s.Target > s.Current && n.Pinned != 0 && (n.behind(s.Next()-Skew) || n.NodeGroup && n.Pinned == s.Current && n.Launching < s.Current) {
+			names = append(names, n.Name)
+		}
+	}
+	return names
+}
