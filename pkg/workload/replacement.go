@@ -151,7 +151,7 @@ func (p Pool) advance(ctx context.Context, c *Cluster, s rollout.State) (converg
 	}
 	evictions, refusals, err := c.evictions(ctx, plan.Evict, pods)
 	finding := p.report(rollout.Describe(s, plan, refusals), !plan.CutOver || lastOut)
-	finding.Converge = append(changes, evictions...)
+	finding.Converge = slices.Concat(changes, evictions)
 	finding.Teardown = finding.Converge
 	return finding, err
 }

@@ -130,7 +130,8 @@ func (t *Template) image(ctx context.Context, versions []ec2types.LaunchTemplate
 // replacesStock reports whether a managed pool needs an image in its template.
 func (t *Template) replacesStock() (bool, error) {
 	// EKS would run bootstrap.sh a second time if it chose the image.
-	custom, problem := t.Template.AMI != infrav1.AMIReference{} || t.Template.ImageLookup != infrav1.ImageLookup{} || t.BootstrapData.ForBootstrapScript(), ""
+	custom := t.Template.AMI != infrav1.AMIReference{} || t.Template.ImageLookup != infrav1.ImageLookup{} || t.BootstrapData.ForBootstrapScript()
+	var problem string
 	switch {
 	case !custom && t.Stock.Type == expv1.CustomAMI:
 		problem = "amiType CUSTOM needs an image. Set awsLaunchTemplate.ami"
