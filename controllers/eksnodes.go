@@ -21,14 +21,14 @@ import (
 
 // poolReport is what a control plane reads of a pool.
 type poolReport struct {
-	Cluster                string
-	Follows, Seen, Leaving bool
-	Running, Launching     string
-	Check                  expv1.UpgradeCheck
+	Cluster                       string
+	Follows, Seen, Leaving, Empty bool
+	Running, Launching            string
+	Check                         expv1.UpgradeCheck
 }
 
 func reportOf(pool client.Object, follows bool, s expv1.PoolStatus) poolReport {
-	return poolReport{pool.GetLabels()[clusterv1.ClusterNameLabel], follows, s.ObservedGeneration > 0, !pool.GetDeletionTimestamp().IsZero(), s.Version, s.LaunchVersion, s.UpgradeCheck}
+	return poolReport{pool.GetLabels()[clusterv1.ClusterNameLabel], follows, s.ObservedGeneration > 0, !pool.GetDeletionTimestamp().IsZero(), s.Replicas == 0, s.Version, s.LaunchVersion, s.UpgradeCheck}
 }
 
 func managedPoolReport(pool *expv1.AWSManagedMachinePool) poolReport {
@@ -43,8 +43,9 @@ func ownPoolReport(pool *expv1.AWSMachinePool) poolReport {
 func nodesOf(ctx context.Context, reader client.Reader, cluster *clusterv1.Cluster) ([]upgrade.Nodes, error) {
 	var pools clusterv1.MachinePoolList
 	var machines clusterv1.MachineList
+	var deployments clusterv1.MachineDeploymentList
 	members := append(watch.SameCluster(cluster), client.UnsafeDisableDeepCopy)
-	if err := errors.Join(reader.List(ctx, &pools, members...), reader.List(ctx, &machines, members...)); err != nil {
+	if err := errors.Join(reader.List(ctx, &pools, members...), reader.List(ctx, &machines, members...), reader.List(ctx, &deployments, members...)); err != nil {
 		return nil, err
 	}
 	byName := map[string]upgrade.Nodes{}
@@ -54,6 +55,10 @@ func nodesOf(ctx context.Context, reader client.Reader, cluster *clusterv1.Clust
 			return nil, err
 		}
 		byName[nodes.Name] = nodes
+	}
+	for _, deployment := range deployments.Items {
+		name := "MachineDeployment " + deployment.Name
+		byName[name] = upgrade.Nodes{Name: name, Launching: kubeversion.Of(deployment.Spec.Template.Spec.Version), Empty: true}
 	}
 	for _, machine := range machines.Items {
 		version := kubeversion.Of(cmp.Or(ptr.Deref(machine.Status.NodeInfo, corev1.NodeSystemInfo{}).KubeletVersion, machine.Spec.Version))
@@ -82,9 +87,9 @@ func poolNodes(ctx context.Context, reader client.Reader, owner *clusterv1.Machi
 		report, nodes.NodeGroup = managedPoolReport(&pool), true
 	}
 	nodes.Name, nodes.Running, nodes.Launching = "MachinePool "+owner.Name, kubeversion.Of(report.Running), kubeversion.Of(report.Launching)
-	if err == nil && !report.Leaving && owner.DeletionTimestamp.IsZero() {
+	if nodes.Empty = report.Empty; err == nil && !report.Leaving && owner.DeletionTimestamp.IsZero() {
 		nodes.Pinned, nodes.Follows, nodes.Unseen = kubeversion.Of(spec.Version), report.Follows && spec.Version == "", !report.Seen
-		nodes.CheckedFor, nodes.Obstacle = kubeversion.Of(report.Check.Version), report.Check.Obstacle
+		nodes.CheckedFor, nodes.Obstacle, nodes.Surge = kubeversion.Of(report.Check.Version), report.Check.Obstacle, report.Check.VCPUs
 	}
 	return nodes, err
 }

@@ -155,3 +155,5 @@ spec:
     clusterName: "{{ .Cluster.metadata.name }}"
     region: "{{ .InfraCluster.spec.region }}"
     vpcId: "{{ .InfraCluster.spec.network.vpc.id }}"
+    # That webhook would refuse every new Service until the controller runs, those of the CNI too.
+    enableServiceMutatorWebhook: false

@@ -59,6 +59,7 @@ rules:
   - cluster.x-k8s.io
   resources:
   - clusters
+  - machinedeployments
   - machinedrainrules
   verbs:
   - get

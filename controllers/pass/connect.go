@@ -70,7 +70,7 @@ func (p *Pass) Connect(ctx context.Context, target Target) (scope.Base, bool, er
 		return scope.Base{}, false, err
 	}
 	view, edited := p.view(target.Inputs + target.SkippedChecks)
-	p.checks = preflight.New(view, target.SkippedChecks+","+p.object.GetAnnotations()[infrav1.SkipPreflightAnnotation], conditions.IsFalse(p.object, infrav1.PreflightPassedCondition))
+	p.checks = preflight.New(view, target.SkippedChecks+","+p.object.GetAnnotations()[infrav1.SkipPreflightAnnotation], conditions.IsFalse(p.object, infrav1.PreflightPassedCondition), p.memory.outages)
 	return scope.Base{
 		Owner: tags.Owner{Namespace: p.object.GetNamespace(), Cluster: cluster}, EKSName: eksName,
 		Account: p.Session.Account, Region: p.Session.Region, Journal: p.Journal, View: view, Checks: p.checks, Edited: edited,

@@ -49,7 +49,7 @@ type Pass struct {
 func newMemory(object Object) *memory {
 	ready := meta.FindStatusCondition(object.GetConditions(), infrav1.ReadyCondition)
 	settled := ready != nil && ready.Status == metav1.ConditionTrue && ready.ObservedGeneration == object.GetGeneration()
-	return &memory{uid: object.GetUID(), generation: object.GetGeneration(), settled: settled, progressed: time.Now()}
+	return &memory{uid: object.GetUID(), generation: object.GetGeneration(), settled: settled, progressed: time.Now(), outages: preflight.Outages{}}
 }
 
 func newPass(runner *Runner, object Object, m *memory) *Pass {

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drover/drover/pkg/cloud/inventory"
+	"github.com/drover/drover/pkg/cloud/preflight"
 	"github.com/drover/drover/pkg/cloud/session"
 	"github.com/drover/drover/pkg/identity"
 )
@@ -76,6 +77,7 @@ type memory struct {
 	// progressed is when a change was last made, and failures counts the failed passes since.
 	progressed time.Time
 	failures   int
+	outages    preflight.Outages
 }
 
 // Begin reads an object and starts a pass over it. It returns nil if the object is gone.

@@ -18,7 +18,8 @@ type Addon struct {
 	Follows           bool
 	// ChosenFor is the Kubernetes version for which Installed has been chosen, and found healthy.
 	ChosenFor kubeversion.Minor
-	Healthy   bool
+	// Unsettled is true while an update of it runs, and after one has failed.
+	Healthy, Unsettled bool
 	// Releases is what EKS offers. It is needed only when there is a choice to make.
 	Releases []Release
 }
@@ -84,6 +85,27 @@ func (a Addon) Choose(current, next kubeversion.Minor) string {
 	return choice
 }
 
+// StepTowards returns the next version on the way to another. The VPC CNI is to move by one of its minor versions at a time.
+func (a Addon) StepTowards(version string, current kubeversion.Minor) string {
+	minorOf := func(version string) int {
+		if parsed, err := utilversion.ParseSemantic(version); err == nil {
+			return int(parsed.Major()*1000 + parsed.Minor())
+		}
+		return 0
+	}
+	from, to := minorOf(a.Installed), minorOf(version)
+	if a.Name != "vpc-cni" || from == 0 {
+		return version
+	}
+	distance := func(candidate string) int { return max(minorOf(candidate)-from, from-minorOf(candidate)) }
+	for _, candidate := range slices.Backward(a.compatible(current)) {
+		if minor := minorOf(candidate); min(from, to) < minor && minor < max(from, to) && distance(candidate) < distance(version) {
+			version = candidate
+		}
+	}
+	return version
+}
+
 // unfit is false for a version that EKS does not list at all.
 func (a Addon) unfit(version string, minor kubeversion.Minor) bool {
 	return slices.Contains(a.compatible(), version) && !a.Runs(version, minor)
@@ -107,7 +129,7 @@ func (s State) LateAddons() (names []string) {
 		if next := s.Next(); next != 0 && a.Follows {
 			late = late || !a.Healthy || a.Choose(s.Current, next) != a.Installed
 		} else if next != 0 && a.Installed != "" {
-			late = a.Installed != a.Pinned && a.Runs(a.Pinned, s.Current)
+			late = a.Unsettled || a.Installed != a.Pinned && a.Runs(a.Pinned, s.Current)
 		}
 		if late {
 			names = append(names, a.Name)

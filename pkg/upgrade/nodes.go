@@ -16,13 +16,38 @@ type Nodes struct {
 	// Follows is true of a pool that has opted in. Pinned is the version that any other pool moves to by itself.
 	Follows bool
 	Pinned  kubeversion.Minor
-	// NodeGroup is true if EKS makes the nodes, which it does only at the cluster's version.
-	NodeGroup bool
+	// With NodeGroup or Fargate, EKS makes the nodes, which it does only at the cluster's version.
+	NodeGroup, Fargate bool
+	// Empty is true if there is no node just now.
+	Empty bool
 	// Unseen is true until a pool has reported on itself.
 	Unseen bool
 	// CheckedFor is the target for which a pool that follows has checked its replacement, and Obstacle is what it found.
 	CheckedFor kubeversion.Minor
 	Obstacle   string
+	// Surge holds the vCPUs that the replacement needs, by quota.
+	Surge map[string]int32
+}
+
+func (n Nodes) wayBack(version kubeversion.Minor) string {
+	switch {
+	case n.Fargate:
+		return "stop the pods that have started since the upgrade, until the rollback is done"
+	case n.NodeGroup:
+		return fmt.Sprintf("delete it, or take its node group back to %s in EKS", version)
+	}
+	return fmt.Sprintf("set its version to %s first", version)
+}
+
+// Surges returns the Surge of each pool that will follow to the target, by its name.
+func (s State) Surges() map[string]map[string]int32 {
+	surges := map[string]map[string]int32{}
+	for _, n := range s.Nodes {
+		if n.Follows && n.CheckedFor == s.Target && n.behind(s.Target) {
+			surges[n.Name] = n.Surge
+		}
+	}
+	return surges
 }
 
 func (n Nodes) behind(version kubeversion.Minor) bool { return n.Running != 0 && n.Running < version }
@@ -53,13 +78,13 @@ func (s State) LateFollowers() (names []string) {
 func (s State) NodeObstacles() (obstacles []string) {
 	for _, n := range s.Nodes {
 		// A pin that is out of reach from where the nodes are is no help.
-		reach := cmp.Or(n.Running, n.Pinned)
+		reach := cmp.Or(n.Running, n.Pinned, n.Launching)
 		if n.Pinned > reach && n.Pinned <= max(reach+Skew, s.Current) {
 			reach = n.Pinned
 		}
 		switch newest := max(n.Running, n.Launching, n.Pinned); {
 		case s.Target < s.Current && newest > s.Target:
-			obstacles = append(obstacles, fmt.Sprintf("%s is at %s, and no node may be ahead of its control plane, so take it back to %s first", n.Name, newest, s.Target))
+			obstacles = append(obstacles, fmt.Sprintf("%s is at %s, and no node may be ahead of its control plane, so %s", n.Name, newest, n.wayBack(s.Target)))
 		case s.Target < s.Current:
 		case n.Follows && n.CheckedFor == s.Target && n.Obstacle != "":
 			obstacles = append(obstacles, fmt.Sprintf("%s could not follow: %s", n.Name, n.Obstacle))

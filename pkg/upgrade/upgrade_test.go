@@ -154,3 +154,21 @@ func TestTheControlPlaneWaitsOnlyForPinsThatItWouldStrand(t *testing.T) {
 		{Name: "machines", Running: 30},
 	}}.LatePins()).To(ConsistOf("at the skew's end", "no new group yet"))
 }
+
+func TestTheVPCCNIMovesByOneMinorAtATime(t *testing.T) {
+	g, addon := NewWithT(t), Addon{Name: "vpc-cni", Installed: "v1.9.0"}
+	for _, version := range []string{"v1.9.0", "v1.10.0", "v1.10.2", "v1.12.1", "v1.13.0", "v1.13.5"} {
+		addon.Releases = append(addon.Releases, Release{Version: version, RunsOn: []minor{32}})
+	}
+	walk := func(target string) (versions []string) {
+		for addon.Installed != target && len(versions) < 9 {
+			addon.Installed = addon.StepTowards(target, 32)
+			versions = append(versions, addon.Installed)
+		}
+		return versions
+	}
+	g.Expect(walk("v1.13.0")).To(HaveExactElements("v1.10.2", "v1.12.1", "v1.13.0"))
+	g.Expect(walk("v1.9.0")).To(HaveExactElements("v1.12.1", "v1.10.2", "v1.9.0"))
+	addon.Name = "coredns"
+	g.Expect(walk("v1.13.0")).To(HaveLen(1))
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/tags"
 	"github.com/drover/drover/test/lab"
 	"github.com/drover/drover/test/lab/census"
@@ -75,25 +76,36 @@ func TestAShortfallHoldsAClusterBeforeAnythingExists(t *testing.T) {
 }
 
 func TestAQuotaThatCannotBeReadHoldsNothingUp(t *testing.T) {
-	w := parallelWorld(t)
-	w.fault(front.Fault{Action: "GetServiceQuota", Mode: front.Error, Code: "AccessDeniedException"})
-	w.setQuota("L-FE5A380F", 0)
-	c := w.build(w.draftCluster("blind"))
-	await(w, c, "PreflightPassed=Unknown PreflightUnknown", "the quota of Elastic IPs (L-0263D0A3) is unknown", "servicequotas:GetServiceQuota")
+	t.Parallel()
+	for phrase, fault := range map[string]front.Fault{
+		"servicequotas:GetServiceQuota": {Mode: front.Error, Code: "AccessDeniedException"},
+		"only its default of 0":         {Mode: front.Error, Code: "NoSuchResourceException"},
+		"quota of Elastic IPs":          {Mode: front.Error, Code: "TooManyRequestsException"},
+		"deadline exceeded":             {Mode: front.Hang, Seconds: 8},
+	} {
+		t.Run(phrase, func(t *testing.T) {
+			w := parallelWorld(t)
+			fault.Action = "GetServiceQuota"
+			w.fault(fault)
+			w.setQuota("L-FE5A380F", 0)
+			c := w.draftCluster("blind")
+			c.Spec.NetworkSpec.VPC.AvailabilityZoneUsageLimit = nil
+			await(w, w.launch(c), "PreflightPassed=Unknown PreflightUnknown", "the quota of NAT gateways (L-FE5A380F) is unknown", phrase)
+			w.Eventually(w.writes).ShouldNot(BeZero())
+		})
+	}
 }
 
 func TestEachQuotaOfANewClusterIsChecked(t *testing.T) {
 	w := parallelWorld(t)
+	modern, classic, managed := w.draftCluster("modern"), w.draftCluster("classic"), w.draftEKS("managed", "1.43")
 	for _, code := range []string{"L-F678F1CE", "L-FE5A380F", "L-69A177A2", "L-E9E9831D", "L-1194D53C", front.VCPUQuota} {
 		w.setQuota(code, 0)
 	}
-	// Some quotas have only a default.
-	w.fault(front.Fault{Action: "GetServiceQuota", Mode: front.Error, Code: "NoSuchResourceException"})
-	modern, classic, managed := w.draftCluster("modern"), w.draftCluster("classic"), w.draftEKS("managed", "1.43")
 	modern.Spec.Bastion.Enabled, classic.Spec.ControlPlaneLoadBalancer = true, nil
 	classic.Spec.NetworkSpec = managed.Spec.NetworkSpec
 	await(w, w.launch(modern), "PreflightPassed=False", "needs 1 NAT gateway in "+zoneA+", 0 of 0 free", "needs 1 network load balancer, 0 of 0", "needs 2 vCPUs for 1 × t3.micro, 0 of 0",
-		"the quota of VPCs (L-F678F1CE) is unknown (only its default can be read")
+		"needs 1 VPC, 0 of 0")
 	await(w, w.launch(classic), "PreflightPassed=False", "needs 1 classic load balancer")
 	await(w, w.launchEKS(managed), "PreflightPassed=False", "needs 1 EKS cluster", "EKS does not offer 1.43")
 	w.Expect(w.writes()).To(BeZero())
@@ -137,7 +149,7 @@ func TestLaunchesAreCheckedBeforeTheirDataIsStored(t *testing.T) {
 	}
 	w.Expect([]int{w.callsTo("CreateSecret"), w.callsTo("RunInstances")}).To(HaveEach(0))
 
-	// A pool is held when it is made and when it grows, and can always shrink.
+	// A pool is held when it is made and when it grows.
 	p := w.draftOwnPool(c.Name, "pool", 3)
 	data := &corev1.Secret{ObjectMeta: w.named("data"), StringData: map[string]string{"value": "#!/bin/sh"}}
 	p.owner.Spec.Template.Spec.Bootstrap.DataSecretName = &data.Name
@@ -151,6 +163,26 @@ func TestLaunchesAreCheckedBeforeTheirDataIsStored(t *testing.T) {
 	await(w, p.AWSMachinePool, "Stalled=True PreflightFailed", "the growth of pool pool", "needs 4 vCPUs for 2 × t3.large, 2 of 6 free")
 	await(w, p.AWSMachinePool, "Ready=True")
 	w.Expect(w.scalingGroup(&p.Name).DesiredCapacity).To(HaveValue(BeEquivalentTo(1)))
-	resize(0)
+	resize(1)
 	await(w, p.AWSMachinePool, "PreflightPassed=True")
+
+	// A bad edit does not keep the group from growing with what it has.
+	edit(w, p.AWSMachinePool, func() { p.Spec.AWSLaunchTemplate.AMI.ID = new("ami-0123456789abcdef0") })
+	await(w, p.AWSMachinePool, "LaunchTemplateReady=False")
+	resize(2)
+	w.Eventually(func() *int32 { return w.scalingGroup(&p.Name).DesiredCapacity }).Should(HaveValue(BeEquivalentTo(2)))
+}
+
+func TestTheQuotasInsideAnEKSClusterAreChecked(t *testing.T) {
+	w := parallelWorld(t)
+	for code, most := range map[string]int{"L-6D54EA21": 0, "L-BD136A63": 2, "L-33415657": 0} {
+		w.setQuota(code, most)
+	}
+	c := w.launchEKS(w.draftEKS("full", "1.34"))
+	pool := w.draftManagedPool(c, "pool", 3)
+	profile := &expv1.AWSFargateProfile{ObjectMeta: w.named("serverless"), Spec: expv1.AWSFargateProfileSpec{ClusterName: c.Name, Selectors: []expv1.FargateSelector{{Namespace: "default"}}}}
+	w.create(pool.AWSManagedMachinePool, pool.owner, profile)
+	await(w, pool.AWSManagedMachinePool, "PreflightPassed=False", "needs 1 node group in cluster", "needs 3 nodes in one node group, 2 of 2 free")
+	await(w, profile, "PreflightPassed=False", "needs 1 Fargate profile in cluster")
+	w.Expect([]int{w.callsTo("CreateNodegroup"), w.callsTo("CreateFargateProfile")}).To(HaveEach(0))
 }

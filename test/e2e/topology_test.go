@@ -108,8 +108,9 @@ func TestTheEKSClassIsUpgradedAsFarAsClusterAPILets(t *testing.T) {
 	// Cluster API takes a kubelet of EKS for one that is still being upgraded. If this passes, docs/upgrades.md is out of date.
 	w.Eventually(func() error {
 		return theLab.Client.Patch(w.ctx, cluster.DeepCopy(), client.RawPatch(types.MergePatchType, []byte(`{"spec": {"topology": {"version": "v1.34.0"}}}`)), client.DryRunAll)
-	}).Should(MatchError(ContainSubstring("still completing a previous upgrade")))
+	}).Should(MatchError(ContainSubstring("MachineDeployments completing a previous upgrade")))
 
+	theLab.Front.StarveAddons(w.account, lab.Region, c.Spec.EKSClusterName, "coredns")
 	edit(w, cluster, func() { cluster.Spec.Topology.Workers.MachineDeployments[0].Replicas = new(int32(0)) })
 	w.Eventually(func() error { return w.setTopologyVersion(cluster, "v1.34.0") }).Should(Succeed())
 	w.Eventually(func() (*string, error) {
@@ -117,6 +118,7 @@ func TestTheEKSClassIsUpgradedAsFarAsClusterAPILets(t *testing.T) {
 		return c.Status.Version, err
 	}).Should(HaveValue(Equal("v1.34.0")))
 	settle(w, c)
+	theLab.Front.StarveAddons(w.account, lab.Region, c.Spec.EKSClusterName)
 	w.expectAddonsFor(c, 34)
 	w.delete(cluster)
 }
@@ -151,5 +153,5 @@ func TestTheLoadBalancerControllerFlavor(t *testing.T) {
 	w.Expect(template.Must(template.New("").Option("missingkey=error").Parse(proxy.Spec.ValuesTemplate)).Execute(&values, map[string]map[string]any{
 		"Cluster": must(runtime.DefaultUnstructuredConverter.ToUnstructured(cluster)), "InfraCluster": must(runtime.DefaultUnstructuredConverter.ToUnstructured(c)),
 	})).To(Succeed())
-	w.Expect(values.String()).To(MatchYAML(fmt.Sprintf("{clusterName: balanced, region: %s, vpcId: %s}", lab.Region, c.Status.Network.VPC.ID)))
+	w.Expect(values.String()).To(MatchYAML(fmt.Sprintf("{clusterName: balanced, region: %s, vpcId: %s, enableServiceMutatorWebhook: false}", lab.Region, c.Status.Network.VPC.ID)))
 }

@@ -185,6 +185,7 @@ func insight(name string, category ekstypes.Category, version string) ekstypes.I
 
 func TestAnUpgradeIsCheckedBeforeItBegins(t *testing.T) {
 	w := parallelWorld(t)
+	w.setQuota(front.VCPUQuota, 6)
 	c := w.draftEKS("careful", "1.31")
 	network := &c.Spec.NetworkSpec
 	small := []string{w.smallSubnet(network.VPC.ID, "172.20.8.0/28", zoneA), w.smallSubnet(network.VPC.ID, "172.20.9.0/28", zoneB)}
@@ -198,7 +199,6 @@ func TestAnUpgradeIsCheckedBeforeItBegins(t *testing.T) {
 	settle(w, pinned.AWSManagedMachinePool)
 	settle(w, c)
 
-	w.setQuota(front.VCPUQuota, 6)
 	empty := []func(){w.fill(small[0], 3), w.fill(small[1], 3)}
 	theLab.Front.SetInsights(w.account, lab.Region, c.Spec.EKSClusterName, insight("Deprecated APIs", ekstypes.CategoryUpgradeReadiness, "1.33"))
 	w.aim(c, "1.35")
@@ -208,7 +208,6 @@ func TestAnUpgradeIsCheckedBeforeItBegins(t *testing.T) {
 		"add-on kube-proxy is pinned to v1.31.0-eksbuild.2, which does not run on 1.33", `"Deprecated APIs" (Still in use)`)
 	await(w, c, "Upgrading=True", "step 1 of 5", "held")
 	await(w, c, "Available=True")
-	w.poke(follower.AWSManagedMachinePool)
 	await(w, c, "PreflightPassed=False", "MachinePool follower could not follow: needs 4 vCPUs for 2 × t3.medium, 2 of 6 free")
 	w.Expect([]int{w.callsTo("UpdateClusterVersion"), w.callsTo("UpdateAddon"), len(w.launched())}).To(Equal([]int{0, 0, 2}))
 
@@ -231,7 +230,7 @@ func TestAnUpgradeIsCheckedBeforeItBegins(t *testing.T) {
 	edit(w, follower.owner, func() { follower.owner.Spec.Replicas = new(int32(5)) })
 	await(w, follower.AWSManagedMachinePool, "Stalled=True PreflightFailed", "needs 6 vCPUs for 3 × t3.medium, 4 of 8 free")
 	edit(w, c, func() { c.Spec.Version, c.Spec.Upgrade.RollbackFrom = new("1.31"), "1.32" })
-	await(w, c, "Stalled=True PreflightFailed", "the rollback to 1.31 is held", "MachinePool follower is at 1.32", "add-on kube-proxy is pinned")
+	await(w, c, "Stalled=True PreflightFailed", "the rollback to 1.31 is held", "MachinePool follower is at 1.32", "take its node group back to 1.31 in EKS", "add-on kube-proxy is pinned")
 }
 
 func TestAnUpgradeCanBePausedCutShortAndRolledBack(t *testing.T) {
@@ -284,4 +283,83 @@ func TestAnUpgradeCanBePausedCutShortAndRolledBack(t *testing.T) {
 	w.expectAddonsFor(c, 32)
 	await(w, c, "FargatePodsUpToDate=True")
 	settle(w, c)
+}
+
+func TestAnUpgradeWaitsForAllPoolsForSureReadsAndForAddons(t *testing.T) {
+	w := parallelWorld(t)
+	w.setQuota(front.VCPUQuota, 7)
+	c := w.draftEKS("shared", "1.32")
+	c.Spec.Addons = append(following("coredns"), eksv1.Addon{Name: "kube-proxy", Version: front.AddonVersion("kube-proxy", 32)})
+	first, second := w.draftFollower(w.launchEKS(c), "first", 1), w.draftFollower(c, "second", 1)
+	dormant := &clusterv1.MachineDeployment{ObjectMeta: w.named("dormant"), Spec: clusterv1.MachineDeploymentSpec{
+		ClusterName: c.Name, Replicas: new(int32(0)), Template: clusterv1.MachineTemplateSpec{Spec: clusterv1.MachineSpec{
+			ClusterName: c.Name, Version: "v1.29.0", Bootstrap: clusterv1.Bootstrap{DataSecretName: new("none")},
+			InfrastructureRef: clusterv1.ContractVersionedObjectReference{APIGroup: infrav1.GroupVersion.Group, Kind: "AWSMachineTemplate", Name: "none"},
+		}},
+	}}
+	w.create(first.AWSManagedMachinePool, first.owner, dormant)
+	w.runManagedPool(second)
+	settle(w, first.AWSManagedMachinePool)
+	settle(w, c)
+
+	// Either pool would fit.
+	theLab.Front.SetInsights(w.account, lab.Region, c.Spec.EKSClusterName, insight("Deprecated APIs", ekstypes.CategoryUpgradeReadiness, "1.33"))
+	w.aim(c, "1.33")
+	await(w, c, "PreflightPassed=False", "needs 4 vCPUs for the nodeReplacement.maxSurge of MachinePool first and MachinePool second, 3 of 7 free", "MachineDeployment dormant stays at 1.29")
+
+	// Reads that fail do not release it.
+	w.fault(front.Fault{Action: "ListInsights", Mode: front.Error, Code: "ThrottlingException", Times: 2})
+	asked := w.callsTo("ListInsights")
+	edit(w, c, func() { skipping(c, "quotas,nodes") })
+	w.Eventually(func() int { return w.callsTo("ListInsights") }).Should(BeNumerically(">", asked+2))
+	await(w, c, "PreflightPassed=False", "skip-preflight=insights")
+	w.Expect(w.callsTo("UpdateClusterVersion")).To(BeZero())
+
+	// Nor does it go on while an add-on is degraded, or the update of a pin has failed.
+	theLab.Front.StarveAddons(w.account, lab.Region, c.Spec.EKSClusterName, "coredns")
+	w.fault(front.Fault{Action: "UpdateAddon", Mode: front.Fail, Code: "ConfigurationConflict", Times: 1})
+	edit(w, c, func() {
+		skipping(c, "quotas,nodes,insights")
+		c.Spec.Addons[1].Configuration = `{"mode": "ipvs"}`
+	})
+	await(w, c, "EKSAddonsConfigured=False UpdateFailed", "ConfigurationConflict")
+	await(w, c, "EKSControlPlaneUpToDate=False", "waits for coredns, kube-proxy", "skip-preflight=addons")
+	w.Expect(w.callsTo("UpdateClusterVersion")).To(BeZero())
+	theLab.Front.StarveAddons(w.account, lab.Region, c.Spec.EKSClusterName)
+	w.poke(c)
+	w.Eventually(func() int { return w.accepted("UpdateClusterVersion") }).Should(Equal(1))
+}
+
+func TestARollbackUnderAutoModeCanBeCalledOff(t *testing.T) {
+	w := parallelWorld(t)
+	c := w.draftEKS("auto", "1.33")
+	c.Spec.AccessConfig, c.Spec.AutoMode = &eksv1.AccessConfig{AuthenticationMode: eksv1.AuthenticationModeAPI}, &eksv1.AutoMode{Enabled: true}
+	w.buildEKS(c)
+	running := func() (*string, error) {
+		err := read(w, c)
+		return c.Status.Version, err
+	}
+
+	// The update's ID is lost, and the version is still reported only at its end.
+	w.fault(front.Fault{Action: "UpdateClusterVersion", Mode: front.Pending, Seconds: 20, Times: 1})
+	w.fault(front.Fault{Action: "UpdateClusterVersion", Mode: front.DropReply})
+	w.aim(c, "1.34")
+	w.Eventually(running).Should(HaveValue(Equal("1.34")))
+	w.Expect(w.described(c).Status).To(Equal(ekstypes.ClusterStatusActive))
+	w.heal()
+
+	w.fault(front.Fault{Action: "UpdateClusterVersion", Mode: front.Pending, Seconds: 600, Times: 1})
+	edit(w, c, func() {
+		c.Spec.Version, c.Spec.Upgrade = new("1.33"), eksv1.Upgrade{RollbackFrom: "1.34", RollbackTimeoutMinutes: 180}
+	})
+	await(w, c, "EKSControlPlaneUpToDate=False", "EKS is working on", "to 1.33")
+	w.aim(c, "1.34")
+	settle(w, c)
+	var updates []*ekstypes.Update
+	for _, id := range must(w.eks.ListUpdates(w.ctx, &eks.ListUpdatesInput{Name: &c.Spec.EKSClusterName})).UpdateIds {
+		updates = append(updates, must(w.eks.DescribeUpdate(w.ctx, &eks.DescribeUpdateInput{Name: &c.Spec.EKSClusterName, UpdateId: &id})).Update)
+	}
+	w.Expect(updates).To(ConsistOf(HaveField("Status", ekstypes.UpdateStatusSuccessful),
+		And(HaveField("Status", ekstypes.UpdateStatusCancelled), HaveField("Params", ConsistOf(HaveField("Value", HaveValue(Equal("180"))))))))
+	w.Expect(w.described(c).Version).To(HaveValue(Equal("1.34")))
 }

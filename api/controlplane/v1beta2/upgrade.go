@@ -12,6 +12,12 @@ type Upgrade struct {
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:XValidation:rule="self.matches('^v?1[.][1-9][0-9]{0,3}([.][0-9]+)?$')",message="must be such as 1.34, v1.34 or v1.34.2"
 	RollbackFrom string `json:"rollbackFrom,omitempty"`
+
+	// RollbackTimeoutMinutes is when EKS cancels a rollback that has not ended. Its default is 720.
+	// +optional
+	// +kubebuilder:validation:Minimum=120
+	// +kubebuilder:validation:Maximum=10080
+	RollbackTimeoutMinutes int32 `json:"rollbackTimeoutMinutes,omitempty"`
 }
 
 // UpgradeStatus describes an upgrade or a rollback for as long as it lasts.

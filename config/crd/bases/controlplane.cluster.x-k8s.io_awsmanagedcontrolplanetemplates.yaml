@@ -1020,6 +1020,13 @@ spec:
                             x-kubernetes-validations:
                             - message: must be such as 1.34, v1.34 or v1.34.2
                               rule: self.matches('^v?1[.][1-9][0-9]{0,3}([.][0-9]+)?$')
+                          rollbackTimeoutMinutes:
+                            description: RollbackTimeoutMinutes is when EKS cancels
+                              a rollback that has not ended. Its default is 720.
+                            format: int32
+                            maximum: 10080
+                            minimum: 120
+                            type: integer
                         type: object
                       upgradePolicy:
                         description: UpgradePolicy says whether the cluster may stay

@@ -865,6 +865,13 @@ spec:
                     description: Obstacle is what it lacks. It holds the control plane
                       back.
                     type: string
+                  vCPUs:
+                    additionalProperties:
+                      format: int32
+                      type: integer
+                    description: VCPUs is what its surge needs, by the code of the
+                      quota. The control plane adds those of its pools up.
+                    type: object
                   version:
                     description: Version is the control plane's target.
                     type: string

@@ -64,4 +64,8 @@ type UpgradeCheck struct {
 	// Obstacle is what it lacks. It holds the control plane back.
 	// +optional
 	Obstacle string `json:"obstacle,omitempty"`
+
+	// VCPUs is what its surge needs, by the code of the quota. The control plane adds those of its pools up.
+	// +optional
+	VCPUs map[string]int32 `json:"vCPUs,omitempty"`
 }

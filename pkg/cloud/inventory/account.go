@@ -35,6 +35,8 @@ const (
 	usageAge = time.Minute
 	// refusalMemory spares AWS one call for each new machine while an identity may not read a quota.
 	refusalMemory = time.Minute
+	// outageMemory and quotaTimeout keep work moving where Service Quotas is out of reach, as it is from a VPC with no endpoint for it.
+	outageMemory, quotaTimeout = 15 * time.Second, 5 * time.Second
 	// promiseLife is how long a new cluster may take to make what it has been promised.
 	promiseLife = 30 * time.Second
 )
@@ -62,15 +64,21 @@ func accountFact[T any](ctx context.Context, v *View, answers *table[T], questio
 		return a.value, nil
 	}
 	// The lock above guards the refusal too.
-	if refusal.failure != nil && refusal.failed.After(v.oldestFact(ctx, refusalMemory)) {
-		var none T
-		return none, refusal.failure
+	if refusal.failure != nil {
+		oldest := v.oldestFact(ctx, refusalMemory)
+		if awserr.Classify(refusal.failure).Passing() {
+			oldest = time.Now().Add(-outageMemory)
+		}
+		if refusal.failed.After(oldest) {
+			var none T
+			return none, refusal.failure
+		}
 	}
 	asked := time.Now()
 	value, err := ask(ctx)
 	if refusal.failure, refusal.failed = nil, time.Now(); err == nil {
 		a.value, a.asked = value, asked
-	} else if !awserr.Classify(err).Passing() {
+	} else if _, limited := errors.AsType[*awserr.LimitedError](err); !limited && ctx.Err() == nil {
 		refusal.failure = err
 	}
 	return value, err
@@ -79,13 +87,15 @@ func accountFact[T any](ctx context.Context, v *View, answers *table[T], questio
 // Quota is the value of one of an account's limits.
 type Quota struct {
 	Value int
-	// Default is true if Service Quotas knows only AWS's default, which the account may have had raised.
-	Default bool
+	// Unsure is true if Service Quotas knows only AWS's default, and the account may have had that raised.
+	Unsure bool
 }
 
 // Quota returns a limit from Service Quotas.
 func (v *View) Quota(ctx context.Context, service, code string) (Quota, error) {
 	return accountFact(ctx, v, &v.region.account.quotas, code, catalogueAge, func(ctx context.Context) (Quota, error) {
+		ctx, cancel := context.WithTimeout(ctx, quotaTimeout)
+		defer cancel()
 		applied, err := v.api.quotas.GetServiceQuota(ctx, &servicequotas.GetServiceQuotaInput{ServiceCode: &service, QuotaCode: &code})
 		if err == nil && applied.Quota != nil && applied.Quota.Value != nil {
 			return Quota{Value: int(*applied.Quota.Value)}, nil
@@ -97,7 +107,7 @@ func (v *View) Quota(ctx context.Context, service, code string) (Quota, error) {
 		if err != nil || usual.Quota == nil || usual.Quota.Value == nil {
 			return Quota{}, cmp.Or(err, errors.New("it has no value in Service Quotas"))
 		}
-		return Quota{Value: int(*usual.Quota.Value), Default: true}, nil
+		return Quota{Value: int(*usual.Quota.Value), Unsure: usual.Quota.Adjustable}, nil
 	})
 }
 

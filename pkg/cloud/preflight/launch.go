@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"k8s.io/utils/ptr"
 
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
@@ -29,6 +28,8 @@ type Launch struct {
 	EveryZone bool
 	// Image is empty unless the user has named it.
 	Image string
+	// Unattended is true if AWS launches them by itself. Its refusal would come late, so the usage must be recent.
+	Unattended bool
 }
 
 // Check is the Check of a launch.
@@ -48,42 +49,6 @@ func (l Launch) Check(ctx context.Context, r *Round) {
 			return fmt.Sprintf("image %s does not exist in this region or is not shared with this account, so correct its ID", l.Image), err
 		})
 	}
-}
-
-func vCPUsOf(ctx context.Context, view *inventory.View, instanceType string) (int, error) {
-	info, err := view.InstanceType(ctx, instanceType)
-	return int(aws.ToInt32(ptr.Deref(info.VCpuInfo, ec2types.VCpuInfo{}).DefaultVCpus)), err
-}
-
-// checkVCPUs counts the smallest type. It is sure of nothing if the types draw on several quotas.
-func (l Launch) checkVCPUs(ctx context.Context, r *Round, count int32, spot bool) {
-	if count <= 0 || len(l.Types) == 0 {
-		return
-	}
-	quota := vCPUQuota(l.Types[0], spot)
-	if quota.code == "" || slices.ContainsFunc(l.Types, func(other string) bool { return vCPUQuota(other, spot) != quota }) {
-		return
-	}
-	quota.test(ctx, r, fmt.Sprintf(" for %d × %s", count, strings.Join(l.Types, " or ")), func(ctx context.Context, limit int) (needed, used, free int, _ error) {
-		var sizes []int
-		for _, instanceType := range l.Types {
-			size, err := vCPUsOf(ctx, r.view, instanceType)
-			if sizes = append(sizes, size); err != nil {
-				return 0, 0, 0, err
-			}
-		}
-		running, err := r.view.RunningInstances(ctx)
-		for _, instance := range running {
-			if err != nil || vCPUQuota(instance.Type, instance.Spot) != quota {
-				continue
-			}
-			if instance.VCPUs == 0 {
-				instance.VCPUs, err = vCPUsOf(ctx, r.view, instance.Type)
-			}
-			used += instance.VCPUs
-		}
-		return int(count) * slices.Min(sizes), used, max(limit-used, 0), err
-	})
 }
 
 const freeAddresses = "the number of free addresses"

@@ -12,6 +12,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"cmp"
+
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/awserr"
 	"github.com/drover/drover/pkg/cloud/inventory"
@@ -21,18 +23,26 @@ import (
 // How old an answer may be that holds work up. Work that is already held looks less often, and shares its looks.
 const beforeHolding, whileHeld = 2 * time.Second, 15 * time.Second
 
+// patience is for how long work that is held, or cannot be undone, waits for a read that may yet succeed.
+const patience = time.Minute
+
+// Outages says since when the reads for each piece of work have been failing. It lasts from one pass to the next.
+type Outages map[string]time.Time
+
 // Checks runs the checks of one pass over one object, and keeps their results.
 type Checks struct {
 	view      *inventory.View
 	skipped   []infrav1.PreflightCheck
 	recent    time.Duration
 	rounds    map[string]*Round
+	outages   Outages
+	held      bool
 	undecided bool
 }
 
 // New returns the checks of a pass. Skipped is a comma-separated list, and held says whether the last pass was.
-func New(view *inventory.View, skipped string, held bool) *Checks {
-	c := &Checks{view: view, recent: map[bool]time.Duration{false: beforeHolding, true: whileHeld}[held], rounds: map[string]*Round{}}
+func New(view *inventory.View, skipped string, held bool, outages Outages) *Checks {
+	c := &Checks{view: view, recent: map[bool]time.Duration{false: beforeHolding, true: whileHeld}[held], rounds: map[string]*Round{}, outages: outages, held: held}
 	for name := range strings.SplitSeq(skipped, ",") {
 		c.skipped = append(c.skipped, infrav1.PreflightCheck(strings.TrimSpace(name)))
 	}
@@ -51,10 +61,17 @@ type Check func(context.Context, *Round)
 type Round struct {
 	*Checks
 	shortfalls, unknown, failed []string
-	// postponed is true if Drover's own rate limit has held a read back, which is no reason to go without it.
+	// postponed is true if the work has to wait for a read, such as one that Drover's own rate limit has held back.
 	postponed bool
-	undo      []func()
+	// interrupted is true if a read has failed in a way that passes.
+	interrupted, irreversible bool
+	// vCPUs holds what the work needs, by the code of the quota.
+	vCPUs map[string]int32
+	undo  []func()
 }
+
+// Irreversible is the Check that makes work wait a while for reads that fail in passing.
+func Irreversible(_ context.Context, r *Round) { r.irreversible = true }
 
 // Test runs one test, which returns the shortfall with its remedy, or "". The subject says what it reads.
 func (r *Round) Test(ctx context.Context, name infrav1.PreflightCheck, subject string, test func(context.Context) (string, error)) {
@@ -65,6 +82,7 @@ func (r *Round) Test(ctx context.Context, name infrav1.PreflightCheck, subject s
 	if shortfall != "" && err == nil {
 		shortfall, err = test(inventory.NoOlderThan(ctx, r.recent))
 	}
+	r.interrupted = r.interrupted || err != nil && awserr.Action(err) != "" && awserr.Classify(err).Passing()
 	switch _, limited := errors.AsType[*awserr.LimitedError](err); {
 	case limited:
 		r.postponed = true
@@ -86,26 +104,41 @@ func Fails(name infrav1.PreflightCheck, shortfalls ...string) Check {
 	}
 }
 
-func (c *Checks) run(ctx context.Context, checks []Check) *Round {
-	round := &Round{Checks: c}
+func (c *Checks) run(ctx context.Context, work string, checks []Check) *Round {
+	round := &Round{Checks: c, vCPUs: map[string]int32{}}
 	for _, check := range checks {
 		check(ctx, round)
+	}
+	if !round.interrupted {
+		delete(c.outages, work)
+	} else if c.held || round.irreversible {
+		c.outages[work] = cmp.Or(c.outages[work], time.Now())
+		round.postponed = round.postponed || time.Since(c.outages[work]) < patience
 	}
 	return round
 }
 
-// Forecast returns the shortfalls of work that another object holds, or "". It is undecided if the checks have to be run again.
-func (c *Checks) Forecast(ctx context.Context, checks ...Check) (shortfalls string, decided bool) {
-	round := c.run(ctx, checks)
-	if !round.postponed {
-		c.rounds["forecast"] = &Round{unknown: round.unknown}
+// Forecast is the result of checks for work that another object holds.
+type Forecast struct {
+	Shortfalls string
+	// VCPUs holds what the work needs, by the code of the quota.
+	VCPUs map[string]int32
+}
+
+// Forecast returns nil if the checks have to be run again.
+func (c *Checks) Forecast(ctx context.Context, checks ...Check) *Forecast {
+	const work = "forecast"
+	round := c.run(ctx, work, append(checks, Irreversible))
+	if round.postponed {
+		return nil
 	}
-	return strings.Join(unique(round.shortfalls), "; "), !round.postponed
+	c.rounds[work] = &Round{unknown: round.unknown}
+	return &Forecast{strings.Join(unique(round.shortfalls), "; "), round.vCPUs}
 }
 
 // Hold returns the finding for work that must not start yet, or nil. The work is named as in "the upgrade to 1.34".
 func (c *Checks) Hold(ctx context.Context, work string, checks ...Check) *converge.Finding {
-	round := c.run(ctx, checks)
+	round := c.run(ctx, work, checks)
 	if len(round.shortfalls) == 0 && !round.postponed {
 		c.rounds[work] = round
 		return nil

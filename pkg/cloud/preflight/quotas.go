@@ -3,9 +3,7 @@ package preflight
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -42,17 +40,17 @@ func counted(count int, noun string) string {
 }
 
 // test compares a quota with a demand. The place, such as " in zone a", may be empty. Measure is given the limit.
-func (q Quota) test(ctx context.Context, r *Round, place string, measure func(ctx context.Context, limit int) (needed, used, free int, _ error)) {
+func (q Quota) test(ctx context.Context, r *Round, place string, measure func(ctx context.Context, limit int) (needed, free int, _ error)) {
 	r.Test(ctx, infrav1.PreflightCheck(q.code), fmt.Sprintf("the quota of %ss (%s)", q.noun, q.code), func(ctx context.Context) (string, error) {
 		limit, err := r.view.Quota(ctx, q.service, q.code)
 		if err != nil {
 			return "", err
 		}
-		switch needed, used, free, err := measure(ctx, limit.Value); {
+		switch needed, free, err := measure(ctx, limit.Value); {
 		case err != nil || needed <= free:
 			return "", err
-		case limit.Default && used > limit.Value:
-			return "", errors.New("only its default can be read, and the account uses more than that")
+		case limit.Unsure:
+			return "", fmt.Errorf("only its default of %d can be read, which would not be enough", limit.Value)
 		default:
 			return fmt.Sprintf("needs %s%s, %d of %d free (quota %s), so raise the quota or free some", counted(needed, q.noun), place, free, limit.Value, q.code), nil
 		}
@@ -68,17 +66,17 @@ func (q Quota) Claim(holder string, wanted int, scope string, list inventory.Use
 		}
 		place := map[bool]string{false: " in " + scope}[scope == ""]
 		r.undo = append(r.undo, func() { r.view.TakeBack(q.code+place, holder) })
-		q.test(ctx, r, place, func(ctx context.Context, limit int) (needed, used, free int, _ error) {
+		q.test(ctx, r, place, func(ctx context.Context, limit int) (needed, free int, _ error) {
 			// Another cluster may have taken its share a moment ago.
 			uses, err := list(inventory.NoOlderThan(ctx, r.recent))
 			if err != nil {
-				return 0, 0, 0, err
+				return 0, 0, err
 			}
 			held := map[string]int{}
 			for _, use := range uses {
 				held[use.Holder]++
 			}
-			return wanted - held[holder], len(uses), r.view.Promise(q.code+place, holder, wanted, limit, held), nil
+			return wanted - held[holder], r.view.Promise(q.code+place, holder, wanted, limit, held), nil
 		})
 	}
 }
@@ -103,34 +101,8 @@ func NATGateway(view *inventory.View, holder, zone string) Check {
 // GroupSize checks that a node group can grow from one size to another.
 func GroupSize(from, to int32) Check {
 	return func(ctx context.Context, r *Round) {
-		nodesPerGroup.test(ctx, r, " in one node group", func(_ context.Context, limit int) (needed, used, free int, _ error) {
-			return int(to - from), int(from), max(limit-int(from), 0), nil
+		nodesPerGroup.test(ctx, r, " in one node group", func(_ context.Context, limit int) (needed, free int, _ error) {
+			return int(to - from), max(limit-int(from), 0), nil
 		})
 	}
-}
-
-// vCPUQuotas holds the codes for on-demand and for spot instances, by the letters with which a type's name starts.
-var vCPUQuotas = map[string][2]string{
-	"standard": {"L-1216C47A", "L-34B43A08"}, "g": {"L-DB2E81BA", "L-3819A6DF"}, "p": {"L-417A185B", "L-7212CCBC"}, "f": {"L-74FC7D96", "L-88CF9481"},
-	"x": {"L-7295265B", "L-E3A00192"}, "inf": {"L-1945791B", "L-B5D1601B"}, "trn": {"L-2C3B7624", "L-6B0D517C"}, "dl": {"L-6E869C2A", "L-85EED4F7"},
-}
-
-var family = regexp.MustCompile(`^(?:([acdhimrtz]|im|is)|(g|gr|vt)|([a-z]+))\d`)
-
-// vCPUQuota returns the quota that an instance counts against. Its code is empty for a family that has none that we know.
-func vCPUQuota(instanceType string, spot bool) Quota {
-	var class string
-	switch match := family.FindStringSubmatch(instanceType); {
-	case match == nil:
-	case match[1] != "":
-		class = "standard"
-	case match[2] != "":
-		class = "g"
-	default:
-		class = match[3]
-	}
-	if spot {
-		return Quota{"ec2", vCPUQuotas[class][1], "spot vCPU"}
-	}
-	return Quota{"ec2", vCPUQuotas[class][0], "vCPU"}
 }

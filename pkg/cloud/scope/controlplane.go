@@ -30,9 +30,11 @@ type ControlPlane struct {
 	// Nodes are those of its pools and Machines.
 	Nodes      []upgrade.Nodes
 	HasFargate bool
-	Role       Role
-	Network    *infrav1.NetworkStatus
-	Found      *FoundControlPlane
+	// Reported is the version in the status, or zero.
+	Reported kubeversion.Minor
+	Role     Role
+	Network  *infrav1.NetworkStatus
+	Found    *FoundControlPlane
 }
 
 // FoundControlPlane is filled in as the resources of a control plane are observed.
@@ -64,7 +66,7 @@ func (f *FargatePods) Nodes() []upgrade.Nodes {
 	if f == nil || f.Newest == 0 {
 		return nil
 	}
-	return []upgrade.Nodes{{Name: "a pod on Fargate", Running: cmp.Or(f.Oldest, f.Newest), Launching: f.Newest}}
+	return []upgrade.Nodes{{Name: "a pod on Fargate", Running: cmp.Or(f.Oldest, f.Newest), Launching: f.Newest, Fargate: true}}
 }
 
 // UpgradeStartNote holds, in the journal, the version from which an upgrade has set out.
@@ -115,7 +117,7 @@ func ForControlPlane(base Base, object *eksv1.AWSManagedControlPlane, options Co
 	role.choose(ptr.Deref(spec.RoleName, ""), names.EKSRole(base.Owner.Cluster), names.DefaultEKSRole)
 	controlPlane := ControlPlane{
 		Base: base.InKubernetes(), Spec: *spec, NodeProfiles: options.NodeProfiles, Nodes: options.Nodes, HasFargate: options.HasFargate,
-		Role: role, Network: cluster.Network.Found, Found: &FoundControlPlane{},
+		Role: role, Network: cluster.Network.Found, Found: &FoundControlPlane{}, Reported: kubeversion.Of(ptr.Deref(object.Status.Version, "")),
 	}
 	for _, cidr := range slices.Backward(options.ServiceCIDRs) {
 		if prefix, err := netip.ParsePrefix(cidr); err == nil && prefix.Addr().Is4() {

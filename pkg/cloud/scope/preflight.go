@@ -33,7 +33,7 @@ func (b Base) ClusterPreflight(checks ...[]preflight.Check) converge.Resource {
 func (p Pool) Launch(count int32, subnets []string) preflight.Launch {
 	template := ptr.Deref(p.Template, expv1.AWSLaunchTemplate{})
 	launch := preflight.Launch{
-		Types: p.Overrides, Count: count, Subnets: subnets, Image: ptr.Deref(template.AMI.ID, ""),
+		Types: p.Overrides, Count: count, Subnets: subnets, Image: ptr.Deref(template.AMI.ID, ""), Unattended: true,
 	}
 	if template.CapacityReservationID == nil {
 		launch.OnDemand, launch.Spot = count*(100-p.SpotPercentage)/100, max(count-p.OnDemandBase, 0)*p.SpotPercentage/100
@@ -44,13 +44,18 @@ func (p Pool) Launch(count int32, subnets []string) preflight.Launch {
 	return launch
 }
 
-// HoldGrowth returns the finding for more instances that cannot be had, or nil.
-func (p Pool) HoldGrowth(ctx context.Context, count int32, subnets []string, more ...preflight.Check) *converge.Finding {
+// HoldGrowth returns the finding for more instances that cannot be had, or nil. The spec's type and image count only if
+// the group launches them, so that a bad edit does not keep it from growing.
+func (p Pool) HoldGrowth(ctx context.Context, count int32, subnets []string, followsSpec bool, more ...preflight.Check) *converge.Finding {
 	work := "the growth of pool " + p.Object
 	if p.Found.Orders != nil && !p.Found.Orders.CutOver {
 		work = "the surge of pool " + p.Object + ", which nodeReplacement.maxSurge sets,"
 	}
-	return p.Checks.Hold(ctx, work, append(more, p.Launch(count, subnets).Check)...)
+	launch := preflight.Launch{Count: count, Subnets: subnets}
+	if followsSpec {
+		launch = p.Launch(count, subnets)
+	}
+	return p.Checks.Hold(ctx, work, append(more, launch.Check)...)
 }
 
 // Surge returns how many nodes a graceful pool of some size adds ahead of its old ones.

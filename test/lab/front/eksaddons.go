@@ -107,7 +107,19 @@ func createAddon(e *eksCluster, c *call, input *eks.CreateAddonInput) (*eks.Crea
 
 func describeAddon(e *eksCluster, c *call, input *eks.DescribeAddonInput) (*eks.DescribeAddonOutput, *refusal) {
 	addon, refused := lookUp(c, e.addons, aws.ToString(input.AddonName), "addon")
+	if refused == nil && addon.Status == ekstypes.AddonStatusActive && slices.Contains(e.starved, *addon.AddonName) {
+		addon = new(*addon)
+		addon.Status = ekstypes.AddonStatusDegraded
+		addon.Health = &ekstypes.AddonHealth{Issues: []ekstypes.AddonIssue{{Code: ekstypes.AddonIssueCodeInsufficientNumberOfReplicas, Message: new("Its pods are not scheduled.")}}}
+	}
 	return &eks.DescribeAddonOutput{Addon: addon}, refused
+}
+
+// StarveAddons makes EKS show these add-ons of a cluster, and no others, as lacking replicas.
+func (f *Front) StarveAddons(account, region, cluster string, addons ...string) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	f.regionAt(place{account, region}).clusters[cluster].starved = addons
 }
 
 func listAddons(e *eksCluster, c *call, input *eks.ListAddonsInput) (*eks.ListAddonsOutput, *refusal) {

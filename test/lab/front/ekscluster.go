@@ -39,6 +39,8 @@ type eksCluster struct {
 	upgraded time.Time
 	// insights is what EKS shows, and actual what its next refresh would find.
 	insights, actual []ekstypes.InsightSummary
+	// starved names the add-ons whose pods do not run.
+	starved []string
 
 	groups        map[string]*nodeGroup
 	profiles      map[string]*ekstypes.FargateProfile

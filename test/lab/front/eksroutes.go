@@ -31,6 +31,7 @@ var eksRoutes = []eksRoute{
 	{schemas.UpdateClusterConfig, inCluster(updateClusterConfig)},
 	{schemas.AssociateEncryptionConfig, inCluster(associateEncryption)},
 	{schemas.DescribeClusterVersions, serveWith(describeClusterVersions)},
+	{schemas.CancelUpdate, inCluster(cancelUpdate)},
 	{schemas.ListInsights, inCluster(listInsights)},
 	{schemas.StartInsightsRefresh, inCluster(refreshInsights)},
 	{schemas.DescribeUpdate, inCluster(describeUpdate)},

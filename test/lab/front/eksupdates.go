@@ -41,6 +41,9 @@ func (u *eksUpdate) end(code ekstypes.ErrorCode, message string, resources ...st
 // finishLater carries an update out, or fails it if a fault says so. Either way the resource is free again.
 func (u *eksUpdate) finishLater(c *call, takes time.Duration, apply, free func()) *ekstypes.Update {
 	c.region.front.later(c.takes(takes), func() {
+		if u.Status == ekstypes.UpdateStatusCancelled {
+			return
+		}
 		if u.end(ekstypes.ErrorCode(c.failWith), "The lab was told to fail this update."); c.failWith == "" {
 			apply()
 		}

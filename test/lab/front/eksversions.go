@@ -13,6 +13,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 
+	"fmt"
+
 	"github.com/drover/drover/pkg/kubeversion"
 )
 
@@ -92,7 +94,29 @@ func updateClusterVersion(e *eksCluster, c *call, input *eks.UpdateClusterVersio
 	case full:
 		return nil, refusef(invalidRequest, "Each of the cluster's subnets needs %d free addresses.", addressesToUpgrade)
 	}
-	return &eks.UpdateClusterVersionOutput{Update: e.startUpdate(c, kind, versionUpdate, func() {
+	update := e.startUpdate(c, kind, versionUpdate, func() {
 		e.Version, e.upgraded = &version, map[bool]time.Time{false: time.Now()}[rollback]
-	})}, nil
+	})
+	if config := input.RollbackConfig; config != nil {
+		update.Params = []ekstypes.UpdateParam{{Type: "TimeoutMinutes", Value: new(fmt.Sprint(aws.ToInt32(config.TimeoutMinutes)))}}
+	}
+	// The new version shows before the update has ended.
+	c.region.front.later(c.takes(versionUpdate)*3/4, func() {
+		if c.failWith == "" && update.Status == ekstypes.UpdateStatusInProgress {
+			e.Version = &version
+		}
+	})
+	return &eks.UpdateClusterVersionOutput{Update: update}, nil
+}
+
+func cancelUpdate(e *eksCluster, _ *call, input *eks.CancelUpdateInput) (*eks.CancelUpdateOutput, *refusal) {
+	update := e.updates[aws.ToString(input.UpdateId)]
+	switch {
+	case update == nil:
+		return nil, refusef(notFound, "No update found for ID: %s", aws.ToString(input.UpdateId))
+	case update.Type != ekstypes.UpdateTypeVersionRollback || update.Status != ekstypes.UpdateStatusInProgress || e.ComputeConfig == nil || !aws.ToBool(e.ComputeConfig.Enabled):
+		return nil, refusef(invalidRequest, "The update cannot be cancelled.")
+	}
+	update.Status, e.updating, e.Status = ekstypes.UpdateStatusCancelled, false, ekstypes.ClusterStatusActive
+	return &eks.CancelUpdateOutput{Update: &update.Update}, nil
 }

@@ -44,8 +44,9 @@ func serveQuotas(c *call, next handler) *reply {
 	type quota struct {
 		ServiceCode, QuotaCode string
 		Value                  int
+		Adjustable             bool
 	}
-	return jsonReply(http.StatusOK, map[string]quota{"Quota": {c.text("ServiceCode"), c.text("QuotaCode"), c.region.quota(c.text("QuotaCode"))}})
+	return jsonReply(http.StatusOK, map[string]quota{"Quota": {c.text("ServiceCode"), c.text("QuotaCode"), c.region.quota(c.text("QuotaCode")), true}})
 }
 
 func enforceVCPUs(c *call, next handler) *reply {

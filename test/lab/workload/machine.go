@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"os"
+
 	"github.com/drover/drover/test/lab/front"
 )
 
@@ -142,7 +144,11 @@ func (m *machine) end(ctx context.Context) error {
 	}
 	var errs []error
 	if etcd := c.member(m.plan.nodeName); etcd != nil {
-		errs = append(errs, etcd.Kill())
+		// A later instance may get the same address, and so the same name.
+		errs = append(errs, etcd.Kill(), os.RemoveAll(etcd.Dir))
+		c.mutex.Lock()
+		delete(c.members, m.plan.nodeName)
+		c.mutex.Unlock()
 	}
 	s.mutex.Lock()
 	served := s.serving[m.instance.ID] != nil

@@ -73,7 +73,7 @@ func (o *Own) lookSize(ctx context.Context) (converge.Finding, error) {
 	var held *converge.Finding
 	// A higher minimum adds instances too.
 	if more := max(aws.ToInt32(sized.DesiredCapacity), aws.ToInt32(sized.MinSize)) - has; more > 0 {
-		if held = o.HoldGrowth(ctx, more, strings.Split(*wanted.VPCZoneIdentifier, ",")); held != nil {
+		if held = o.HoldGrowth(ctx, more, strings.Split(*wanted.VPCZoneIdentifier, ","), o.Found.Revision != ""); held != nil {
 			sized = &autoscaling.UpdateAutoScalingGroupInput{}
 		}
 	}

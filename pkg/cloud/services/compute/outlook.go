@@ -40,8 +40,8 @@ func Outlook(pool scope.Pool, subnets func(context.Context) ([]string, error)) c
 		}
 		launch := pool.Launch(surge, ids)
 		launch.EveryZone = pool.Stock != nil
-		if obstacle, decided := pool.Checks.Forecast(ctx, launch.Check, (&Template{Pool: pool}).hasImageFor(pool.UpgradeTarget)); decided {
-			pool.Found.Outlook = &expv1.UpgradeCheck{Version: pool.UpgradeTarget.String(), Obstacle: obstacle}
+		if forecast := pool.Checks.Forecast(ctx, launch.Check, (&Template{Pool: pool}).hasImageFor(pool.UpgradeTarget)); forecast != nil {
+			pool.Found.Outlook = &expv1.UpgradeCheck{Version: pool.UpgradeTarget.String(), Obstacle: forecast.Shortfalls, VCPUs: forecast.VCPUs}
 		}
 		return converge.Removal(nil), nil
 	}}

@@ -7,6 +7,10 @@ import (
 
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 
+	"slices"
+
+	"k8s.io/utils/ptr"
+
 	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/tags"
@@ -41,11 +45,22 @@ func (c *ControlPlane) addonState(spec eksv1.Addon, addon *ekstypes.Addon) upgra
 	}
 	running, _ := updater{Base: c.Base, key: addonKey(spec.Name)}.running()
 	state.Installed, state.ChosenFor = aws.ToString(addon.AddonVersion), kubeversion.Of(addon.Tags[chosenForKey])
-	state.Healthy = running == "" && (addon.Status == ekstypes.AddonStatusActive || c.Checks.Skips(infrav1.AddonsCheck))
+	trusted := c.Checks.Skips(infrav1.AddonsCheck)
+	state.Unsettled = running != "" || !trusted && (addon.Status == ekstypes.AddonStatusUpdating || addon.Status == ekstypes.AddonStatusUpdateFailed)
+	state.Healthy = !state.Unsettled && (trusted || addon.Status == ekstypes.AddonStatusActive || c.lacksOnlyNodes(*addon))
 	if !c.Owner.Owns(addon.Tags) {
 		state.Pinned, state.Follows = state.Installed, false
 	}
 	return state
+}
+
+// lacksOnlyNodes reports whether an add-on is as healthy as it can be in a cluster that has no node.
+func (c *ControlPlane) lacksOnlyNodes(addon ekstypes.Addon) bool {
+	otherIssue := slices.ContainsFunc(ptr.Deref(addon.Health, ekstypes.AddonHealth{}).Issues, func(issue ekstypes.AddonIssue) bool {
+		return issue.Code != ekstypes.AddonIssueCodeInsufficientNumberOfReplicas
+	})
+	hasNodes := c.HasFargate || ptr.Deref(c.Spec.AutoMode, eksv1.AutoMode{}).Enabled || slices.ContainsFunc(c.Nodes, func(n upgrade.Nodes) bool { return !n.Empty })
+	return addon.Status == ekstypes.AddonStatusDegraded && !otherIssue && !hasNodes
 }
 
 // addonVersion returns the version that an add-on should have now, and the tag that says so once it has. The add-on may be nil.
@@ -73,7 +88,7 @@ func (c *ControlPlane) addonVersion(ctx context.Context, spec eksv1.Addon, addon
 	if state.Releases, err = c.releases(ctx, spec.Name); err != nil {
 		return "", nil, nil, err
 	}
-	version := state.Choose(current, c.heading)
+	version := state.StepTowards(state.Choose(current, c.heading), current)
 	switch {
 	case version == "":
 		return "", nil, new(converge.Failure(infrav1.NotFoundReason, "EKS has no add-on %s for %s. Correct its name in spec.addons", spec.Name, current)), nil

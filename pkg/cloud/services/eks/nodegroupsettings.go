@@ -42,7 +42,8 @@ func (g *NodeGroup) scalingUpdate(ctx context.Context, group ekstypes.Nodegroup,
 	from, to, wanted := g.wantedScaling(group, scaling, orders)
 	has := max(ptr.Deref(scaling.DesiredCapacity, aws.ToInt32(group.ScalingConfig.DesiredSize)), owned.Live(scaling))
 	if field, _ := g.updater(group).running(); field == "" && from != to && aws.ToInt32(wanted.DesiredSize) > has {
-		if held := g.HoldGrowth(ctx, *wanted.DesiredSize-has, group.Subnets, preflight.GroupSize(has, *wanted.DesiredSize)); held != nil {
+		followsSpec := g.obstacle() == nil && g.isCurrent(group)
+		if held := g.HoldGrowth(ctx, *wanted.DesiredSize-has, group.Subnets, followsSpec, preflight.GroupSize(has, *wanted.DesiredSize)); held != nil {
 			return update{}, held, nil
 		}
 	}

@@ -60,6 +60,9 @@ func (c *ControlPlane) settings() converge.Resource {
 		c.Found.Version = kubeversion.Of(aws.ToString(cluster.Version))
 		if field, record := updates.running(); field == versionField {
 			c.Found.Version = kubeversion.Of(record.From)
+		} else if cluster.Status == ekstypes.ClusterStatusUpdating {
+			// EKS shows the new version before the end of an update, whose ID may have been lost with a reply.
+			c.Found.Version = cmp.Or(c.Reported, c.Found.Version)
 		}
 		subnets, subnetsErr := c.subnetUpdate(ctx, *cluster)
 		busy, err := c.busy(ctx)
@@ -77,6 +80,7 @@ func (c *ControlPlane) settings() converge.Resource {
 		if finding.State == converge.Usable {
 			return ptr.Deref(waiting, c.contradiction(*cluster)), nil
 		}
+		finding.Converge = append(finding.Converge, c.cancelRollback(*cluster)...)
 		return finding, nil
 	})
 }

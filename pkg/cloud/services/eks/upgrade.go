@@ -108,7 +108,7 @@ func (c *ControlPlane) lookUpgrade(ctx context.Context, cluster ekstypes.Cluster
 	}
 	switch {
 	case step.Component == eksv1.AddonsComponent:
-		return update{}, awaiting(s.LateAddons(), "to be up to date and healthy, as status.addons shows"), nil
+		return update{}, awaiting(s.LateAddons(), "to be up to date and healthy, as status.addons shows. The annotation "+infrav1.SkipPreflightAnnotation+"=addons waives the health"), nil
 	case step.Component == eksv1.NodesComponent:
 		c.Found.Upgrade.NodeVersion = step.Version
 		c.Journal.AddClaims(rolledTopic, step.Version)
@@ -138,6 +138,9 @@ func (c *ControlPlane) demandLockstep(s upgrade.State) bool {
 // versionUpdate takes one step, which is all that EKS allows.
 func (c *ControlPlane) versionUpdate(s upgrade.State) update {
 	input := &eks.UpdateClusterVersionInput{Name: &c.name, Version: aws.String(s.Next().String()), Force: c.Checks.Skips(infrav1.InsightsCheck)}
+	if minutes := c.Spec.Upgrade.RollbackTimeoutMinutes; minutes != 0 && s.Target < s.Current {
+		input.RollbackConfig = &ekstypes.RollbackConfig{TimeoutMinutes: &minutes}
+	}
 	return update{versionField, s.Current.String(), *input.Version, func(ctx context.Context, token *string) (*ekstypes.Update, error) {
 		input.ClientRequestToken = token
 		reply, err := c.writer.api.UpdateClusterVersion(ctx, input)
@@ -146,4 +149,24 @@ func (c *ControlPlane) versionUpdate(s upgrade.State) update {
 		}
 		return cmp.Or(reply, &eks.UpdateClusterVersionOutput{}).Update, err
 	}}
+}
+
+// cancelRollback returns the change that stops a rollback which the spec no longer asks for. EKS can do that only under
+// Auto Mode, while it is still taking the nodes back.
+func (c *ControlPlane) cancelRollback(cluster ekstypes.Cluster) []converge.Change {
+	const note = "cancelled"
+	field, record := c.updater(SettingsKey).running()
+	from, auto := kubeversion.Of(record.From), cluster.ComputeConfig != nil && aws.ToBool(cluster.ComputeConfig.Enabled)
+	if field != versionField || !auto || kubeversion.Of(record.To) > from || c.wantedVersion() < from || c.Journal.Note(note) == record.ID {
+		return nil
+	}
+	return []converge.Change{{Verb: converge.Update, Subject: c.named().Subject, Field: "the end of its rollback to " + record.To, Do: func(ctx context.Context) error {
+		_, err := c.writer.api.CancelUpdate(ctx, &eks.CancelUpdateInput{Name: &c.name, UpdateId: &record.ID})
+		if err != nil && awserr.Classify(err) != awserr.Rejected {
+			return err
+		}
+		// If it is too late, the cluster is upgraded again afterwards.
+		c.Journal.SetNote(note, record.ID)
+		return nil
+	}}}
 }

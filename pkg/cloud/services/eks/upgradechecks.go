@@ -39,7 +39,7 @@ func (c *ControlPlane) holdUpgrade(ctx context.Context, cluster ekstypes.Cluster
 	}
 	var failing []string
 	held := c.Checks.Hold(ctx, work, c.offered(s.Target), preflight.AddressesInEach(cluster.ResourcesVpcConfig.SubnetIds, addressesToUpgrade),
-		c.addonsFit(s), c.nodesFit(s), c.insightsPass(s, category, stepIsDue, &failing))
+		c.addonsFit(s), c.nodesFit(s), preflight.Surges(s.Surges()), c.insightsPass(s, category, stepIsDue, &failing), preflight.Irreversible)
 	if held == nil || len(failing) == 0 {
 		c.Journal.DropNote(refreshNote)
 		return held
@@ -96,7 +96,7 @@ func (c *ControlPlane) nodesFit(s upgrade.State) preflight.Check {
 			for _, name := range names {
 				group, groupErr := c.View.NodeGroup(converge.WithoutFresh(ctx), c.name, name.Holder)
 				if err = cmp.Or(err, groupErr); group != nil && !c.Owner.Owns(group.Tags) && group.AmiType != ekstypes.AMITypesCustom {
-					others.Nodes = append(others.Nodes, upgrade.Nodes{Name: subjectOf(*group), Running: kubeversion.Of(aws.ToString(group.Version))})
+					others.Nodes = append(others.Nodes, upgrade.Nodes{Name: subjectOf(*group), Running: kubeversion.Of(aws.ToString(group.Version)), NodeGroup: true})
 				}
 			}
 			return strings.Join(others.NodeObstacles(), "; "), err
