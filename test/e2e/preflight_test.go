@@ -168,7 +168,7 @@ func TestLaunchesAreCheckedBeforeTheirDataIsStored(t *testing.T) {
 
 	// A bad edit does not keep the group from growing with what it has.
 	edit(w, p.AWSMachinePool, func() { p.Spec.AWSLaunchTemplate.AMI.ID = new("ami-0123456789abcdef0") })
-	await(w, p.AWSMachinePool, "LaunchTemplateReady=False")
+	await(w, p.AWSMachinePool, "PreflightPassed=False", "the new template of pool pool is held", "image ami-0123456789abcdef0 does not exist")
 	resize(2)
 	w.Eventually(func() *int32 { return w.scalingGroup(&p.Name).DesiredCapacity }).Should(HaveValue(BeEquivalentTo(2)))
 }

@@ -78,6 +78,12 @@ func (o *Own) lookSize(ctx context.Context) (converge.Finding, error) {
 		}
 	}
 	settings, size := o.update(subject, group, wanted), o.update("the size of "+subject, group, sized)
+	if len(settings) > 0 && o.Found.Revision == "" && o.Found.TemplateID != "" {
+		// With a template that cannot launch, the group could not even replace an instance that fails.
+		if unfit := o.Checks.Hold(ctx, "the new template of pool "+o.Object, o.Launch(0, strings.Split(*wanted.VPCZoneIdentifier, ",")).Check); unfit != nil {
+			held, settings = unfit, nil
+		}
+	}
 	o.Found.TemplateInUse, o.Found.Resizing = o.Found.TemplateID != "" && versionOf(templateOf(group)) == o.Found.TemplateVersion, len(size) > 0
 	// Instances are protected before the size can fall, and stay so for as long as the group asks it of new ones.
 	finding := converge.Finding{State: converge.Incomplete, Owned: true}
