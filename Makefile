@@ -18,7 +18,7 @@ test-unit: tools-test ## Run the tests that need no management cluster
 	go test $(TESTFLAGS) $$(go list ./... | grep -v /test/e2e)
 
 test-e2e: tools-test ## Run the API-server and end-to-end tests, on one lab of their own
-	go test -count=1 -timeout 40m -parallel 20 $(TESTFLAGS) ./test/e2e
+	go test -count=1 -timeout 40m -parallel 12 $(TESTFLAGS) ./test/e2e
 
 lab-up: tools-lab bin/lab ## Start the lab in the background
 	@bin/lab up

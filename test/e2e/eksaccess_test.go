@@ -144,5 +144,4 @@ func TestTheKubeconfigsTokenNeverLapses(t *testing.T) {
 	w.Expect(string(data["relative"])).To(And(ContainSubstring("tokenFile: ./token-file"), Not(ContainSubstring(token))))
 	w.Expect(string(w.secret(c.Name + "-user-kubeconfig")["value"])).To(And(ContainSubstring("get-token"), Not(ContainSubstring("k8s-aws-v1"))))
 	w.Expect(w.managerLog() + must(w.kubectl("", "get", "awsmanagedcontrolplanes,events", "--output=yaml"))).NotTo(ContainSubstring("k8s-aws-v1"))
-	w.delete(w.clusterNamed(c.Name))
 }

@@ -48,7 +48,6 @@ func aLongJobOutlivesAnUpgradeAndACrash(w *world) {
 	w.Expect(a.workers()).To(And(HaveLen(3), HaveEach(And(isNew, HaveField("Annotations", Not(HaveKey(ContainSubstring("scale-down"))))))))
 	w.Expect([]int{nodes(), pods(), len(w.launched())}).To(HaveExactElements(3, BeNumerically(">=", 3), 6))
 	w.Expect(w.scalingGroup(&pool.Name)).To(And(HaveField("DesiredCapacity", HaveValue(BeEquivalentTo(3))), HaveField("Instances", HaveEach(HaveField("ProtectedFromScaleIn", HaveValue(BeTrue()))))))
-	w.delete(w.clusterNamed("long"))
 }
 
 func TestNewNodesThatNeverJoinAreBackedOutAndADeadlineForces(t *testing.T) {

@@ -92,8 +92,6 @@ func TestOneEditUpgradesAKubeadmClusterFromItsClass(t *testing.T) {
 		return apierrors.IsNotFound(inside.Get(w.ctx, client.ObjectKeyFromObject(daemonSet), &corev1.ServiceAccount{}))
 	}).Should(BeTrue())
 	w.Expect(image()).To(Equal("theirs"))
-	edit(w, cluster, func() { delete(cluster.Annotations, clusterv1.PausedAnnotation) })
-	w.delete(cluster)
 }
 
 func TestTheEKSClassIsUpgradedAsFarAsClusterAPILets(t *testing.T) {
@@ -120,7 +118,6 @@ func TestTheEKSClassIsUpgradedAsFarAsClusterAPILets(t *testing.T) {
 	settle(w, c)
 	theLab.Front.StarveAddons(w.account, lab.Region, c.Spec.EKSClusterName)
 	w.expectAddonsFor(c, 34)
-	w.delete(cluster)
 }
 
 func TestTheLoadBalancerControllerFlavor(t *testing.T) {

@@ -134,7 +134,7 @@ func anUpgradeOutlivesACrashAtEachStep(w *world) {
 	c.Spec.Addons = following("kube-proxy")
 	p := w.runManagedPool(w.draftFollower(w.launchEKS(c), "pool", 1))
 	settle(w, c)
-	kills := map[string]int{"UpdateClusterVersion": 2, "UpdateAddon": 2, "CreateNodegroup": 1, "TerminateInstanceInAutoScalingGroup": 1, "DeleteNodegroup": 1}
+	kills := map[string]int{"UpdateClusterVersion": 2, "UpdateAddon": 2, "CreateNodegroup": 1, "UpdateNodegroupConfig": 1, "DeleteNodegroup": 1}
 	for action := range kills {
 		w.fault(front.Fault{Action: action, Mode: front.KillManager, Times: 1})
 	}

@@ -27,6 +27,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/test/lab/front"
 )
@@ -80,10 +82,20 @@ func newWorld(t testing.TB) *world {
 		if t.Failed() {
 			w.logState()
 		}
-		// What is left goes in the background, so that it stops taking time from other tests.
-		w.Expect(client.IgnoreNotFound(theLab.Client.Delete(context.Background(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: w.namespace}}))).To(Succeed())
+		w.retire()
 	})
 	return w
+}
+
+// retire keeps what a test has left from taking time from the others.
+func (w *world) retire() {
+	var clusters clusterv1.ClusterList
+	w.ctx = context.Background()
+	w.Expect(theLab.Client.List(w.ctx, &clusters, client.InNamespace(w.namespace))).To(Succeed())
+	for _, cluster := range clusters.Items {
+		w.Expect(client.IgnoreNotFound(theLab.Client.Patch(w.ctx, &cluster, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"paused": true}}`))))).To(Succeed())
+	}
+	theLab.Workloads.Retire(w.account)
 }
 
 func (w *world) logState() {

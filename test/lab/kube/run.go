@@ -26,6 +26,8 @@ var prober = &http.Client{Timeout: 5 * time.Second, Transport: &http.Transport{
 func Serve(ctx context.Context, spec process.Spec, readyURL string) (*process.Process, error) {
 	var err error
 	if spec.Path == "" {
+		// These servers would spend a fifth of their time collecting garbage, and cores are scarcer than memory.
+		spec.Env = append(spec.Env, "GOGC=300")
 		if spec.Path, err = tools.Path(spec.Name); err != nil {
 			return nil, err
 		}

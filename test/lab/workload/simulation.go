@@ -6,6 +6,7 @@ import (
 	"context"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -32,6 +33,7 @@ type Simulation struct {
 	// booted holds the bootstrap data that each instance has got hold of.
 	booted  map[string][]byte
 	proxies map[string]*proxy
+	retired []string
 }
 
 // Run follows the front until ctx ends, and returns when all that it started has stopped.
@@ -45,7 +47,11 @@ func (s *Simulation) Run(ctx context.Context) {
 		instances, listeners, eksClusters := s.Front.Instances(), s.Front.Listeners(), s.Front.EKSClusters()
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
+		eksClusters = slices.DeleteFunc(eksClusters, func(described front.EKSCluster) bool {
+			return slices.Contains(s.retired, strings.Split(described.ARN, ":")[4])
+		})
 		for _, instance := range instances {
+			instance.Terminated = instance.Terminated || slices.Contains(s.retired, instance.Account)
 			if _, known := s.instances[instance.ID]; !known {
 				machines.Go(func() { s.play(ctx, instance) })
 			}
@@ -63,6 +69,13 @@ func (s *Simulation) Run(ctx context.Context) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.updateProxies(nil)
+}
+
+// Retire stops the servers of an account's instances and clusters for good, which costs far less than deleting them.
+func (s *Simulation) Retire(account string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.retired = append(s.retired, account)
 }
 
 // repeat takes steps until one is the last or ctx ends. It logs an error once, however often it comes.
