@@ -26,9 +26,10 @@ lab-up: tools-lab bin/lab ## Start the lab in the background
 lab-down: bin/lab ## Stop the lab and remove .lab
 	@bin/lab down
 
-build: ## Build bin/manager and bin/drover
+build: ## Build bin/manager, bin/drover and its link for kubectl
 	go build -o bin/manager .
 	go build -o bin/drover ./cmd/drover
+	ln -sf drover bin/kubectl-drover
 
 image: ## Build the manager's image as $(IMAGE)
 	docker build --tag $(IMAGE) .

@@ -13,7 +13,7 @@ const module = "github.com/drover/drover/"
 
 // layers lists the shipped packages from the top down. Each entry stands for everything beneath it too.
 var layers = []string{
-	"cmd", "exp/controllers", "controllers", "pkg/bootstrap", "pkg/identity", "pkg/workload", "pkg/rollout", "pkg/nodeconfig", "pkg/status",
+	"cmd", "exp/controllers", "controllers", "pkg/fleet", "pkg/manifest", "pkg/kinds", "pkg/bootstrap", "pkg/identity", "pkg/workload", "pkg/rollout", "pkg/nodeconfig", "pkg/status",
 	"pkg/cloud/services", "pkg/cloud/owned", "pkg/cloud/scope", "pkg/upgrade", "pkg/cloud/preflight", "pkg/cloud/inventory", "pkg/cloud/session",
 	"pkg/cloud/intent", "pkg/cloud/permission", "pkg/cloud/tags", "pkg/cloud/names", "pkg/cloud/awserr",
 	"pkg/iampolicy", "pkg/feature", "pkg/kubeversion", "pkg/version", "pkg/converge", "exp/api", "api",

@@ -14,14 +14,12 @@ import (
 
 	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/record"
 	logsv1 "k8s.io/component-base/logs/api/v1"
 	_ "k8s.io/component-base/logs/json/register" // Offers --logging-format=json.
 	"k8s.io/klog/v2"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/apiwarnings"
 	"sigs.k8s.io/cluster-api/util/flags"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -29,17 +27,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
-	bootstrapv1 "github.com/drover/drover/api/bootstrap/v1beta2"
-	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
-	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/controllers"
+	"github.com/drover/drover/controllers/metrics"
 	"github.com/drover/drover/controllers/pass"
 	"github.com/drover/drover/controllers/webhooks"
-	expv1 "github.com/drover/drover/exp/api/v1beta2"
 	expcontrollers "github.com/drover/drover/exp/controllers"
 	"github.com/drover/drover/pkg/cloud/inventory"
 	"github.com/drover/drover/pkg/cloud/session"
 	"github.com/drover/drover/pkg/identity"
+	"github.com/drover/drover/pkg/kinds"
 	"github.com/drover/drover/pkg/version"
 )
 
@@ -74,6 +70,9 @@ func run(ctx context.Context, s *settings) error {
 	if err != nil {
 		return err
 	}
+	if err := metrics.Setup(manager, &environment, s.controllers.WatchFilter); err != nil {
+		return err
+	}
 	s.controllers.ManagedOnly = slices.Contains(s.disabled, unmanagedControllers)
 	if err := errors.Join(controllers.Setup(ctx, manager, environment, s.controllers), expcontrollers.Setup(manager, environment, s.controllers)); err != nil {
 		return err
@@ -92,12 +91,7 @@ func ownNamespace() string {
 }
 
 func newManager(s *settings) (ctrl.Manager, error) {
-	scheme := runtime.NewScheme()
-	kinds := runtime.NewSchemeBuilder(corev1.AddToScheme, clusterv1.AddToScheme, infrav1.AddToScheme, eksv1.AddToScheme, bootstrapv1.AddToScheme, expv1.AddToScheme)
-	if err := kinds.AddToScheme(scheme); err != nil {
-		return nil, err
-	}
-	tlsOptions, metrics, err := flags.GetManagerOptions(s.diagnostics)
+	tlsOptions, diagnostics, err := flags.GetManagerOptions(s.diagnostics)
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +111,7 @@ func newManager(s *settings) (ctrl.Manager, error) {
 		caching.DefaultNamespaces = map[string]cache.Config{s.namespace: {}}
 	}
 	return ctrl.NewManager(config, ctrl.Options{
-		Scheme: scheme, Cache: caching, Metrics: *metrics,
+		Scheme: kinds.Scheme(), Cache: caching, Metrics: *diagnostics,
 		HealthProbeBindAddress: s.healthAddress, PprofBindAddress: s.profilerAddress,
 		WebhookServer: webhook.NewServer(webhook.Options{Host: s.webhookHost, Port: s.webhookPort, CertDir: s.webhookCertDir, TLSOpts: tlsOptions}),
 

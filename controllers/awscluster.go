@@ -35,8 +35,12 @@ type clusterReconciler struct {
 	options Options
 }
 
+func newClusterReconciler(environment pass.Environment, options Options) *clusterReconciler {
+	return &clusterReconciler{pass.NewRunner(environment, infrav1.ClusterFinalizer, min(options.SyncPeriod, clusterPeriod), options.ClusterConcurrency), options}
+}
+
 func setupClusters(_ context.Context, manager ctrl.Manager, environment pass.Environment, options Options) error {
-	r := &clusterReconciler{pass.NewRunner(environment, infrav1.ClusterFinalizer, min(options.SyncPeriod, clusterPeriod), options.ClusterConcurrency), options}
+	r := newClusterReconciler(environment, options)
 	neighbours := watch.Listed(r.Client, &infrav1.AWSClusterList{}, watch.SameNamespace)
 	return watch.Identities(ctrl.NewControllerManagedBy(manager), r.Client, &infrav1.AWSClusterList{}).
 		For(&infrav1.AWSCluster{}, watch.Changed(watch.InputOf)).
@@ -73,7 +77,7 @@ func (r *clusterReconciler) reconcile(ctx context.Context, p *pass.Pass, awsClus
 	if client.IgnoreNotFound(err) != nil {
 		return err
 	}
-	if paused, err := p.Paused(ctx, cluster); paused || err != nil {
+	if halted, err := p.Halted(ctx, cluster); halted || err != nil {
 		return err
 	}
 	// Resources are tagged with the Cluster's name, so only the AWSCluster that it names may act.
@@ -93,7 +97,7 @@ func (r *clusterReconciler) reconcile(ctx context.Context, p *pass.Pass, awsClus
 
 func targetOf(awsCluster *infrav1.AWSCluster, cluster *clusterv1.Cluster, clusterName string) pass.Target {
 	target := parents.Parents{Cluster: cluster, Infrastructure: awsCluster}.Target()
-	target.Cluster = clusterName
+	target.Cluster, target.Surroundings = clusterName, ""
 	return target
 }
 
@@ -125,6 +129,7 @@ func (r *clusterReconciler) build(ctx context.Context, p *pass.Pass, awsCluster 
 	if err != nil {
 		return err
 	}
+	p.DependOn(provider.Version.String())
 	report, err := p.Run(ctx, slices.Concat([]converge.Resource{checks}, resources, balancer.Resources(), []converge.Resource{bastion.Resource()}, provider.Resources()), clusterTopics(awsCluster))
 	if err != nil {
 		return err
@@ -135,6 +140,7 @@ func (r *clusterReconciler) build(ctx context.Context, p *pass.Pass, awsCluster 
 		return err
 	}
 	reportCluster(&awsCluster.Status, found, bastion.Instance, report)
+	awsCluster.Status.FreeAddresses = vpc.FreeAddresses(awsCluster.Status.FreeAddresses)
 	return nil
 }
 

@@ -21,6 +21,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"k8s.io/utils/ptr"
+
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/controllers/parents"
 	"github.com/drover/drover/controllers/pass"
@@ -50,10 +52,13 @@ type machineReconciler struct {
 	poller  *inventory.Poller[types.NamespacedName]
 }
 
+func newMachineReconciler(environment pass.Environment, options Options, wake func(types.NamespacedName)) *machineReconciler {
+	return &machineReconciler{pass.NewRunner(environment, infrav1.MachineFinalizer, options.SyncPeriod, options.MachineConcurrency), options, inventory.NewPoller(environment.Inventory, wake)}
+}
+
 func setupMachines(ctx context.Context, manager ctrl.Manager, environment pass.Environment, options Options) error {
-	r := &machineReconciler{Runner: pass.NewRunner(environment, infrav1.MachineFinalizer, options.SyncPeriod, options.MachineConcurrency), options: options}
 	woken := make(chan event.TypedGenericEvent[types.NamespacedName], 1024)
-	r.poller = inventory.NewPoller(environment.Inventory, func(key types.NamespacedName) {
+	r := newMachineReconciler(environment, options, func(key types.NamespacedName) {
 		select {
 		case woken <- event.TypedGenericEvent[types.NamespacedName]{Object: key}:
 		case <-ctx.Done():
@@ -116,7 +121,7 @@ func (r *machineReconciler) reconcile(ctx context.Context, p *pass.Pass, awsMach
 	if err != nil {
 		return false, err
 	}
-	if paused, err := p.Paused(ctx, family.Cluster); paused || err != nil {
+	if halted, err := p.Halted(ctx, family.Cluster); halted || err != nil {
 		return false, err
 	}
 	used := p.MayHoldResources() || awsMachine.Spec.ProviderID != nil
@@ -131,6 +136,7 @@ func (r *machineReconciler) reconcile(ctx context.Context, p *pass.Pass, awsMach
 	if !ok {
 		return false, err
 	}
+	p.DependOn(fmt.Sprint(family.facts()))
 	machine := scope.ForMachine(base, awsMachine, family.Infrastructure, family.facts())
 	if machine.KnownInstanceID() == "" && !p.Deleting() {
 		if machine.BootstrapData, err = parents.BootstrapData(ctx, r.Live, awsMachine.Namespace, family.machine.Spec.Bootstrap); err != nil {
@@ -173,6 +179,10 @@ func (r *machineReconciler) run(ctx context.Context, p *pass.Pass, awsMachine *i
 		}
 	}
 	reportMachine(awsMachine, found)
+	// An image that has been deregistered is not asked for again.
+	if s := &awsMachine.Status; instance.Seen != nil && s.Image.ID == "" {
+		s.Image = compute.DescribeImage(ctx, machine.View, infrav1.ImageStatus{ID: ptr.Deref(instance.Seen.ImageId, "")}, s.Image)
+	}
 	if p.Deleting() {
 		return p.Finish(ctx, report, p.MayHoldResources() || awsMachine.Spec.ProviderID != nil)
 	}

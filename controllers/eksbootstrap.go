@@ -37,7 +37,7 @@ type bootstrapReconciler[T bootstrapConfig] struct {
 	render  func(T, eksv1.EKSCluster, nodeconfig.Secrets) ([]byte, error)
 }
 
-func setupBootstrapConfigs(_ context.Context, manager ctrl.Manager, environment pass.Environment, options Options) error {
+func newBootstrapReconcilers(environment pass.Environment, options Options) (*bootstrapReconciler[*bootstrapv1.EKSConfig], *bootstrapReconciler[*bootstrapv1.NodeadmConfig]) {
 	runner := func() *pass.Runner { return pass.NewRunner(environment, "", options.SyncPeriod, 1) }
 	script := &bootstrapReconciler[*bootstrapv1.EKSConfig]{runner(), options, &bootstrapv1.EKSConfig{},
 		func(config *bootstrapv1.EKSConfig, cluster eksv1.EKSCluster, secrets nodeconfig.Secrets) ([]byte, error) {
@@ -47,6 +47,11 @@ func setupBootstrapConfigs(_ context.Context, manager ctrl.Manager, environment 
 		func(config *bootstrapv1.NodeadmConfig, cluster eksv1.EKSCluster, secrets nodeconfig.Secrets) ([]byte, error) {
 			return nodeconfig.Nodeadm(config.Spec, cluster, secrets)
 		}}
+	return script, nodeadm
+}
+
+func setupBootstrapConfigs(_ context.Context, manager ctrl.Manager, environment pass.Environment, options Options) error {
+	script, nodeadm := newBootstrapReconcilers(environment, options)
 	return errors.Join(script.setup(manager, &bootstrapv1.EKSConfigList{}), nodeadm.setup(manager, &bootstrapv1.NodeadmConfigList{}))
 }
 

@@ -44,8 +44,12 @@ type controlPlaneReconciler struct {
 	options Options
 }
 
+func newControlPlaneReconciler(environment pass.Environment, options Options) *controlPlaneReconciler {
+	return &controlPlaneReconciler{pass.NewRunner(environment, eksv1.Finalizer, min(options.SyncPeriod, clusterPeriod), options.ClusterConcurrency), options}
+}
+
 func setupControlPlanes(_ context.Context, manager ctrl.Manager, environment pass.Environment, options Options) error {
-	r := &controlPlaneReconciler{pass.NewRunner(environment, eksv1.Finalizer, min(options.SyncPeriod, clusterPeriod), options.ClusterConcurrency), options}
+	r := newControlPlaneReconciler(environment, options)
 	list := &eksv1.AWSManagedControlPlaneList{}
 	ofMember := watch.Listed(r.Client, list, watch.SameCluster)
 	return watch.Identities(ctrl.NewControllerManagedBy(manager), r.Client, list).
@@ -80,7 +84,7 @@ func (r *controlPlaneReconciler) reconcile(ctx context.Context, p *pass.Pass, co
 	if client.IgnoreNotFound(err) != nil {
 		return err
 	}
-	if paused, err := p.Paused(ctx, cluster); paused || err != nil {
+	if halted, err := p.Halted(ctx, cluster); halted || err != nil {
 		return err
 	}
 	// Resources are tagged with the Cluster's name, so only one object may build them.
@@ -104,7 +108,7 @@ func (r *controlPlaneReconciler) reconcile(ctx context.Context, p *pass.Pass, co
 
 func controlPlaneTarget(controlPlane *eksv1.AWSManagedControlPlane, cluster *clusterv1.Cluster, clusterName string) pass.Target {
 	target := parents.Parents{Cluster: cluster, Infrastructure: scope.InfrastructureOf(controlPlane), ControlPlane: controlPlane}.Target()
-	target.Cluster = clusterName
+	target.Cluster, target.Surroundings = clusterName, ""
 	return target
 }
 
@@ -146,6 +150,7 @@ func (r *controlPlaneReconciler) build(ctx context.Context, p *pass.Pass, contro
 	if !ok {
 		return err
 	}
+	p.DependOn(options.NodeProfiles...)
 	api := p.Session
 	controlPlane.Status.AccountID = api.Account
 	if current, target := versionsOf(controlPlane); target > current && current != 0 {
@@ -179,6 +184,7 @@ func (r *controlPlaneReconciler) build(ctx context.Context, p *pass.Pass, contro
 		return err
 	}
 	reportControlPlane(controlPlane, inputs, bastion.Instance, report)
+	controlPlane.Status.FreeAddresses = vpc.FreeAddresses(controlPlane.Status.FreeAddresses)
 	reportFargatePods(p, controlPlane, inputs)
 	return nil
 }

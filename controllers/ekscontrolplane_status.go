@@ -32,7 +32,7 @@ func controlPlaneTopics(controlPlane *eksv1.AWSManagedControlPlane) []status.Top
 	return append(networkTopics(controlPlane.Spec.Bastion),
 		status.Topic{Type: eksv1.IAMControlPlaneRolesReadyCondition, Kinds: []string{string(scope.RoleKey)}},
 		status.Topic{Type: eksv1.EKSControlPlaneReadyCondition, Kinds: []string{string(scope.EKSClusterKey)}, Essential: true},
-		status.Topic{Type: eksv1.KubeconfigReadyCondition, Kinds: []string{kubeconfigKind}},
+		status.Topic{Type: eksv1.KubeconfigReadyCondition, Kinds: []string{pass.KubeconfigKind}},
 		secondary(eksv1.EKSControlPlaneUpToDateCondition, eks.SettingsKey),
 		secondary(eksv1.EKSAddonsConfiguredCondition, eks.AddonKind),
 		secondary(eksv1.EKSAccessEntriesConfiguredCondition, eks.AccessEntryKind),
@@ -54,7 +54,7 @@ func reportControlPlane(controlPlane *eksv1.AWSManagedControlPlane, inputs scope
 	shared := scope.InfrastructureOf(controlPlane).Status
 	reportCluster(&shared, *inputs.Network, bastion, report)
 	s.Network, s.Bastion, s.FailureDomains = shared.Network, shared.Bastion, shared.FailureDomains
-	s.Cluster, s.Upgrade = cmp.Or(found.Cluster, s.Cluster), ptr.Deref(found.Upgrade, s.Upgrade)
+	s.Cluster, s.Upgrade, s.Support = cmp.Or(found.Cluster, s.Cluster), ptr.Deref(found.Upgrade, s.Upgrade), ptr.Deref(found.Support, s.Support)
 
 	switch current, target := versionsOf(controlPlane); found.Version {
 	case 0:

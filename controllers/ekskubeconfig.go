@@ -24,8 +24,7 @@ import (
 )
 
 const (
-	kubeconfigKind = "kubeconfig"
-	tokenKey       = "token-file"
+	tokenKey = "token-file"
 	// renewalRetry is short beside the seven minutes that a role's credentials have left when they are due.
 	renewalRetry = 10 * time.Second
 )
@@ -83,7 +82,7 @@ func (k kubeconfigs) token(ctx context.Context) (string, error) {
 // resources returns the steps that keep everything in the Secrets but the freshness of the token.
 func (k kubeconfigs) resources() []converge.Resource {
 	step := func(secret ownSecret, dataWith func(token string) (map[string][]byte, error)) converge.Resource {
-		return converge.Step{Name: converge.Key(kubeconfigKind + "/" + secret.name), After: []converge.Key{scope.EKSClusterKey}, Look: func(ctx context.Context) (converge.Finding, error) {
+		return converge.Step{Name: converge.Key(pass.KubeconfigKind + "/" + secret.name), After: []converge.Key{scope.EKSClusterKey}, Look: func(ctx context.Context) (converge.Finding, error) {
 			current, readErr := secret.read(ctx)
 			data, err := dataWith(string(ptr.Deref(current, corev1.Secret{}).Data[tokenKey]))
 			if err := cmp.Or(readErr, err); err != nil || secret.holds(current, data) {

@@ -6,7 +6,7 @@
 #
 #   lab       Kubernetes, etcd, Cluster API and moto: all that the demo needs
 #   generate  controller-gen and mockgen
-#   test      lab, plus the AWS CLI and cfn-lint
+#   test      lab, plus the AWS CLI, cfn-lint and promtool
 #   lint      golangci-lint
 #
 # Programs come from conda-forge when micromamba is on the PATH, and otherwise
@@ -22,6 +22,7 @@ readonly AWS_CLI_PIN=2.36.47
 readonly AWS_CLI_PIP_PIN=1.40.0
 # In conda-forge's builds of version 1, the cfn-lint command fails to start.
 readonly CFN_LINT_PIN=0.71.1
+readonly PROMETHEUS_PIN=2.34.0
 readonly GOLANGCI_LINT_PIN=2.12.2
 
 readonly CAPI=sigs.k8s.io/cluster-api
@@ -172,9 +173,12 @@ group_test() {
   if have micromamba; then
     provide awscli "$AWS_CLI_PIN" aws from_conda "awscli=$AWS_CLI_PIN"
     provide cfn-lint "$CFN_LINT_PIN" cfn-lint from_conda "cfn-lint=$CFN_LINT_PIN"
+    provide prometheus "$PROMETHEUS_PIN" promtool from_conda "prometheus=$PROMETHEUS_PIN"
   else
     provide awscli "$AWS_CLI_PIP_PIN" aws from_pip "awscli==$AWS_CLI_PIP_PIN"
     provide cfn-lint "$CFN_LINT_PIN" cfn-lint from_pip "cfn-lint==$CFN_LINT_PIN"
+    have promtool || die "promtool is needed: install your system's prometheus package, or micromamba"
+    link "$(command -v promtool)" "$CACHE/bin/promtool"
   fi
 }
 

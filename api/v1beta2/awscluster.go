@@ -170,6 +170,10 @@ type AWSClusterStatus struct {
 	// +optional
 	Network NetworkStatus `json:"networkStatus,omitempty,omitzero"`
 
+	// FreeAddresses is how many the fullest subnet has left. It is brought up to date when it is out by a tenth.
+	// +optional
+	FreeAddresses *int32 `json:"freeAddresses,omitempty"`
+
 	// FailureDomains are the zones that have a private subnet.
 	// +optional
 	// +listType=map

@@ -200,6 +200,10 @@ type AWSMachineStatus struct {
 	// +optional
 	FailureDomain string `json:"failureDomain,omitempty"`
 
+	// Image is the instance's.
+	// +optional
+	Image ImageStatus `json:"image,omitempty,omitzero"`
+
 	// Interruptible is true for a spot instance.
 	// +optional
 	Interruptible bool `json:"interruptible,omitempty"`

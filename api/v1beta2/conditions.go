@@ -24,6 +24,9 @@ const (
 	// PreflightPassedCondition is the result of the last checks before a create, a scale-up or an upgrade. It is false
 	// while a shortfall holds the work, and unknown if something could not be read.
 	PreflightPassedCondition = "PreflightPassed"
+	// DriftedCondition is present in the modes report-drift and observe. It is true while AWS differs in something that the
+	// mode leaves alone, and lists the changes that would put that right.
+	DriftedCondition = "Drifted"
 )
 
 // Conditions of AWSCluster and AWSManagedControlPlane.
@@ -154,6 +157,10 @@ const (
 	InvalidIdentityReason = "InvalidIdentity"
 	// AccountChangedReason means that the identity no longer leads to the cluster's account.
 	AccountChangedReason = "AccountChanged"
+	// DriftedReason means that AWS differs from the spec, and the cluster's mode leaves it so.
+	DriftedReason = "Drifted"
+	// UnknownModeReason means that the Cluster's mode annotation has a value that Drover does not know.
+	UnknownModeReason = "UnknownMode"
 	// FailedReason is for a failure that has no better name.
 	FailedReason = "Failed"
 )

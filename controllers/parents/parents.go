@@ -83,6 +83,7 @@ func (p Parents) Target() pass.Target {
 	if p.ControlPlane != nil {
 		target.EKSName = scope.EKSName(p.ControlPlane)
 	}
+	target.Surroundings = fmt.Sprint(status.Network, spec.ImageLookup, ptr.Deref(spec.SSHKeyName, ""))
 	if status.Network.VPC.ID != "" {
 		target.Account = status.AccountID
 	}

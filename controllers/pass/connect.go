@@ -34,6 +34,8 @@ type Target struct {
 	Account string
 	// Inputs stands for whatever else, besides the object's own spec, decides what is wanted.
 	Inputs string
+	// Surroundings stands for what a machine or a pool takes from the cluster's object.
+	Surroundings string
 	// SkippedChecks is what the objects above have in their annotations.
 	SkippedChecks string
 }
@@ -69,11 +71,14 @@ func (p *Pass) Connect(ctx context.Context, target Target) (scope.Base, bool, er
 	if err := p.hold(ctx); err != nil {
 		return scope.Base{}, false, err
 	}
-	view, edited := p.view(target.Inputs + target.SkippedChecks)
+	p.DependOn(target.Inputs, target.Surroundings)
+	view, edited := p.view(fmt.Sprint(target.Inputs, target.SkippedChecks, p.mode, p.adopted))
+	observing := p.mode == infrav1.ObserveMode
 	p.checks = preflight.New(view, target.SkippedChecks+","+p.object.GetAnnotations()[infrav1.SkipPreflightAnnotation], conditions.IsFalse(p.object, infrav1.PreflightPassedCondition), p.memory.outages)
 	return scope.Base{
 		Owner: tags.Owner{Namespace: p.object.GetNamespace(), Cluster: cluster}, EKSName: eksName,
 		Account: p.Session.Account, Region: p.Session.Region, Journal: p.Journal, View: view, Checks: p.checks, Edited: edited,
+		Observing: observing, Planning: p.runner.Rehearsal != nil, Adopting: eksName != "" && !p.Deleting() && (observing || p.adopted == eksName),
 	}, true, nil
 }
 
@@ -107,6 +112,7 @@ func (p *Pass) open(ctx context.Context, ref infrav1.AWSIdentityReference, regio
 		return nil
 	}
 	p.slot = slot
+	identity.ReadOnly = p.mode == infrav1.ObserveMode || p.runner.Rehearsal != nil
 	opened, err := p.runner.Sessions.Get(ctx, identity, region)
 	switch {
 	case errors.Is(err, session.ErrNoRegion):

@@ -3,6 +3,7 @@ package pass
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +14,8 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/intent"
@@ -35,6 +38,10 @@ type Pass struct {
 	stored client.Object
 	memory *memory
 	checks *preflight.Checks
+	// mode and adopted come from the Cluster's annotations.
+	mode    infrav1.Mode
+	adopted string
+	inputs  []string
 	// unreadable says why the journal could not be opened.
 	unreadable error
 	slot       string
@@ -115,27 +122,44 @@ func (p *Pass) Fail(conditionType string, err error) {
 
 // Run converges the resources, or tears them down if the object is being deleted, and reports on it.
 func (p *Pass) Run(ctx context.Context, resources []converge.Resource, topics []status.Topic) (converge.Report, error) {
+	d, err := p.openDrift()
 	// Claims must be stored before what they cover is applied.
-	if err := p.Journal.Save(ctx); err != nil {
+	if err := errors.Join(err, p.Journal.Save(ctx)); err != nil {
 		return converge.Report{}, err
 	}
-	report := converge.Run(ctx, converge.Mode{Delete: p.Deleting()}, resources)
-	p.announce(ctx, report)
+	rehearsal := p.runner.Rehearsal
+	if rehearsal != nil {
+		resources = slices.DeleteFunc(resources, insideCluster)
+	}
+	report := converge.Run(ctx, converge.Mode{Delete: p.Deleting(), DryRun: rehearsal != nil, Withhold: d.withhold()}, resources)
+	d.excuse(report)
+	p.announce(ctx, report, d)
+	d.conclude(report)
+	if rehearsal != nil {
+		rehearsal.Runs[p.object.GetUID()] = &Rehearsed{Report: report, Converged: d.converged, Checks: p.checks.Condition()}
+	}
 	p.publish(status.Of(report, topics, p.object.GetConditions()))
 	p.reportChecks(report)
 	p.memory.settled = report.Done()
-	if report.Done() {
+	// An observer has removed nothing.
+	if report.Done() && p.mode != infrav1.ObserveMode {
 		p.Journal.Settle()
 	}
 	p.next = p.pace(report)
 	return report, p.Journal.Save(ctx)
 }
 
-func (p *Pass) announce(ctx context.Context, report converge.Report) {
+func (p *Pass) announce(ctx context.Context, report converge.Report, d drift) {
 	log := ctrl.LoggerFrom(ctx)
 	for _, outcome := range report.Outcomes {
 		for _, change := range outcome.Applied {
-			p.runner.Events.Event(p.object, corev1.EventTypeNormal, string(change.Verb)+"d", change.String())
+			kind, reason := corev1.EventTypeNormal, string(change.Verb)+"d"
+			if d.converged && d.covers(outcome.Key, change) {
+				if kind, reason = corev1.EventTypeWarning, "DriftRepaired"; p.runner.Repaired != nil {
+					p.runner.Repaired(types.NamespacedName{Namespace: p.object.GetNamespace(), Name: p.Journal.Record().Home.Cluster})
+				}
+			}
+			p.runner.Events.Event(p.object, kind, reason, change.String())
 			log.Info("Changed AWS", "change", change.String())
 			p.memory.progressed, p.memory.failures = time.Now(), 0
 			p.memory.pruned = p.memory.pruned || change.Verb == converge.Delete && outcome.Key.Kind() != string(scope.BootstrapDataKey)

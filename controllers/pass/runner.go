@@ -13,10 +13,10 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/inventory"
 	"github.com/drover/drover/pkg/cloud/preflight"
 	"github.com/drover/drover/pkg/cloud/session"
-	"github.com/drover/drover/pkg/identity"
 )
 
 // Object is a kind whose status has conditions.
@@ -31,9 +31,18 @@ type Environment struct {
 	// Live reads past the cache.
 	Live       client.Reader
 	Events     record.EventRecorder
-	Identities identity.Resolver
+	Identities Identities
 	Sessions   *session.Pool
 	Inventory  *inventory.Inventory
+	// Repaired may be nil. It is told of each change that has undone drift.
+	Repaired func(cluster types.NamespacedName)
+	// Rehearsal is nil in the manager.
+	Rehearsal *Rehearsal
+}
+
+// Identities says which credentials a reference stands for, if the namespace may use them.
+type Identities interface {
+	Resolve(ctx context.Context, ref infrav1.AWSIdentityReference, namespace string) (session.Identity, error)
 }
 
 // Runner starts the passes of one controller.
@@ -72,6 +81,8 @@ type memory struct {
 	generation int64
 	inputs     string
 	settled    bool
+	// modeConfirmed is true once a deletion has read the mode past the cache.
+	modeConfirmed bool
 	// pruned is true after a pass that deleted something, which may have set other resources free.
 	pruned bool
 	// progressed is when a change was last made, and failures counts the failed passes since.

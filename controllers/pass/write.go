@@ -41,6 +41,9 @@ var errStale = errors.New("the object changed during the reconcile")
 // patch changes the stored object, takes over its new metadata, and returns its generation.
 // The spec and status in memory are kept.
 func (p *Pass) patch(ctx context.Context, kind types.PatchType, body []byte) (int64, error) {
+	if p.runner.Rehearsal != nil {
+		return p.object.GetGeneration(), nil
+	}
 	gvk, err := p.runner.Client.GroupVersionKindFor(p.object)
 	if err != nil {
 		return 0, err

@@ -50,7 +50,7 @@ func InputOf(object client.Object) Input {
 type ClusterInput struct {
 	Deleting                         bool
 	Paused, Provisioned, Initialized *bool
-	SkippedChecks                    string
+	SkippedChecks, Mode, Adopted     string
 	Infrastructure                   clusterv1.ContractVersionedObjectReference
 }
 
@@ -60,6 +60,7 @@ func ClusterInputOf(cluster *clusterv1.Cluster) ClusterInput {
 	return ClusterInput{
 		Deleting: !cluster.DeletionTimestamp.IsZero(), Paused: cluster.Spec.Paused, Provisioned: done.InfrastructureProvisioned, Initialized: done.ControlPlaneInitialized,
 		SkippedChecks: cluster.Annotations[infrav1.SkipPreflightAnnotation], Infrastructure: cluster.Spec.InfrastructureRef,
+		Mode: cluster.Annotations[infrav1.ModeAnnotation], Adopted: cluster.Annotations[infrav1.AdoptAnnotation],
 	}
 }
 

@@ -36,9 +36,13 @@ type fargateReconciler struct {
 	options base.Options
 }
 
-func setupFargateProfiles(manager ctrl.Manager, environment pass.Environment, options base.Options) error {
+func newFargateReconciler(environment pass.Environment, options base.Options) *fargateReconciler {
 	// With one at a time for each identity, two profiles seldom both find that it is their turn.
-	r := &fargateReconciler{pass.NewRunner(environment, expv1.FargateProfileFinalizer, options.SyncPeriod, 1), options}
+	return &fargateReconciler{pass.NewRunner(environment, expv1.FargateProfileFinalizer, options.SyncPeriod, 1), options}
+}
+
+func setupFargateProfiles(manager ctrl.Manager, environment pass.Environment, options base.Options) error {
+	r := newFargateReconciler(environment, options)
 	list := &expv1.AWSFargateProfileList{}
 	return watch.EKSParents(watch.Identities(ctrl.NewControllerManagedBy(manager), r.Client, list), r.Client, list).
 		For(&expv1.AWSFargateProfile{}, watch.Changed(watch.InputOf)).
@@ -66,7 +70,7 @@ func (r *fargateReconciler) reconcile(ctx context.Context, p *pass.Pass, profile
 	if err != nil {
 		return err
 	}
-	if paused, err := p.Paused(ctx, above.Cluster); paused || err != nil {
+	if halted, err := p.Halted(ctx, above.Cluster); halted || err != nil {
 		return err
 	}
 	if p.Deleting() && (!p.Held() || above.ControlPlane == nil && !p.MayHoldResources()) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"k8s.io/utils/ptr"
@@ -107,6 +108,7 @@ func (r *machinePoolReconciler) build(ctx context.Context, pp *poolPass, pool *e
 		return nil, err
 	}
 	facts.Unwanted, facts.Victims = members.wishes(pool.Spec.NodeReplacement.IsGraceful())
+	pp.DependOn(fmt.Sprint(facts.Unwanted, facts.Victims))
 	inputs, ok, err := pp.Connect(ctx, target)
 	if !ok {
 		return nil, err
@@ -121,8 +123,11 @@ func (r *machinePoolReconciler) build(ctx context.Context, pp *poolPass, pool *e
 		[]converge.Resource{s.group.Preflight(), cmp.Or(noData, s.prepare)}, s.template, []converge.Resource{s.group.Group()}, choice, []converge.Resource{s.group.Size()}, s.group.Upkeep(),
 		[]converge.Resource{compute.InstanceTags(s.Pool, pp.Session.EC2), s.removal, s.nodes.VersionStep(scope.ReplacementKey+"/version", kubeversion.Of(pool.Status.Version))},
 		[]converge.Resource{compute.Outlook(s.Pool, s.group.Subnets)},
-	), machinePoolTopics); err != nil || s.Found.Roster == nil || s.group.Seen == nil {
+	), machinePoolTopics); err != nil {
 		return s.Found, err
+	}
+	if pp.noteNodes(ctx, s.Pool); s.Found.Roster == nil || s.group.Seen == nil {
+		return s.Found, nil
 	}
 	reportInstances(pool, *s.Found.Roster, facts.Version)
 	var fields pass.SpecFields

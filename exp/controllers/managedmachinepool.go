@@ -105,11 +105,12 @@ func (r *managedPoolReconciler) build(ctx context.Context, pp *poolPass, pool *e
 		template = []converge.Resource{noData}
 	}
 	if _, err := pp.Run(ctx, slices.Concat(
-		[]converge.Resource{iam.Role(s.Role, pp.Session.IAM)}, template, []converge.Resource{s.groups.Group()}, s.nodes.ReplacementStep(), s.groups.Upkeep(), s.scaling.Upkeep(),
+		[]converge.Resource{iam.Role(s.Role, pp.Session.IAM)}, template, s.groups.Group(), s.nodes.ReplacementStep(), s.groups.Upkeep(), s.scaling.Upkeep(),
 		[]converge.Resource{s.nodes.VersionStep(eks.GroupSettingsKey+"/version", kubeversion.Of(pool.Status.Version)), compute.Outlook(s.Pool, s.groups.Subnets)},
 	), managedPoolTopics); err != nil {
 		return nil, err
 	}
+	pp.noteNodes(ctx, s.Pool)
 	return s.Found, pp.publish(ctx, s.Found, pool.Spec.ProviderIDList, pass.SpecFields{})
 }
 

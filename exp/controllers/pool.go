@@ -32,6 +32,7 @@ import (
 	"github.com/drover/drover/pkg/cloud/inventory"
 	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/cloud/services/asg"
+	"github.com/drover/drover/pkg/cloud/services/compute"
 	"github.com/drover/drover/pkg/converge"
 	"github.com/drover/drover/pkg/kubeversion"
 	"github.com/drover/drover/pkg/status"
@@ -105,8 +106,8 @@ func beginPool(ctx context.Context, p *pass.Pass, environment pass.Environment, 
 	if pp.Parents, err = parents.Read(ctx, environment.Client, object.GetNamespace(), pp.clusterName); err != nil {
 		return pp, false, err
 	}
-	paused, err := p.Paused(ctx, pp.Cluster)
-	return pp, !paused && err == nil, err
+	halted, err := p.Halted(ctx, pp.Cluster)
+	return pp, !halted && err == nil, err
 }
 
 // facts returns what the objects above say, and where the pool's resources belong.
@@ -147,6 +148,10 @@ func (pp *poolPass) version() string {
 func (pp *poolPass) readData(ctx context.Context, facts *scope.PoolFacts, key converge.Key) (missing converge.Resource) {
 	bootstrap := pp.owner.Spec.Template.Spec.Bootstrap
 	data, err := parents.BootstrapData(ctx, pp.Live, pp.owner.Namespace, bootstrap)
+	// Other data holds a join token, whose renewal is no edit.
+	if data.ForNodeadm() || data.ForBootstrapScript() {
+		pp.DependOn(string(data))
+	}
 	if facts.BootstrapData = data; err == nil && (facts.DataName != "" || !bootstrap.ConfigRef.IsDefined()) {
 		return nil
 	}
@@ -181,6 +186,14 @@ func (pp *poolPass) inCluster(pool scope.Pool, groups *asg.Groups, find func(con
 			return connection, err
 		},
 	}
+}
+
+// noteNodes reports what a run has found out about the nodes.
+func (pp *poolPass) noteNodes(ctx context.Context, pool scope.Pool) {
+	if image := pool.Found.Image; image.ID != pp.status.Image.ID {
+		pp.status.Image = compute.DescribeImage(ctx, pool.View, image, pp.status.Image)
+	}
+	pp.Foresee(pool.Turnover())
 }
 
 // publish tells Cluster API of the pool's instances, and of the size that an autoscaler has chosen.

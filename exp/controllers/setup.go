@@ -14,9 +14,12 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
 	base "github.com/drover/drover/controllers"
 	"github.com/drover/drover/controllers/pass"
 	"github.com/drover/drover/controllers/watch"
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
 	"github.com/drover/drover/pkg/feature"
 )
 
@@ -33,6 +36,15 @@ func Setup(manager ctrl.Manager, environment pass.Environment, options base.Opti
 		errs = append(errs, setupFargateProfiles(manager, environment, options))
 	}
 	return errors.Join(errs...)
+}
+
+// Reconcilers returns, by kind, those that a rehearsal calls in place of a manager.
+func Reconcilers(environment pass.Environment, options base.Options) map[string]reconcile.Reconciler {
+	return map[string]reconcile.Reconciler{
+		"AWSMachinePool":        &machinePoolReconciler{newPoolRunner(environment, expv1.MachinePoolFinalizer, options), options},
+		"AWSManagedMachinePool": &managedPoolReconciler{newPoolRunner(environment, expv1.ManagedMachinePoolFinalizer, options), options},
+		"AWSFargateProfile":     newFargateReconciler(environment, options),
+	}
 }
 
 // sharing compares an object with the others of its kind and cluster. Of those with one role, the keeper is the

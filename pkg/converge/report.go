@@ -9,10 +9,12 @@ type Outcome struct {
 	State       State
 	Owned       bool
 	Why, Reason string
-	// HeldBy lists the resources that kept this one from being visited.
+	// HeldBy lists the resources that kept this one from being visited. A dry run still lists what it can foresee of it.
 	HeldBy []Key
 	// Applied holds the changes that were made, and Pending those that were not.
 	Applied, Pending []Change
+	// Withheld holds those that the mode has picked. They are not pending.
+	Withheld []Change
 	// Err joins the errors of the observation and of the changes.
 	Err error
 }

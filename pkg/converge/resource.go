@@ -77,6 +77,14 @@ type Change struct {
 	Field, From, To string
 	// Async marks a change that the cloud accepts at once and finishes later.
 	Async bool
+	// Alone marks changes of which the cloud takes one at a time. A visit makes only the first.
+	Alone bool
+	// Routine marks upkeep, which follows neither from an edit nor from drift.
+	Routine bool
+	// Split may be nil. It returns the same work in parts, of which some can then be withheld.
+	Split func() []Change
+	// Assume may be nil. A dry run calls it in place of Do, to tell later resources what the result would be.
+	Assume func()
 	// Do makes the call. It is nil for a difference that can only be reported.
 	Do func(context.Context) error
 }
@@ -104,6 +112,8 @@ type Mode struct {
 	Delete bool
 	// DryRun reports the changes and makes none.
 	DryRun bool
+	// Withhold may be nil. It picks changes that are to be reported and not made.
+	Withhold func(Key, Change) bool
 }
 
 // Barrier is a resource that is usable as soon as everything it needs is.

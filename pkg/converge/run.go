@@ -22,7 +22,8 @@ func Run(ctx context.Context, mode Mode, resources []Resource) Report {
 		ctx = WithFresh(with(ctx, deletingKey))
 	}
 
-	passed := make(map[Key]bool, len(steps))
+	// A resource is foreseen if a dry run knows what would become of it.
+	passed, foreseen := make(map[Key]bool, len(steps)), map[Key]bool{}
 	for _, next := range steps {
 		outcome := Outcome{Key: next.resource.Key()}
 		for _, key := range next.after {
@@ -31,11 +32,14 @@ func Run(ctx context.Context, mode Mode, resources []Resource) Report {
 			}
 		}
 		switch {
+		case len(outcome.HeldBy) > 0 && mode.DryRun:
+			foreseen[outcome.Key] = foresee(ctx, mode, next.resource, &outcome, !slices.ContainsFunc(outcome.HeldBy, func(key Key) bool { return !foreseen[key] }))
 		case len(outcome.HeldBy) > 0:
 		case mode.Delete:
 			tearDown(ctx, mode, next.resource, &outcome)
 		default:
 			build(ctx, mode, next.resource, &outcome)
+			foreseen[outcome.Key] = outcome.State == Absent
 		}
 		// A planned deletion removes nothing, yet must go on to what lies beneath.
 		passed[outcome.Key] = outcome.State == mode.Goal() || (mode.Delete && mode.DryRun)
@@ -68,12 +72,25 @@ func build(ctx context.Context, mode Mode, resource Resource, outcome *Outcome) 
 		}
 		apply(ctx, mode, finding.Converge, outcome)
 	}
-	if finding.State == Incomplete && len(outcome.Pending) == 0 {
+	if finding.State == Incomplete && (len(outcome.Pending) == 0 || mode.DryRun) {
 		outcome.State = Usable
 		if slices.ContainsFunc(outcome.Applied, Change.async) {
 			outcome.State = Busy
 		}
 	}
+}
+
+// foresee looks at a resource whose needs are not met. Its absence can be trusted, and so can its deletions if those needs are
+// foreseen. Its updates would lack the IDs of what is yet to be made.
+func foresee(ctx context.Context, mode Mode, resource Resource, outcome *Outcome, needsForeseen bool) bool {
+	finding, err := resource.Observe(with(ctx, observingKey))
+	if err != nil {
+		return false
+	}
+	apply(ctx, mode, slices.DeleteFunc(slices.Clone(finding.Converge), func(change Change) bool {
+		return finding.State != Absent && (change.Verb != Delete || !needsForeseen)
+	}), outcome)
+	return needsForeseen && finding.State != Busy && finding.State != Failed
 }
 
 func tearDown(ctx context.Context, mode Mode, resource Resource, outcome *Outcome) {
@@ -104,12 +121,16 @@ func observe(ctx context.Context, resource Resource, outcome *Outcome) (Finding,
 }
 
 func apply(ctx context.Context, mode Mode, changes []Change, outcome *Outcome) {
-	failed := map[string]bool{}
-	for _, change := range changes {
-		if mode.DryRun || !change.doable() || failed[change.Subject] {
+	failed, taken := map[string]bool{}, false
+	for _, change := range sift(mode, changes, outcome) {
+		if mode.DryRun && change.Assume != nil {
+			change.Assume()
+		}
+		if mode.DryRun || !change.doable() || failed[change.Subject] || change.Alone && taken {
 			outcome.Pending = append(outcome.Pending, change)
 			continue
 		}
+		taken = taken || change.Alone
 		if err := change.Do(ctx); err != nil {
 			failed[change.Subject] = true
 			outcome.Pending = append(outcome.Pending, change)
@@ -118,6 +139,32 @@ func apply(ctx context.Context, mode Mode, changes []Change, outcome *Outcome) {
 		}
 		outcome.Applied = append(outcome.Applied, change)
 	}
+}
+
+// sift returns the changes that are not withheld. One stays whole unless a part of it is.
+func sift(mode Mode, changes []Change, outcome *Outcome) (kept []Change) {
+	if mode.Withhold == nil {
+		return changes
+	}
+	for _, change := range changes {
+		parts := []Change{change}
+		if change.Split != nil {
+			parts = change.Split()
+		}
+		var allowed []Change
+		for _, part := range parts {
+			if mode.Withhold(outcome.Key, part) {
+				outcome.Withheld = append(outcome.Withheld, part)
+			} else {
+				allowed = append(allowed, part)
+			}
+		}
+		if len(allowed) == len(parts) {
+			allowed = []Change{change}
+		}
+		kept = append(kept, allowed...)
+	}
+	return kept
 }
 
 func (c Change) doable() bool { return c.Do != nil }

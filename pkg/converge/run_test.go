@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -233,5 +234,35 @@ func TestStateAfterChanges(t *testing.T) {
 			g.Expect(outcome.State).To(Equal(tc.want))
 			g.Expect(outcome.Applied).To(HaveLen(tc.applied))
 		})
+	}
+}
+
+func TestWhatIsWithheldIsLeftAndTheRestIsDone(t *testing.T) {
+	g := NewWithT(t)
+	var done []string
+	change := func(items []string) converge.Change {
+		return converge.Change{Field: strings.Join(items, "+"), Alone: items[0] > "x", Do: func(context.Context) error {
+			done = append(done, strings.Join(items, "+"))
+			return nil
+		}}
+	}
+	changes := []converge.Change{converge.ForEach([]string{"a", "b"}, change), converge.ForEach([]string{"c", "drift"}, change), change([]string{"y"}), change([]string{"z"})}
+	report := converge.Run(t.Context(), converge.Mode{Withhold: func(_ converge.Key, c converge.Change) bool { return c.Field == "drift" }}, []converge.Resource{
+		scripted(func(context.Context) converge.Finding { return converge.Removal(changes) }),
+	})
+	g.Expect(done).To(ConsistOf("a+b", "c", "y"))
+	g.Expect(report.Outcomes[0]).To(And(HaveField("Withheld", ConsistOf(HaveField("Field", "drift"))), HaveField("Pending", ConsistOf(HaveField("Field", "z")))))
+}
+
+func TestAPlanForeseesADeletionOnlyIfItKnowsAllBeforeIt(t *testing.T) {
+	for state, deletions := range map[converge.State]int{converge.Absent: 1, converge.Busy: 0, converge.Failed: 0} {
+		step := func(name, after converge.Key, finding converge.Finding) converge.Resource {
+			return converge.Step{Name: name, After: []converge.Key{after}, Look: func(context.Context) (converge.Finding, error) { return finding, nil }}
+		}
+		report := converge.Run(t.Context(), converge.Mode{DryRun: true}, []converge.Resource{
+			step("vpc", "", converge.Missing("vpc", nil)), step("subnet", "vpc", converge.Finding{State: state}),
+			step("sweep", "subnet", converge.Removal([]converge.Change{{Verb: converge.Update}, {Verb: converge.Delete}})),
+		})
+		NewWithT(t).Expect(report.Outcome("sweep").Pending).To(HaveLen(deletions), string(state))
 	}
 }

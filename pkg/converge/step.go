@@ -56,3 +56,15 @@ func Missing(subject string, create func(context.Context) error) Finding {
 func Removal(changes []Change) Finding {
 	return Finding{State: Usable, Owned: true, Converge: changes, Teardown: changes}
 }
+
+// ForEach returns one change for some items, which can be split into one for each.
+func ForEach[T any](items []T, change func([]T) Change) Change {
+	whole := change(items)
+	whole.Split = func() (parts []Change) {
+		for _, item := range items {
+			parts = append(parts, change([]T{item}))
+		}
+		return parts
+	}
+	return whole
+}

@@ -34,6 +34,8 @@ type Resolver struct {
 	Reader client.Reader
 	// SecretNamespace is the manager's own, the only one in which Secrets with keys are looked for.
 	SecretNamespace string
+	// AnyNamespace is for a person, whom RBAC and the roles' trust policies limit, and never for the manager.
+	AnyNamespace bool
 }
 
 // Resolve follows an identity to its source, and checks at every link that the namespace may use it.
@@ -132,8 +134,8 @@ func (r Resolver) authorize(ctx context.Context, allowed *infrav1.AllowedNamespa
 }
 
 func (r Resolver) admits(ctx context.Context, name string, allowed *infrav1.AllowedNamespaces, namespace string) (bool, error) {
-	if allowed == nil {
-		return false, nil
+	if allowed == nil || r.AnyNamespace {
+		return r.AnyNamespace, nil
 	}
 	if slices.Contains(allowed.NamespaceList, namespace) {
 		return true, nil

@@ -92,14 +92,11 @@ func gravest(notes []note) note {
 		}
 	}
 	messages = slices.Compact(slices.Sorted(slices.Values(messages)))
-	const most, longest = 4, 4000
+	const most = 4
 	if len(messages) > most {
 		messages = append(messages[:most], fmt.Sprintf("and %d more", len(messages)-most))
 	}
-	worst.message = strings.Join(messages, "; ")
-	if len(worst.message) > longest {
-		worst.message = strings.ToValidUTF8(worst.message[:longest], "") + "…"
-	}
+	worst.message = shortened(strings.Join(messages, "; "))
 	return worst
 }
 
@@ -220,4 +217,22 @@ func (s Summary) concluded(notes []note, usable, deleting bool) Summary {
 	}
 	slices.Sort(s.Retired)
 	return s
+}
+
+// Differences describes the changes that a mode leaves alone.
+func Differences(changes []string) string {
+	const most = 20
+	changes = slices.Compact(slices.Sorted(slices.Values(changes)))
+	if more := len(changes) - most; more > 0 {
+		changes = append(changes[:most], fmt.Sprintf("and %d more, which drover drift lists", more))
+	}
+	return shortened("AWS differs from the spec. Edit either, or have the mode manage do this: " + strings.Join(changes, "; "))
+}
+
+func shortened(message string) string {
+	const longest = 4000
+	if len(message) > longest {
+		return strings.ToValidUTF8(message[:longest], "") + "…"
+	}
+	return message
 }

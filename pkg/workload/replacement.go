@@ -97,6 +97,8 @@ func (p Pool) look(ctx context.Context) (converge.Finding, error) {
 		return converge.Waiting("the group has more instances than it aims at. Drover leaves that to AWS for %.0f minutes", rebalanceLimit.Minutes()), nil
 	case !converge.Fresh(ctx):
 		return converge.Waiting("nodes are being replaced"), nil
+	case p.Planning || p.Observing:
+		return p.estimate(s), nil
 	case outdated > 0 && !deleting && p.Graceful() && p.Unsettled() != nil:
 		return *p.Unsettled(), nil
 	}
@@ -105,6 +107,21 @@ func (p Pool) look(ctx context.Context) (converge.Finding, error) {
 		return converge.Finding{}, err
 	}
 	return p.advance(ctx, c, s)
+}
+
+// estimate gives the first orders without a look at the cluster, as if every node were ready.
+func (p Pool) estimate(s rollout.State) converge.Finding {
+	for i, n := range s.Nodes {
+		s.Nodes[i].Name, s.Nodes[i].Ready = n.ID, true
+	}
+	if p.Autoscaled && p.Stock != nil {
+		p.matchOldGroup(&s)
+	}
+	p.Found.Orders = &scope.Orders{Grow: int32(rollout.Decide(s).Grow), CutOver: !slices.ContainsFunc(s.Nodes, func(n rollout.Node) bool { return n.Outdated })}
+	if len(s.Nodes) <= s.Replicas {
+		return converge.Removal(nil)
+	}
+	return converge.Removal([]converge.Change{{Verb: converge.Update, Subject: "pool " + p.Object, Field: "nodes", From: fmt.Sprint(len(s.Nodes)), To: fmt.Sprint(s.Replicas)}})
 }
 
 // advance makes the next step's changes to Nodes and pods.

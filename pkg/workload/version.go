@@ -20,7 +20,7 @@ func (p Pool) VersionStep(key converge.Key, last kubeversion.Minor) converge.Res
 		p.Found.Launching = wanted
 		behind := outdated > 0 || p.Found.Behind
 		switch {
-		case behind && last != 0:
+		case behind && last != 0, p.Planning:
 			return converge.Removal(nil), nil
 		case !behind && (last == 0 || last >= wanted):
 			p.Found.Version = wanted

@@ -27,6 +27,11 @@ const AuthKey converge.Key = "aws-auth"
 // DaemonSetKind is the kind of the keys of the other steps.
 const DaemonSetKind = "daemonset"
 
+// Concerns reports whether a key is that of a step which only reads or changes objects inside the cluster.
+func Concerns(key converge.Key) bool {
+	return slices.Contains([]converge.Key{AuthKey, DaemonSetKind, CloudControllerKey, fargateKey}, converge.Key(key.Kind()))
+}
+
 // requestTimeout is short, because an endpoint that the manager cannot reach is a common mistake.
 const requestTimeout = 8 * time.Second
 

@@ -49,6 +49,15 @@ func TestAKubeadmClusterFromTheTemplate(t *testing.T) {
 		return inside.Get(w.ctx, client.ObjectKey{Namespace: "kube-system", Name: "aws-cloud-controller-manager"}, &appsv1.DaemonSet{})
 	}).Should(Succeed())
 
+	// A plan counts the Machines that Cluster API would replace.
+	larger := &infrav1.AWSMachineTemplate{ObjectMeta: w.named("real-md-0")}
+	w.Expect(read(w, larger)).To(Succeed())
+	larger.ObjectMeta, larger.Spec.Template.Spec.InstanceType = w.named("larger"), "m5.large"
+	moved := &clusterv1.MachineDeployment{ObjectMeta: w.named(workers.Name), Spec: *workers.Spec.DeepCopy()}
+	moved.Spec.Template.Spec.InfrastructureRef.Name, moved.Spec.Replicas = larger.Name, new(int32(3))
+	w.Expect(messagesOf(w.plan(manifestOf(larger, moved)))).To(ContainElements("update the machines of real-md-0: instanceType from t3.large to m5.large", "replace 1 node", "create 2 nodes"))
+	w.Expect(w.plan(manifest).Entries).To(BeEmpty())
+
 	edit(w, controlPlane, func() { controlPlane.Spec.Replicas = new(int32(1)) })
 	edit(w, workers, func() { workers.Spec.Replicas = new(int32(3)) })
 	awaitSize(1, 3)

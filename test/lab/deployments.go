@@ -120,7 +120,12 @@ func (l *Lab) preparePod(ctx context.Context, object appsv1.Deployment, authorit
 		spec.Args = append(spec.Args, "--leader-elect=false")
 	} else {
 		spec.Name, spec.Path, l.manager = "manager", l.Manager, d
-		spec.Args = append(spec.Args, "--leader-elect-namespace="+object.Namespace)
+		diagnostics, err := kube.FreeAddress()
+		if err != nil {
+			return nil, err
+		}
+		l.MetricsURL = "http://" + diagnostics + "/metrics"
+		spec.Args = append(spec.Args, "--leader-elect-namespace="+object.Namespace, "--diagnostics-address="+diagnostics, "--insecure-diagnostics")
 		// Another provider's manager may not have this flag. Asking for help always exits with an error.
 		if help, _ := exec.CommandContext(ctx, l.Manager, "--help").CombinedOutput(); strings.Contains(string(help), "--webhook-host") {
 			spec.Args = append(spec.Args, "--webhook-host=127.0.0.1")

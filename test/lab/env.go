@@ -50,6 +50,9 @@ func (l *Lab) build(ctx context.Context) error {
 	if l.Manager == "" {
 		programs["manager"], l.Manager = ".", l.path("bin", "manager")
 	}
+	if err := os.Symlink("drover", l.path("bin", "kubectl-drover")); err != nil {
+		return err
+	}
 	for name, source := range programs {
 		built := filepath.Join(l.root, "bin", name)
 		command := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", built, source)
@@ -95,7 +98,7 @@ func (l *Lab) writeEnv() error {
 // Run runs one of the lab's tools with its variables and no others, and returns what it prints.
 func (l *Lab) Run(ctx context.Context, input, tool string, args ...string) (string, error) {
 	command := exec.CommandContext(ctx, l.path("bin", tool), args...)
-	command.Env = slices.Concat(l.Env(), l.Variables, []string{"HOME=" + l.Dir})
+	command.Env = slices.Concat(l.Env(), l.Variables, []string{"HOME=" + l.Dir, "PATH=" + l.path("bin")})
 	var stderr bytes.Buffer
 	command.Stdin, command.Stderr = strings.NewReader(input), &stderr
 	output, err := command.Output()

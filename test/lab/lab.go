@@ -53,6 +53,7 @@ type Lab struct {
 	Front       *front.Front
 	AWSEndpoint string
 	Workloads   *workload.Simulation
+	MetricsURL  string
 
 	// root is the checkout.
 	root    string

@@ -194,6 +194,10 @@ type AWSManagedControlPlaneStatus struct {
 	// +optional
 	Version *string `json:"version,omitempty"`
 
+	// Support says when EKS ends its support of that version.
+	// +optional
+	Support Support `json:"support,omitempty,omitzero"`
+
 	// Upgrade lists the steps of an upgrade, while there is one.
 	// +optional
 	Upgrade UpgradeStatus `json:"upgrade,omitempty,omitzero"`
@@ -209,6 +213,10 @@ type AWSManagedControlPlaneStatus struct {
 	// Network lists the network resources in use.
 	// +optional
 	Network infrav1.NetworkStatus `json:"networkStatus,omitempty,omitzero"`
+
+	// FreeAddresses is how many the fullest subnet has left. It is brought up to date when it is out by a tenth.
+	// +optional
+	FreeAddresses *int32 `json:"freeAddresses,omitempty"`
 
 	// FailureDomains are the zones that have a private subnet.
 	// +optional

@@ -1,5 +1,7 @@
 package v1beta2
 
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 // Upgrade controls how a change of spec.version is carried out.
 type Upgrade struct {
 	// Paused starts no further step. One that has begun is finished, and all else goes on as usual.
@@ -72,4 +74,15 @@ type UpgradeStep struct {
 
 	// State is Current for one step, also while that is held or paused.
 	State StepState `json:"state"`
+}
+
+// Support holds the ends of EKS's support for a version.
+type Support struct {
+	// Standard is when the higher price of extended support begins.
+	// +optional
+	Standard metav1.Time `json:"standard,omitempty,omitzero"`
+
+	// Extended is left out if the cluster's upgrade policy has EKS upgrade it before that.
+	// +optional
+	Extended metav1.Time `json:"extended,omitempty,omitzero"`
 }

@@ -4,6 +4,9 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -12,10 +15,14 @@ import (
 
 // New returns the root command.
 func New() *cobra.Command {
-	root := group("drover", "Set up AWS accounts for the Drover provider of Cluster API",
+	root := group("drover", "See a fleet of Drover's clusters, and set up their AWS accounts",
+		fleetCommand(), planCommand(), driftCommand(), orphansCommand(), watchCommand(),
 		group("bootstrap", "Prepare an AWS account, and the manager's credentials", iamCommand(), credentialsCommand()),
 		versionCommand(),
 	)
+	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl-") {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl drover"}
+	}
 	root.SilenceUsage = true
 	root.PersistentFlags().IntP("v", "v", 0, "accepted for existing scripts, and without effect")
 	root.PersistentFlags().Lookup("v").Hidden = true

@@ -1428,6 +1428,11 @@ spec:
                 description: FailureMessage is set while the condition Stalled is,
                   for Argo CD.
                 type: string
+              freeAddresses:
+                description: FreeAddresses is how many the fullest subnet has left.
+                  It is brought up to date when it is out by a tenth.
+                format: int32
+                type: integer
               identityProviderStatus:
                 description: IdentityProviderStatus describes the outside identity
                   provider.
@@ -1640,6 +1645,20 @@ spec:
                 default: false
                 description: Ready mirrors the Ready condition.
                 type: boolean
+              support:
+                description: Support says when EKS ends its support of that version.
+                properties:
+                  extended:
+                    description: Extended is left out if the cluster's upgrade policy
+                      has EKS upgrade it before that.
+                    format: date-time
+                    type: string
+                  standard:
+                    description: Standard is when the higher price of extended support
+                      begins.
+                    format: date-time
+                    type: string
+                type: object
               upgrade:
                 description: Upgrade lists the steps of an upgrade, while there is
                   one.

@@ -1354,6 +1354,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              freeAddresses:
+                description: FreeAddresses is how many the fullest subnet has left.
+                  It is brought up to date when it is out by a tenth.
+                format: int32
+                type: integer
               initialization:
                 description: Initialization tells Cluster API that provisioning has
                   finished.

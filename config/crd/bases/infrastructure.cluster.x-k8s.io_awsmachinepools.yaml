@@ -804,6 +804,18 @@ spec:
                 description: FailureReason is never set, because Cluster API would
                   keep it for good. Read the condition Stalled.
                 type: string
+              image:
+                description: Image is that of the nodes that it launches now.
+                properties:
+                  created:
+                    description: Created is when it was made, if AWS says.
+                    format: date-time
+                    type: string
+                  id:
+                    description: ID is the AMI's or, where EKS chooses the image,
+                      its release.
+                    type: string
+                type: object
               infrastructureMachineKind:
                 description: InfrastructureMachineKind is AWSMachine if each instance
                   has a Machine, which needs the gate MachinePoolMachines.

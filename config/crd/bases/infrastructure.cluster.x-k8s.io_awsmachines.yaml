@@ -665,6 +665,18 @@ spec:
               failureReason:
                 description: FailureReason is set when the instance is gone for good.
                 type: string
+              image:
+                description: Image is the instance's.
+                properties:
+                  created:
+                    description: Created is when it was made, if AWS says.
+                    format: date-time
+                    type: string
+                  id:
+                    description: ID is the AMI's or, where EKS chooses the image,
+                      its release.
+                    type: string
+                type: object
               initialization:
                 description: Initialization tells Cluster API that provisioning has
                   finished.

@@ -696,6 +696,18 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              image:
+                description: Image is that of the nodes that it launches now.
+                properties:
+                  created:
+                    description: Created is when it was made, if AWS says.
+                    format: date-time
+                    type: string
+                  id:
+                    description: ID is the AMI's or, where EKS chooses the image,
+                      its release.
+                    type: string
+                type: object
               initialization:
                 description: Initialization says the same.
                 properties:

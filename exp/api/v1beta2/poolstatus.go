@@ -42,6 +42,10 @@ type PoolStatus struct {
 	// +optional
 	LaunchVersion string `json:"launchVersion,omitempty"`
 
+	// Image is that of the nodes that it launches now.
+	// +optional
+	Image infrav1.ImageStatus `json:"image,omitempty,omitzero"`
+
 	// UpgradeCheck says whether a pool that follows its cluster could do so, while the control plane has steps ahead.
 	// +optional
 	UpgradeCheck UpgradeCheck `json:"upgradeCheck,omitempty,omitzero"`

@@ -15,6 +15,8 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/aws-sdk-go-v2/service/servicequotas"
 
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+
 	"github.com/drover/drover/pkg/cloud/awserr"
 )
 
@@ -26,6 +28,7 @@ type account struct {
 	instances table[[]RunningInstance]
 	subnets   table[map[string]ec2types.Subnet]
 	offerings table[[]string]
+	versions  table[[]ekstypes.ClusterVersionInformation]
 
 	mu       sync.Mutex
 	promises map[string]map[string]promise

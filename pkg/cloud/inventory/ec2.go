@@ -72,6 +72,11 @@ func (l *EC2List[T]) Owned(ctx context.Context, owner tags.Owner) ([]T, error) {
 	return l.where(ctx, Filters{Filter("tag:"+tags.OwnerKey, owner.String())}, func(item T) bool { return owner.Owns(l.Tags(item)) })
 }
 
+// AnyOwners returns the resources of all clusters.
+func (l *EC2List[T]) AnyOwners(ctx context.Context) ([]T, error) {
+	return l.where(ctx, Filters{Filter("tag-key", tags.OwnerKey)}, nil)
+}
+
 // At returns the resources of a cluster that were made for one key.
 func (l *EC2List[T]) At(ctx context.Context, owner tags.Owner, key converge.Key) ([]T, error) {
 	filters := Filters{Filter("tag:"+tags.OwnerKey, owner.String()), Filter("tag:"+tags.ResourceKey, string(key))}

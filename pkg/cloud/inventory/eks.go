@@ -10,7 +10,6 @@ import (
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 	"github.com/drover/drover/pkg/cloud/awserr"
-	"github.com/drover/drover/pkg/kubeversion"
 )
 
 // eksAnswers holds what EKS has said. It has no listing with details, so each resource is asked for by name.
@@ -24,7 +23,6 @@ type eksAnswers struct {
 	identityProviders table[*ekstypes.OidcIdentityProviderConfig]
 	podIdentities     table[*ekstypes.PodIdentityAssociation]
 	updates           table[*ekstypes.Update]
-	versions          table[[]kubeversion.Minor]
 	addonVersions     table[[]ekstypes.AddonVersionInfo]
 	insights          table[[]ekstypes.InsightSummary]
 }

@@ -3,23 +3,16 @@ package inventory
 import (
 	"context"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
-
-	"github.com/drover/drover/pkg/kubeversion"
 )
 
-// EKSVersions returns the minor versions that EKS offers.
-func (v *View) EKSVersions(ctx context.Context) ([]kubeversion.Minor, error) {
-	return v.region.eks.versions.get(ctx, "", v.oldestFact(ctx, catalogueAge), func(ctx context.Context) ([]kubeversion.Minor, error) {
+// EKSVersions returns the versions that EKS offers.
+func (v *View) EKSVersions(ctx context.Context) ([]ekstypes.ClusterVersionInformation, error) {
+	return accountFact(ctx, v, &v.region.account.versions, "versions", catalogueAge, func(ctx context.Context) ([]ekstypes.ClusterVersionInformation, error) {
 		pages := eks.NewDescribeClusterVersionsPaginator(v.api.eks, &eks.DescribeClusterVersionsInput{})
-		return allPages(ctx, pages, func(page *eks.DescribeClusterVersionsOutput) (minors []kubeversion.Minor) {
-			for _, version := range page.ClusterVersions {
-				minors = append(minors, kubeversion.Of(aws.ToString(version.ClusterVersion)))
-			}
-			return minors
+		return allPages(ctx, pages, func(page *eks.DescribeClusterVersionsOutput) []ekstypes.ClusterVersionInformation {
+			return page.ClusterVersions
 		})
 	})
 }

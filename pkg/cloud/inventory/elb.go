@@ -52,6 +52,9 @@ func (l *NamedList[T]) ByName(ctx context.Context, name string) (*T, error) {
 	}))
 }
 
+// All asks AWS for every resource of the kind.
+func (l *NamedList[T]) All(ctx context.Context) ([]T, error) { return l.askAll(ctx) }
+
 // InVPC returns the resources in a VPC, whoever owns them.
 func (l *NamedList[T]) InVPC(ctx context.Context, vpcID string) ([]T, error) {
 	match := func(item T) bool {

@@ -51,6 +51,9 @@ func NodeGroups(ctx context.Context, pool scope.NodeGroup) ([]ekstypes.Nodegroup
 			}
 		}
 	}
+	if len(suffixes) == 0 && pool.Adopting {
+		suffixes[""] = true
+	}
 	var groups []ekstypes.Nodegroup
 	for _, suffix := range slices.Sorted(maps.Keys(suffixes)) {
 		name, named := NodeGroupOf(pool, suffix)
@@ -64,7 +67,10 @@ func NodeGroups(ctx context.Context, pool scope.NodeGroup) ([]ekstypes.Nodegroup
 			}
 			continue
 		}
-		if ours, err := named.Claim(aws.ToString(group.NodegroupArn), group.Tags); err != nil {
+		// Only an observer or a plan gets this far with a group that has yet to be tagged.
+		if pool.Adopts(group.Tags) && (pool.Observing || pool.Planning) {
+			groups = append(groups, *group)
+		} else if ours, err := named.Claim(aws.ToString(group.NodegroupArn), group.Tags); err != nil {
 			return nil, err
 		} else if ours {
 			groups = append(groups, *group)

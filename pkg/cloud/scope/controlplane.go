@@ -45,7 +45,8 @@ type FoundControlPlane struct {
 	Version kubeversion.Minor
 	// Shown is the version that EKS shows, whatever it is doing.
 	Shown kubeversion.Minor
-	// Upgrade and Fargate are nil until they have been observed.
+	// Upgrade, Support and Fargate are nil until they have been observed.
+	Support          *eksv1.Support
 	Upgrade          *eksv1.UpgradeStatus
 	Fargate          *FargatePods
 	Addons           []eksv1.AddonState
@@ -96,7 +97,7 @@ func InfrastructureOf(controlPlane *eksv1.AWSManagedControlPlane) *infrav1.AWSCl
 			AdditionalTags: spec.AdditionalTags, Bastion: spec.Bastion, IdentityRef: spec.IdentityRef, ControlPlaneEndpoint: spec.ControlPlaneEndpoint,
 		},
 		Status: infrav1.AWSClusterStatus{
-			Conditions: status.Conditions, Ready: status.Ready, AccountID: status.AccountID, Network: status.Network, FailureDomains: status.FailureDomains,
+			Conditions: status.Conditions, Ready: status.Ready, AccountID: status.AccountID, Network: status.Network, FailureDomains: status.FailureDomains, FreeAddresses: status.FreeAddresses,
 			Bastion: status.Bastion, Initialization: infrav1.Initialization{Provisioned: status.Initialization.ControlPlaneInitialized},
 		},
 	}
@@ -107,6 +108,10 @@ func ForControlPlane(base Base, object *eksv1.AWSManagedControlPlane, options Co
 	spec := object.Spec.DeepCopy()
 	cluster := ForCluster(base, InfrastructureOf(object), options.ClusterOptions)
 	cluster.Network.Groups = eksGroups(spec.NetworkSpec, cluster.Bastion.Spec)
+	// A cluster that another tool has made is usable without the groups that Drover would add.
+	if base.Observing && !base.Journal.Record().MayHoldResources() {
+		cluster.Network.Groups = nil
+	}
 
 	base = cluster.Network.Base
 	policies := []string{"AmazonEKSClusterPolicy"}

@@ -84,6 +84,8 @@ type FoundPool struct {
 	CustomImage bool
 	// ImageVersion is the Kubernetes version of that image, or zero.
 	ImageVersion kubeversion.Minor
+	// Image is that of new nodes, as far as it is known.
+	Image infrav1.ImageStatus
 	// Revision stands for what the nodes should run. It is empty while that is not known.
 	Revision string
 	// Groups is nil until they have been observed.
@@ -210,6 +212,30 @@ func (p Pool) Unbounded() *converge.Finding {
 	return new(converge.Failure(infrav1.InvalidConfigurationReason, "the MachinePool asks for %d replicas, and minSize and maxSize allow from %d to %d. Change either", p.Replicas, p.Least, p.Most))
 }
 
+// Turnover counts what becomes of some nodes.
+type Turnover struct {
+	Added    int32 `json:"added"`
+	Replaced int32 `json:"replaced"`
+	Removed  int32 `json:"removed"`
+}
+
+// TurnoverOf is given how many nodes there are, how many of those are outdated, and how many there are to be.
+func TurnoverOf(live, outdated, wanted int32) Turnover {
+	// Outdated nodes are the first to go when there are too many.
+	removed := max(live-wanted, 0)
+	return Turnover{Added: max(wanted-live, 0), Replaced: max(outdated-removed, 0), Removed: removed}
+}
+
+// Turnover returns what it takes to bring the pool to its spec, and to its cluster's. Call it after a run.
+func (p Pool) Turnover() Turnover {
+	roster := ptr.Deref(p.Found.Roster, Roster{Desired: p.Size()})
+	live, outdated := roster.Live()
+	if p.Found.Behind && len(p.Found.Groups) < 2 || p.AheadOfControlPlane() || p.Follows && p.UpgradeTarget > p.ClusterVersion {
+		outdated = live
+	}
+	return TurnoverOf(live, outdated, p.Target(roster.Desired))
+}
+
 // editsSettle is how long a replacement waits for the rest of a commit, whose objects are applied one by one.
 const editsSettle = 15 * time.Second
 
@@ -223,7 +249,7 @@ func (p Pool) CaughtUp() { p.Journal.DropNote("revision") }
 
 // Unsettled returns the finding for a replacement that must not start yet, or nil.
 func (p Pool) Unsettled() *converge.Finding {
-	if p.RevisionAge() >= editsSettle {
+	if p.Planning || p.RevisionAge() >= editsSettle {
 		return nil
 	}
 	return &converge.Finding{State: converge.Busy, Owned: true, Reason: infrav1.UpdatingReason, Why: "nodes will be replaced once the pool has not been edited for " + editsSettle.String()}

@@ -46,10 +46,14 @@ type Base struct {
 	EKSName         string
 	Account, Region string
 	// Edited is true in the first pass after someone has changed the object.
-	Edited  bool
-	Journal *intent.Journal
-	View    *inventory.View
-	Checks  *preflight.Checks
+	Edited bool
+	// Observing is true in the mode observe, and Planning in a dry run, which waits for no timer and enters no cluster.
+	Observing, Planning bool
+	// Adopting is true if the EKS cluster may be one that another tool has made.
+	Adopting bool
+	Journal  *intent.Journal
+	View     *inventory.View
+	Checks   *preflight.Checks
 	// UserTags go on every resource.
 	UserTags tags.Wanted
 
@@ -59,6 +63,9 @@ type Base struct {
 
 // KubernetesName is the name by which the controllers inside the cluster know it.
 func (b Base) KubernetesName() string { return cmp.Or(b.EKSName, b.Owner.Cluster) }
+
+// Adopts reports whether a resource of EKS with these tags is treated as the cluster's although it is nobody's yet.
+func (b Base) Adopts(set tags.Set) bool { return b.Adopting && set[tags.OwnerKey] == "" }
 
 // InKubernetes returns the base for resources whose cluster tag has that name, as CAPA's instances do.
 func (b Base) InKubernetes() Base {

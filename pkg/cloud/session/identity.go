@@ -15,6 +15,8 @@ type Identity struct {
 	Key *AccessKey
 	// Roles are assumed in order.
 	Roles []Role
+	// ReadOnly asks for clients that refuse every call which could change something.
+	ReadOnly bool
 }
 
 // AccessKey is a static credential.

@@ -22,7 +22,23 @@ var ErrWriteWhileObserving = errors.New("a call that changes AWS was made while 
 type guard struct {
 	limiter *limiter
 	// rejected is told when AWS no longer accepts the credentials.
-	rejected func()
+	rejected        func()
+	pool            *Pool
+	readOnly        bool
+	account, region string
+}
+
+// Call describes one call that has been made, or that the limiter has held back.
+type Call struct {
+	Account, Region, Service, Action string
+	Took                             time.Duration
+	Err                              error
+}
+
+func (g guard) observe(serviceID, operation string, took time.Duration, err error) {
+	if g.pool.Observe != nil {
+		g.pool.Observe(Call{g.account, g.region, awserr.IAMPrefix(serviceID), operation, took, err})
+	}
 }
 
 func (g guard) install(stack *middleware.Stack) error {
@@ -37,7 +53,9 @@ func (g guard) around(ctx context.Context, in middleware.InitializeInput, next m
 
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
+	start := time.Now()
 	out, metadata, err := next.HandleInitialize(ctx, in)
+	g.observe(serviceID, operation, time.Since(start), err)
 	if err != nil {
 		switch class := awserr.Classify(err); class {
 		case awserr.Throttled:
@@ -51,8 +69,22 @@ func (g guard) around(ctx context.Context, in middleware.InitializeInput, next m
 }
 
 func (g guard) admit(ctx context.Context, serviceID, operation string) error {
-	if converge.Observing(ctx) && !isRead(operation) {
+	if (g.readOnly || converge.Observing(ctx)) && !isRead(operation) {
 		return ErrWriteWhileObserving
 	}
-	return g.limiter.take(time.Now(), serviceID, operation)
+	for {
+		err := g.limiter.take(time.Now(), serviceID, operation)
+		limited, ok := errors.AsType[*awserr.LimitedError](err)
+		if !ok {
+			return err
+		}
+		if g.observe(serviceID, operation, 0, err); !g.pool.Patient {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(limited.RetryAfter):
+		}
+	}
 }

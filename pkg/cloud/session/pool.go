@@ -59,6 +59,10 @@ type Session struct {
 
 // Pool shares sessions. It is safe for concurrent use.
 type Pool struct {
+	// Patient is for a command line: its sessions wait for their turn, and retry. Observe may be nil. Set both before the first Get.
+	Patient bool
+	Observe func(Call)
+
 	own       Source
 	endpoints Endpoints
 
@@ -97,11 +101,13 @@ func (p *Pool) Get(ctx context.Context, identity Identity, region string) (*Sess
 		return nil, ErrNoRegion
 	}
 	// The SDK's retries sleep, and would repeat creates that carry no token. We requeue instead.
-	cfg.Retryer = func() aws.Retryer { return aws.NopRetryer{} }
-	cfg.RetryMaxAttempts = 0
+	if !p.Patient || !identity.ReadOnly {
+		cfg.Retryer = func() aws.Retryer { return aws.NopRetryer{} }
+		cfg.RetryMaxAttempts = 0
+	}
 
 	key := identity.Name + "@" + cfg.Region
-	state := p.login(key, identity.fingerprint(version))
+	state := p.login(fmt.Sprint(key, identity.ReadOnly), identity.fingerprint(version))
 	state.mu.Lock()
 	defer state.mu.Unlock()
 	if state.failure != nil && time.Since(state.failedAt) < failureMemory {
@@ -144,7 +150,7 @@ func (p *Pool) refresh(ctx context.Context, state *login, key string, identity I
 		return err
 	}
 	signer := p.endpoints.sts(cfg)
-	guarded := guard{limiter: p.limiter(account, cfg.Region), rejected: func() { state.stale.Store(true) }}
+	guarded := guard{limiter: p.limiter(account, cfg.Region), rejected: func() { state.stale.Store(true) }, pool: p, readOnly: identity.ReadOnly, account: account, region: cfg.Region}
 	cfg.APIOptions = append(slices.Clone(cfg.APIOptions), guarded.install)
 	point := func(target **string, serviceID string) { p.endpoints.override(target, cfg.Region, serviceID) }
 	state.session = &Session{

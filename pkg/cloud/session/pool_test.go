@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -157,6 +158,15 @@ func TestACallIsSentOnceAndNeverWhileObserving(t *testing.T) {
 	}}})
 	g.Expect(report.Err()).To(MatchError(ErrWriteWhileObserving))
 	g.Expect(fake.calls).To(ConsistOf("GetCallerIdentity static", "CreateVpc static"))
+
+	// Nor can an observer write at any other time, while others of its identity can.
+	pool, observer := fake.pool(nil), keyed
+	for _, observer.ReadOnly = range []bool{false, true, false} {
+		s, err = pool.Get(t.Context(), observer, "eu-west-1")
+		g.Expect(err).NotTo(HaveOccurred())
+		_, err = s.EC2.CreateVpc(t.Context(), &ec2.CreateVpcInput{})
+		g.Expect(errors.Is(err, ErrWriteWhileObserving)).To(Equal(observer.ReadOnly))
+	}
 }
 
 func TestServiceEndpoints(t *testing.T) {

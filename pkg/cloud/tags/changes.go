@@ -11,6 +11,9 @@ import (
 	"github.com/drover/drover/pkg/converge"
 )
 
+// Field is that of a change to tags.
+const Field = "tags"
+
 // Writer edits the tags of one resource.
 type Writer struct {
 	Write  func(context.Context, Set) error
@@ -23,16 +26,18 @@ func (w Wanted) Changes(subject string, current Set, writer Writer) []converge.C
 	write, remove := w.Diff(current)
 	var changes []converge.Change
 	if len(remove) > 0 {
-		changes = append(changes, converge.Change{
-			Verb: converge.Update, Subject: subject, Field: "tags", From: strings.Join(remove, ", "),
-			Do: func(ctx context.Context) error { return writer.Remove(ctx, remove) },
-		})
+		changes = append(changes, converge.ForEach(remove, func(keys []string) converge.Change {
+			return converge.Change{Verb: converge.Update, Subject: subject, Field: Field, From: strings.Join(keys, ", "), Do: func(ctx context.Context) error { return writer.Remove(ctx, keys) }}
+		}))
 	}
 	if len(write) > 0 {
-		changes = append(changes, converge.Change{
-			Verb: converge.Update, Subject: subject, Field: "tags", To: write.String(),
-			Do: func(ctx context.Context) error { return writer.Write(ctx, write) },
-		})
+		changes = append(changes, converge.ForEach(write.Keys(), func(keys []string) converge.Change {
+			set := Set{}
+			for _, key := range keys {
+				set[key] = write[key]
+			}
+			return converge.Change{Verb: converge.Update, Subject: subject, Field: Field, To: set.String(), Do: func(ctx context.Context) error { return writer.Write(ctx, set) }}
+		}))
 	}
 	return changes
 }

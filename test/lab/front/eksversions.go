@@ -26,7 +26,11 @@ const (
 func describeClusterVersions(c *call, input *eks.DescribeClusterVersionsInput) (*eks.DescribeClusterVersionsOutput, *refusal) {
 	var versions []ekstypes.ClusterVersionInformation
 	for _, version := range slices.Backward(KubernetesVersions()) {
-		versions = append(versions, ekstypes.ClusterVersionInformation{ClusterVersion: new(kubeversion.Of(version).String()), DefaultVersion: version == KubernetesVersion})
+		// EKS gets a version about every four months, and supports it for 14 and then 12 more.
+		standard := time.Date(2025, time.November+time.Month(4*(kubeversion.Of(version)-31)), 26, 0, 0, 0, 0, time.UTC)
+		versions = append(versions, ekstypes.ClusterVersionInformation{
+			ClusterVersion: new(kubeversion.Of(version).String()), DefaultVersion: version == KubernetesVersion, EndOfStandardSupportDate: &standard, EndOfExtendedSupportDate: new(standard.AddDate(1, 0, 0)),
+		})
 	}
 	versions, next := onePage(c, versions, input.MaxResults, 100, input.NextToken)
 	return &eks.DescribeClusterVersionsOutput{ClusterVersions: versions, NextToken: next}, nil

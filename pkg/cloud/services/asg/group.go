@@ -132,11 +132,16 @@ func (o *Own) look(ctx context.Context) (converge.Finding, error) {
 		return converge.Waiting("%s is being deleted from outside, and Drover will make another", named.Subject), nil
 	}
 	// No instance counts as outdated to any purpose until the group would launch a better one.
-	revisions, launched := o.Found.Revisions, versionOf(templateOf(*o.Seen))
-	if o.Found.Revision = ""; o.Found.TemplateID != "" && revisions[launched] == revisions[o.Found.TemplateVersion] && slices.Equal(overridesOf(o.Seen.MixedInstancesPolicy), o.Overrides) {
-		o.Found.Revision = fmt.Sprint(revisions[launched], o.Overrides, slices.Sorted(slices.Values(o.Seen.AvailabilityZones)))
+	if o.Found.Revision = ""; o.launchesRevision() || o.Planning && o.Found.TemplateID != "" {
+		o.Found.Revision = fmt.Sprint(o.Found.Revisions[o.Found.TemplateVersion], o.Overrides, slices.Sorted(slices.Values(o.Seen.AvailabilityZones)))
 	}
 	return converge.Finding{State: converge.Usable, Owned: true}, nil
+}
+
+// launchesRevision reports whether the group's new instances are what the spec asks for.
+func (o *Own) launchesRevision() bool {
+	revisions, launched := o.Found.Revisions, versionOf(templateOf(*o.Seen))
+	return o.Found.TemplateID != "" && revisions[launched] == revisions[o.Found.TemplateVersion] && slices.Equal(overridesOf(o.Seen.MixedInstancesPolicy), o.Overrides)
 }
 
 func deletion(named owned.Named, api API, group asgtypes.AutoScalingGroup) converge.Finding {

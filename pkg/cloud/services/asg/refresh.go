@@ -92,7 +92,7 @@ func (o *Own) lookRefresh(ctx context.Context, roster scope.Roster) (converge.Fi
 	case failed && ended < afterFailure && ended < o.RevisionAge() && o.Journal.Note("excused refresh") != aws.ToString(last.InstanceRefreshId)+" "+string(last.Status):
 		return converge.Failure(infrav1.UpdateFailedReason, "the instance refresh of %s has ended as %s (%s). Remove the cause. Drover tries again after %.0f minutes, or at once if the object is edited",
 			o.named().Subject, last.Status, strings.TrimRight(aws.ToString(last.StatusReason), ". "), afterFailure.Minutes()), nil
-	case !failed && ended < afterRefresh && ended < o.RevisionAge(), versionOf(templateOf(*o.Seen)) != o.Found.TemplateVersion:
+	case !failed && ended < afterRefresh && ended < o.RevisionAge(), versionOf(templateOf(*o.Seen)) != o.Found.TemplateVersion && !o.Planning:
 		return progress, nil
 	}
 	spec := ptr.Deref(o.spec.RefreshPreferences, expv1.RefreshPreferences{})

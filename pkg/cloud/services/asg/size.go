@@ -78,6 +78,10 @@ func (o *Own) lookSize(ctx context.Context) (converge.Finding, error) {
 		}
 	}
 	settings, size := o.update(subject, group, wanted), o.update("the size of "+subject, group, sized)
+	if len(settings) > 0 {
+		settings[0].Split = func() []converge.Change { return o.splitSettings(group, *wanted) }
+		settings[0].Routine = !slices.ContainsFunc(settings[0].Split(), func(part converge.Change) bool { return !part.Routine })
+	}
 	if len(settings) > 0 && o.Found.Revision == "" && o.Found.TemplateID != "" {
 		// With a template that cannot launch, the group could not even replace an instance that fails.
 		if unfit := o.Checks.Hold(ctx, "the new template of pool "+o.Object, o.Launch(0, strings.Split(*wanted.VPCZoneIdentifier, ",")).Check); unfit != nil {
@@ -92,6 +96,17 @@ func (o *Own) lookSize(ctx context.Context) (converge.Finding, error) {
 	}
 	finding.Converge = slices.Concat(o.protectionChanges(group), settings, size)
 	return finding, nil
+}
+
+// splitSettings parts the template from the rest. A renewed join token has to reach the group whatever else has drifted.
+func (o *Own) splitSettings(group asgtypes.AutoScalingGroup, rest autoscaling.UpdateAutoScalingGroupInput) []converge.Change {
+	launch := &autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: &o.Object, LaunchTemplate: rest.LaunchTemplate, MixedInstancesPolicy: rest.MixedInstancesPolicy}
+	rest.LaunchTemplate, rest.MixedInstancesPolicy = nil, nil
+	template := o.update(o.named().Subject, group, launch)
+	for i := range template {
+		template[i].Routine = o.launchesRevision() && versionOf(templateOf(group)) != o.Found.TemplateVersion
+	}
+	return append(template, o.update(o.named().Subject, group, &rest)...)
 }
 
 // lookSizeToDelete lets the group shrink to nothing, and keeps it from launching.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -98,4 +100,17 @@ func imageByID(ctx context.Context, view *inventory.View, id string) (ec2types.I
 		return ec2types.Image{}, converge.Problemf(infrav1.NotFoundReason, "image %s does not exist in this region, or is not shared with this account. Correct ami.id", id)
 	}
 	return images[0], nil
+}
+
+// DescribeImage adds its date to an image, unless the last description has it. That is only reported, so a failure leaves it out.
+func DescribeImage(ctx context.Context, view *inventory.View, image, last infrav1.ImageStatus) infrav1.ImageStatus {
+	if image.ID == "" || image.ID == last.ID && !last.Created.IsZero() {
+		return last
+	}
+	if strings.HasPrefix(image.ID, "ami-") {
+		found, _ := imageByID(ctx, view, image.ID)
+		created, _ := time.Parse(time.RFC3339, aws.ToString(found.CreationDate))
+		image.Created.Time = created.Truncate(time.Second)
+	}
+	return image
 }

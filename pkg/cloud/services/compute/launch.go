@@ -47,13 +47,7 @@ func (m *Machine) Preflight() converge.Resource {
 		if err != nil {
 			return converge.Finding{}, err
 		}
-		spec := m.Spec
-		launch := preflight.Launch{Types: []string{spec.InstanceType}, Count: 1, Image: aws.ToString(spec.AMI.ID)}
-		if spec.IsSpot() {
-			launch.Spot = 1
-		} else if spec.CapacityReservationID == nil && spec.Tenancy != "host" {
-			launch.OnDemand = 1
-		}
+		launch := LaunchOf(m.Spec, 1)
 		if subnet := params[subnetParam]; subnet != "" {
 			launch.Subnets = []string{subnet}
 		}
@@ -62,6 +56,17 @@ func (m *Machine) Preflight() converge.Resource {
 		}
 		return converge.Removal(nil), nil
 	}}
+}
+
+// LaunchOf returns what some machines take, wherever they go.
+func LaunchOf(spec infrav1.AWSMachineSpec, count int32) preflight.Launch {
+	launch := preflight.Launch{Types: []string{spec.InstanceType}, Count: count, Image: aws.ToString(spec.AMI.ID)}
+	if spec.IsSpot() {
+		launch.Spot = count
+	} else if spec.CapacityReservationID == nil && spec.Tenancy != "host" {
+		launch.OnDemand = count
+	}
+	return launch
 }
 
 func (m *Machine) launchInput(ctx context.Context) (intent.Params, *ec2.RunInstancesInput, error) {

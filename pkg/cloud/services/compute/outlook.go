@@ -6,6 +6,7 @@ import (
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	expv1 "github.com/drover/drover/exp/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/inventory"
 	"github.com/drover/drover/pkg/cloud/preflight"
 	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/converge"
@@ -48,19 +49,26 @@ func Outlook(pool scope.Pool, subnets func(context.Context) ([]string, error)) c
 }
 
 func (t *Template) hasImageFor(version kubeversion.Minor) preflight.Check {
-	return func(ctx context.Context, r *preflight.Round) {
-		if !t.Found.CustomImage {
-			return
-		}
-		r.Test(ctx, infrav1.ImageCheck, "whether there is an image for "+version.String(), func(ctx context.Context) (string, error) {
-			_, search, err := t.query(version.String()).plan(ctx)
-			if err == nil {
-				_, err = search(ctx)
-			}
-			if problem, ok := errors.AsType[*converge.Problem](err); ok {
-				return problem.Why, nil
-			}
-			return "", err
-		})
+	if !t.Found.CustomImage {
+		return func(context.Context, *preflight.Round) {}
 	}
+	return t.query(version.String()).check
+}
+
+// HasImage checks that the lookup of a kubeadm machine finds an image.
+func HasImage(view *inventory.View, region string, spec infrav1.AWSMachineSpec, version string) preflight.Check {
+	return imageQuery{Base: scope.Base{View: view, Region: region}, ami: spec.AMI, lookup: spec.ImageLookup, instanceType: spec.InstanceType, version: version}.check
+}
+
+func (q imageQuery) check(ctx context.Context, r *preflight.Round) {
+	r.Test(ctx, infrav1.ImageCheck, "whether there is an image for "+q.version, func(ctx context.Context) (string, error) {
+		_, search, err := q.plan(ctx)
+		if err == nil {
+			_, err = search(ctx)
+		}
+		if problem, ok := errors.AsType[*converge.Problem](err); ok {
+			return problem.Why, nil
+		}
+		return "", err
+	})
 }

@@ -49,6 +49,9 @@ func (t *Template) lookVersions(ctx context.Context, template ec2types.LaunchTem
 		t.Found.Revisions[aws.ToInt64(version)] = revisionOf(description)
 	}
 	wanted, changed := shapeOf(data, t.Stock == nil), ""
+	if data.ImageId != nil {
+		t.Found.Image.ID = *data.ImageId
+	}
 	for _, version := range preferred {
 		differences := wanted.differences(shapeOf(version.LaunchTemplateData, t.Stock == nil))
 		if changed = cmp.Or(changed, differences); differences == "" && revisionOf(aws.ToString(version.VersionDescription)) == revisionOf(description) {
@@ -58,7 +61,14 @@ func (t *Template) lookVersions(ctx context.Context, template ec2types.LaunchTem
 		}
 	}
 	finding.State = converge.Incomplete
-	finding.Converge = append(finding.Converge, converge.Change{Verb: converge.Update, Subject: subject, Field: "a version with new " + cmp.Or(changed, "bootstrap data"), Do: func(ctx context.Context) error {
+	change := converge.Change{Verb: converge.Update, Subject: subject, Field: "a version with new " + cmp.Or(changed, "bootstrap data")}
+	if len(preferred) > 0 {
+		change.Field += headlines(convert[ec2types.RequestLaunchTemplateData](preferred[0].LaunchTemplateData), *data)
+		// Only a join token changes the user data and not the revision.
+		change.Routine = t.Stock == nil && changed == "UserData" && revisionOf(aws.ToString(preferred[0].VersionDescription)) == revisionOf(description)
+	}
+	change.Assume = func() { use(new(aws.ToInt64(template.LatestVersionNumber) + 1)) }
+	change.Do = func(ctx context.Context) error {
 		// After a lost reply the latest version is either the wanted one, or the same as now.
 		token := t.Journal.Digest(fmt.Sprint(id, aws.ToInt64(template.LatestVersionNumber), description, wanted))
 		reply, err := t.api.CreateLaunchTemplateVersion(ctx, &ec2.CreateLaunchTemplateVersionInput{LaunchTemplateId: &id, LaunchTemplateData: data, VersionDescription: &description, ClientToken: &token})
@@ -66,8 +76,19 @@ func (t *Template) lookVersions(ctx context.Context, template ec2types.LaunchTem
 			use(reply.LaunchTemplateVersion.VersionNumber)
 		}
 		return err
-	}})
+	}
+	finding.Converge = append(finding.Converge, change)
 	return finding, nil
+}
+
+// headlines gives the old and new values of the fields that are short, and no secret.
+func headlines(old, next ec2types.RequestLaunchTemplateData) (text string) {
+	for _, pair := range [][2]string{{aws.ToString(old.ImageId), aws.ToString(next.ImageId)}, {string(old.InstanceType), string(next.InstanceType)}, {aws.ToString(old.KeyName), aws.ToString(next.KeyName)}} {
+		if pair[0] != pair[1] {
+			text += fmt.Sprintf(" (%s to %s)", cmp.Or(pair[0], "none"), cmp.Or(pair[1], "none"))
+		}
+	}
+	return text
 }
 
 func revisionOf(description string) string {
@@ -86,7 +107,7 @@ func (t *Template) prune(subject string, versions []ec2types.LaunchTemplateVersi
 	}
 	var changes []converge.Change
 	for batch := range slices.Chunk(doomed, 200) {
-		changes = append(changes, converge.Change{Verb: converge.Update, Subject: subject, Field: "versions", From: owned.Abridge(batch), Do: func(ctx context.Context) error {
+		changes = append(changes, converge.Change{Verb: converge.Update, Subject: subject, Field: "versions", From: owned.Abridge(batch), Routine: true, Do: func(ctx context.Context) error {
 			reply, err := t.api.DeleteLaunchTemplateVersions(ctx, &ec2.DeleteLaunchTemplateVersionsInput{LaunchTemplateId: &t.Found.TemplateID, Versions: batch})
 			for _, failure := range cmp.Or(reply, &ec2.DeleteLaunchTemplateVersionsOutput{}).UnsuccessfullyDeletedLaunchTemplateVersions {
 				if cause := failure.ResponseError; cause != nil && cause.Code != ec2types.LaunchTemplateErrorCodeLaunchTemplateVersionDoesNotExist {

@@ -99,6 +99,10 @@ func (c *ControlPlane) lookAddon(ctx context.Context, spec eksv1.Addon, managed 
 	}
 	issues, wanted := c.reportAddon(*addon), differences(c.addonUpdate(spec, *addon, managed))
 	switch status := addon.Status; {
+	case c.Adopts(addon.Tags) && c.Observing:
+		return updates.finding(busy, wanted), nil
+	case c.Adopts(addon.Tags):
+		return c.writer.adoption(subject, addon.AddonArn, addon.Tags, wantedTags), nil
 	case !c.Owner.Owns(addon.Tags):
 		return c.writer.foreignPart(subject, len(wanted) > 0), nil
 	case status == ekstypes.AddonStatusCreating || status == ekstypes.AddonStatusDeleting:

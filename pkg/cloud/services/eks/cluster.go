@@ -46,6 +46,9 @@ func NewControlPlane(controlPlane scope.ControlPlane, api API) *ControlPlane {
 // Resources returns the cluster and its parts. The given step runs before the upgrade is looked at.
 func (c *ControlPlane) Resources(fargatePods converge.Resource) []converge.Resource {
 	cluster := converge.Step{Name: scope.EKSClusterKey, After: []converge.Key{scope.SubnetsKey, scope.SecurityGroupsKey, scope.RoleKey}, Look: c.look}
+	if c.Adopting {
+		cluster.After = []converge.Key{scope.SubnetsKey}
+	}
 	return slices.Concat([]converge.Resource{cluster, fargatePods, c.settings()}, c.identityProvider(), c.accessEntries(), c.podIdentities(), c.addons())
 }
 
@@ -75,8 +78,9 @@ func (c *ControlPlane) look(ctx context.Context) (converge.Finding, error) {
 		return c.absent(ctx)
 	}
 	named := c.named()
-	if ours, err := named.Claim(aws.ToString(cluster.Arn), cluster.Tags); !ours {
-		return named.Conflict("spec.eksClusterName"), err
+	ours, err := named.Claim(aws.ToString(cluster.Arn), cluster.Tags)
+	if !ours && !c.Adopts(cluster.Tags) {
+		return unadopted(named, cluster.Tags, "spec.eksClusterName"), err
 	}
 	switch cluster.Status {
 	case ekstypes.ClusterStatusActive, ekstypes.ClusterStatusUpdating:
@@ -90,7 +94,18 @@ func (c *ControlPlane) look(ctx context.Context) (converge.Finding, error) {
 	if cluster.Endpoint == nil || cluster.CertificateAuthority == nil || cluster.ResourcesVpcConfig == nil {
 		return converge.Waiting("EKS has yet to show the endpoint of cluster %s", c.name), nil
 	}
+	if vpc := aws.ToString(cluster.ResourcesVpcConfig.VpcId); !ours && vpc != c.Network.VPC.ID {
+		return converge.Failure(infrav1.InvalidConfigurationReason, "%s is in VPC %s. Name that and its subnets in spec.network", named.Subject, vpc), nil
+	}
 	c.report(*cluster)
+	c.noteSupport(ctx, *cluster)
+	switch {
+	case ours:
+	case c.Observing:
+		return converge.Finding{State: converge.Usable}, nil
+	default:
+		return c.writer.adoption(named.Subject, cluster.Arn, cluster.Tags, c.writer.wantedTags(named.Key, c.name)), nil
+	}
 	return converge.Finding{
 		State: converge.Usable, Owned: true, Converge: c.writer.tagChanges(named.Subject, cluster.Arn, cluster.Tags, c.writer.wantedTags(named.Key, c.name)),
 	}, nil
@@ -113,6 +128,9 @@ func (c *ControlPlane) report(cluster ekstypes.Cluster) {
 	if network := cluster.KubernetesNetworkConfig; network != nil {
 		c.Found.Cluster.ServiceCIDR = aws.ToString(network.ServiceIpv4Cidr)
 	}
+	if c.Network.SecurityGroups == nil {
+		c.Network.SecurityGroups = map[infrav1.SecurityGroupRole]infrav1.SecurityGroup{}
+	}
 	for _, role := range []infrav1.SecurityGroupRole{infrav1.SecurityGroupEKSCluster, infrav1.SecurityGroupNode, infrav1.SecurityGroupControlPlane} {
 		c.Network.SecurityGroups[role] = infrav1.SecurityGroup{ID: aws.ToString(cluster.ResourcesVpcConfig.ClusterSecurityGroupId)}
 	}
@@ -123,8 +141,12 @@ func (c *ControlPlane) absent(ctx context.Context) (converge.Finding, error) {
 	if c.Spec.ControlPlaneEndpoint.Host != "" && !c.Journal.MustWait(named.Key, intent.Repeatable) {
 		return converge.Failure(infrav1.NotFoundReason, "%s has been deleted, and another would be empty. Delete the Cluster, and create it again", named.Subject), nil
 	}
+	if c.Adopting && !c.Observing {
+		return converge.Failure(infrav1.NotFoundReason, "there is no %s to take over. Correct the region and the name, or remove the annotation %s", named.Subject, infrav1.AdoptAnnotation), nil
+	}
 	subnets, _, err := c.subnets(ctx)
-	if err != nil {
+	// A plan may come before the subnets do.
+	if err != nil && (!c.Planning || len(c.Network.Subnets) > 0) {
 		return converge.Finding{}, err
 	}
 	if !c.Network.VPC.Managed && c.Journal.Entry(named.Key).Phase != intent.Open {

@@ -41,17 +41,20 @@ func NewNodeGroup(group scope.NodeGroup, api API) *NodeGroup {
 	return &NodeGroup{NodeGroup: group, writer: writer{group.Base, api}}
 }
 
-// Group returns the step that makes the pool's first group.
-func (g *NodeGroup) Group() converge.Resource {
+// Group returns the steps that make the pool's first group, or take it over.
+func (g *NodeGroup) Group() []converge.Resource {
 	after, seen := []converge.Key{scope.RoleKey}, false
 	for key, entry := range g.Journal.Record().Entries {
 		seen = seen || key.Kind() == string(scope.NodeGroupKey) && entry.Phase == intent.Seen
 	}
 	// A template that cannot be brought up to date must not stop an existing group from being scaled.
-	if !seen {
+	if !seen && !g.Observing {
 		after = append(after, scope.LaunchTemplateKey)
 	}
-	return converge.Step{Name: scope.NodeGroupKey, After: after, Look: g.look}
+	if seen || !g.Adopting {
+		return []converge.Resource{converge.Step{Name: scope.NodeGroupKey, After: after, Look: g.look}}
+	}
+	return []converge.Resource{converge.Step{Name: adoptionKey, Look: g.lookAdoption}, converge.Step{Name: scope.NodeGroupKey, After: append(after, adoptionKey), Look: g.look}}
 }
 
 // Teardown returns the step that deletes the groups, before their role and their template go.

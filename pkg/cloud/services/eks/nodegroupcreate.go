@@ -56,7 +56,21 @@ func (g *NodeGroup) shape(version kubeversion.Minor) string {
 // hasShape reports whether nothing about a group needs a new one. One without the tag is given the benefit of the doubt.
 func (g *NodeGroup) hasShape(group ekstypes.Nodegroup) bool {
 	tagged := group.Tags[shapeKey]
-	return tagged == "" || tagged == g.shape(kubeversion.Of(aws.ToString(group.Version)))
+	return tagged == "" || tagged == g.shapeFor(group)
+}
+
+// runsOwnTemplate is false for a group that was taken over.
+func (g *NodeGroup) runsOwnTemplate(group ekstypes.Nodegroup) bool {
+	return group.LaunchTemplate != nil && aws.ToString(group.LaunchTemplate.Id) == g.Found.TemplateID
+}
+
+// shapeFor includes the template's version for a group that EKS cannot move to it.
+func (g *NodeGroup) shapeFor(group ekstypes.Nodegroup) string {
+	shape := g.shape(kubeversion.Of(aws.ToString(group.Version)))
+	if g.Found.TemplateID != "" && !g.runsOwnTemplate(group) {
+		return digest(fmt.Sprint(shape, g.Found.TemplateVersion))
+	}
+	return shape
 }
 
 // isCurrent reports whether a group's nodes are what the spec asks for.
@@ -92,7 +106,7 @@ func (g *NodeGroup) create(ctx context.Context, suffix string, size int32) (conv
 		return converge.Finding{}, err
 	case other != nil:
 		if ours, err := named.Claim(aws.ToString(other.NodegroupArn), other.Tags); !ours {
-			return named.Conflict("spec.eksNodegroupName"), err
+			return unadopted(named, other.Tags, "spec.eksNodegroupName"), err
 		}
 		return converge.Waiting("%s is %s", named.Subject, strings.ToLower(string(other.Status))), nil
 	case g.obstacle() != nil:
@@ -110,7 +124,7 @@ func (g *NodeGroup) create(ctx context.Context, suffix string, size int32) (conv
 	version := cmp.Or(kubeversion.Of(g.Version), g.ClusterVersion)
 	input := g.createInput(version, size)
 	input.NodegroupName, input.Subnets, input.Tags = &name, subnets, tags.Merge(g.wantedTags(named.Key, name).Set, tags.Set{shapeKey: g.shape(version)})
-	return named.Absent(nil, func(ctx context.Context, token string) (string, error) {
+	finding := named.Absent(nil, func(ctx context.Context, token string) (string, error) {
 		input.ClientRequestToken = &token
 		reply, err := g.writer.api.CreateNodegroup(ctx, input)
 		if awserr.Is(err, "InvalidParameterException") && input.Version != nil && version < g.ClusterVersion && strings.Contains(awserr.Message(err), "version") {
@@ -121,7 +135,11 @@ func (g *NodeGroup) create(ctx context.Context, suffix string, size int32) (conv
 			return "", templateMayLag(roleMayLag(g.Role, err))
 		}
 		return aws.ToString(reply.Nodegroup.NodegroupArn), nil
-	}), nil
+	})
+	for i := range finding.Converge {
+		finding.Converge[i].Field = fmt.Sprintf("%d × %s at %s", size, launch.Types[0], version)
+	}
+	return finding, nil
 }
 
 func (g *NodeGroup) wantedTags(key converge.Key, name string) tags.Wanted {

@@ -54,7 +54,7 @@ func (g *NodeGroup) noteProgress(set groupSet) {
 		g.Found.Version = kubeversion.Of(aws.ToString(oldest.Version))
 	}
 	if group.AmiType != ekstypes.AMITypesCustom {
-		g.Found.Launching = kubeversion.Of(aws.ToString(group.Version))
+		g.Found.Launching, g.Found.Image = kubeversion.Of(aws.ToString(group.Version)), imageOf(group)
 	}
 	if g.Found.Behind = !set.current || len(set.all) > 1 || g.Found.Replacing; !g.Found.Behind {
 		g.CaughtUp()
@@ -86,7 +86,9 @@ func (g *NodeGroup) lookSettings(ctx context.Context) (converge.Finding, error) 
 		}
 	}
 	finding := updates.finding(group.Status == ekstypes.NodegroupStatusUpdating, differences(scaling, g.labelUpdate(group), g.taintUpdate(group, g.taints()), g.optionUpdate(group), rollout))
-	finding.Converge = append(finding.Converge, g.writer.tagChanges(updates.subject, group.NodegroupArn, group.Tags, g.wantedTags(keyOfGroup(group), aws.ToString(group.NodegroupName)))...)
+	if g.Owner.Owns(group.Tags) {
+		finding.Converge = append(finding.Converge, g.writer.tagChanges(updates.subject, group.NodegroupArn, group.Tags, g.wantedTags(keyOfGroup(group), aws.ToString(group.NodegroupName)))...)
+	}
 	g.Found.Resizing = field == sizeField || scaling.from != scaling.to && finding.State != converge.Failed
 	if hindrance = cmp.Or(held, hindrance, g.Unbounded()); finding.State == converge.Usable && hindrance != nil {
 		hindrance.Converge = finding.Converge
@@ -136,7 +138,7 @@ func (g *NodeGroup) nativeRollout(set groupSet) (update, *converge.Finding) {
 }
 
 func (g *NodeGroup) rollout(group ekstypes.Nodegroup) update {
-	input := &eks.UpdateNodegroupVersionInput{ClusterName: &g.EKSName, NodegroupName: group.NodegroupName, LaunchTemplate: g.template()}
+	input := &eks.UpdateNodegroupVersionInput{ClusterName: &g.EKSName, NodegroupName: group.NodegroupName}
 	var from, to []string
 	if group.AmiType != ekstypes.AMITypesCustom {
 		// Without a version, EKS would move the group to the cluster's.
@@ -147,7 +149,8 @@ func (g *NodeGroup) rollout(group ekstypes.Nodegroup) update {
 	if input.ReleaseVersion != nil {
 		from, to = append(from, "release "+aws.ToString(group.ReleaseVersion)), append(to, "release "+*input.ReleaseVersion)
 	}
-	if input.LaunchTemplate != nil && group.LaunchTemplate != nil {
+	if g.runsOwnTemplate(group) {
+		input.LaunchTemplate = g.template()
 		from, to = append(from, "template version "+aws.ToString(group.LaunchTemplate.Version)), append(to, "template version "+*input.LaunchTemplate.Version)
 	}
 	return update{rolloutField, strings.Join(from, ", "), strings.Join(to, ", "), func(ctx context.Context, token *string) (*ekstypes.Update, error) {

@@ -122,16 +122,17 @@ func (u updater) finding(busy bool, wanted []update) converge.Finding {
 		switch held := time.Now().Before(record.HoldUntil); {
 		case record.Moot:
 		case held && record.Failure != "":
-			if finding.State != converge.Failed {
+			if finding.State == converge.Usable {
 				finding = converge.Failure(record.Reason, "cannot %s: %s", change, record.Failure)
 			}
-		case held || busy:
+		case (held || busy) && len(finding.Converge) == 0:
 			return updating("waiting for EKS to be ready for: %s", change)
-		default:
-			change.Do = func(ctx context.Context) error { return u.start(ctx, w, record) }
-			finding = updating("EKS is working on: %s", change)
-			finding.State, finding.Converge = converge.Incomplete, []converge.Change{change}
-			return finding
+		case !held:
+			if len(finding.Converge) == 0 {
+				finding = updating("EKS is working on: %s", change)
+			}
+			change.Alone, change.Do = true, func(ctx context.Context) error { return u.start(ctx, w, record) }
+			finding.State, finding.Converge = converge.Incomplete, append(finding.Converge, change)
 		}
 	}
 	return finding

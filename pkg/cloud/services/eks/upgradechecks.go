@@ -48,7 +48,7 @@ func (c *ControlPlane) holdUpgrade(ctx context.Context, cluster ekstypes.Cluster
 		return awaiting(s.LateFollowers(), "to reach "+s.Current.String())
 	}
 	if last, err := time.Parse(time.RFC3339, c.Journal.Note(refreshNote)); err != nil || time.Since(last) > insightsRefresh {
-		held.Converge = []converge.Change{{Verb: converge.Update, Subject: c.named().Subject, Field: "a refresh of its insights", Do: func(ctx context.Context) error {
+		held.Converge = []converge.Change{{Verb: converge.Update, Subject: c.named().Subject, Field: "a refresh of its insights", Routine: true, Do: func(ctx context.Context) error {
 			c.Journal.SetNote(refreshNote, time.Now().UTC().Format(time.RFC3339))
 			_, err := c.writer.api.StartInsightsRefresh(ctx, &eks.StartInsightsRefreshInput{ClusterName: &c.name})
 			// That is how EKS says that one is running.
@@ -66,10 +66,14 @@ func (c *ControlPlane) offered(version kubeversion.Minor) preflight.Check {
 		}
 		r.Test(ctx, infrav1.VersionCheck, "which versions EKS offers", func(ctx context.Context) (string, error) {
 			versions, err := c.View.EKSVersions(ctx)
-			if len(versions) == 0 || version <= slices.Max(versions) {
+			var newest kubeversion.Minor
+			for _, offered := range versions {
+				newest = max(newest, kubeversion.Of(aws.ToString(offered.ClusterVersion)))
+			}
+			if newest == 0 || version <= newest {
 				return "", err
 			}
-			return fmt.Sprintf("EKS does not offer %s, and its newest version is %s, so correct spec.version", version, slices.Max(versions)), nil
+			return fmt.Sprintf("EKS does not offer %s, and its newest version is %s, so correct spec.version", version, newest), nil
 		})
 	}
 }

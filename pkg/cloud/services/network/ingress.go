@@ -80,38 +80,49 @@ func (s *Service) resolve(specs []scope.Rule) ruleSet {
 	return set
 }
 
-func (s *Service) authorize(group ec2types.SecurityGroup, rules ruleSet) []converge.Change {
-	if len(rules) == 0 {
+// forRules returns the change for some rules, if there are any.
+func forRules(all ruleSet, change func(ruleSet) converge.Change) []converge.Change {
+	if len(all) == 0 {
 		return nil
 	}
-	namesUserGroup := slices.ContainsFunc(rules.sorted(), func(r rule) bool { return r.kind == groupSource && !s.inUse(r.source) })
-	return []converge.Change{{Verb: converge.Update, Subject: s.groups.Subject(group), Field: "ingress", To: rules.String(), Do: func(ctx context.Context) error {
-		_, err := s.api.AuthorizeSecurityGroupIngress(ctx, &ec2.AuthorizeSecurityGroupIngressInput{GroupId: group.GroupId, IpPermissions: rules.permissions()})
-		if namesUserGroup && awserr.IgnoreNotFound(err) == nil {
-			return err
+	return []converge.Change{converge.ForEach(all.sorted(), func(some []rule) converge.Change {
+		rules := ruleSet{}
+		for _, r := range some {
+			rules[r] = all[r]
 		}
-		return awserr.AsLag(err, "InvalidPermission.Duplicate")
-	}}}
+		return change(rules)
+	})}
+}
+
+func (s *Service) authorize(group ec2types.SecurityGroup, rules ruleSet) []converge.Change {
+	return forRules(rules, func(rules ruleSet) converge.Change {
+		namesUserGroup := slices.ContainsFunc(rules.sorted(), func(r rule) bool { return r.kind == groupSource && !s.inUse(r.source) })
+		return converge.Change{Verb: converge.Update, Subject: s.groups.Subject(group), Field: "ingress", To: rules.String(), Do: func(ctx context.Context) error {
+			_, err := s.api.AuthorizeSecurityGroupIngress(ctx, &ec2.AuthorizeSecurityGroupIngressInput{GroupId: group.GroupId, IpPermissions: rules.permissions()})
+			if namesUserGroup && awserr.IgnoreNotFound(err) == nil {
+				return err
+			}
+			return awserr.AsLag(err, "InvalidPermission.Duplicate")
+		}}
+	})
 }
 
 func (s *Service) revoke(group ec2types.SecurityGroup, rules ruleSet) []converge.Change {
-	if len(rules) == 0 {
-		return nil
-	}
-	return []converge.Change{{Verb: converge.Update, Subject: s.groups.Subject(group), Field: "ingress", From: rules.String(), Do: func(ctx context.Context) error {
-		_, err := s.api.RevokeSecurityGroupIngress(ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: group.GroupId, IpPermissions: rules.permissions()})
-		return awserr.AsLag(err)
-	}}}
+	return forRules(rules, func(rules ruleSet) converge.Change {
+		return converge.Change{Verb: converge.Update, Subject: s.groups.Subject(group), Field: "ingress", From: rules.String(), Do: func(ctx context.Context) error {
+			_, err := s.api.RevokeSecurityGroupIngress(ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: group.GroupId, IpPermissions: rules.permissions()})
+			return awserr.AsLag(err)
+		}}
+	})
 }
 
 func (s *Service) describe(group ec2types.SecurityGroup, rules ruleSet) []converge.Change {
-	if len(rules) == 0 {
-		return nil
-	}
-	return []converge.Change{{Verb: converge.Update, Subject: s.groups.Subject(group), Field: "description of " + rules.String(), Do: func(ctx context.Context) error {
-		_, err := s.api.UpdateSecurityGroupRuleDescriptionsIngress(ctx, &ec2.UpdateSecurityGroupRuleDescriptionsIngressInput{
-			GroupId: group.GroupId, IpPermissions: rules.permissions(),
-		})
-		return awserr.AsLag(err)
-	}}}
+	return forRules(rules, func(rules ruleSet) converge.Change {
+		return converge.Change{Verb: converge.Update, Subject: s.groups.Subject(group), Field: "description of " + rules.String(), Do: func(ctx context.Context) error {
+			_, err := s.api.UpdateSecurityGroupRuleDescriptionsIngress(ctx, &ec2.UpdateSecurityGroupRuleDescriptionsIngressInput{
+				GroupId: group.GroupId, IpPermissions: rules.permissions(),
+			})
+			return awserr.AsLag(err)
+		}}
+	})
 }

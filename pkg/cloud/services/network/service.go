@@ -44,6 +44,8 @@ type Service struct {
 
 	// ids holds the resource that serves each key. Sweeps leave these alone.
 	ids map[converge.Key]string
+	// free holds the free addresses of each subnet.
+	free map[string]int32
 	// ranges are the VPC's.
 	ranges []string
 	// managed and natHosts are known once Resources has been called.
@@ -54,7 +56,7 @@ type Service struct {
 // New returns the service for one pass.
 func New(network scope.Network, api API) *Service {
 	base, view := network.Base, network.View
-	s := &Service{Network: network, api: api, ids: map[converge.Key]string{}}
+	s := &Service{Network: network, api: api, ids: map[converge.Key]string{}, free: map[string]int32{}}
 	s.vpcs = owned.Kind[ec2types.Vpc]{
 		Base: base, List: &view.VPCs, Name: string(scope.VPCKey), Noun: "VPC", Class: intent.Unrepeatable, Blockers: s.vpcBlockers,
 	}

@@ -3,6 +3,7 @@ package network
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -48,10 +49,25 @@ func (s *Service) statusOf(id string) *infrav1.SubnetStatus {
 }
 
 func (s *Service) reportSubnet(entry subnet, found ec2types.Subnet, public bool) *infrav1.SubnetStatus {
+	if free := found.AvailableIpAddressCount; free != nil {
+		s.free[aws.ToString(found.SubnetId)] = *free
+	}
 	status := s.statusOf(aws.ToString(found.SubnetId))
 	status.ID, status.IsPublic = cmp.Or(entry.ID, status.ResourceID), public
 	status.CidrBlock, status.AvailabilityZone = aws.ToString(found.CidrBlock), aws.ToString(found.AvailabilityZone)
 	return status
+}
+
+// FreeAddresses returns how many the fullest subnet has. It keeps to the last figure while that is close, or every pod would cause a write.
+func (s *Service) FreeAddresses(last *int32) *int32 {
+	if len(s.free) == 0 {
+		return last
+	}
+	free := slices.Min(slices.Collect(maps.Values(s.free)))
+	if last != nil && max(free-*last, *last-free)*10 < *last {
+		return last
+	}
+	return &free
 }
 
 func (s *Service) managedSubnet(entry subnet) converge.Step {

@@ -85,8 +85,11 @@ func (s *Service) prunes(wanted []converge.Resource, managed bool) []converge.Re
 	}
 	// A private subnet that cannot be deleted yet keeps its route table, and that keeps its NAT gateway.
 	var routedTo []string
+	stays := func(a ec2types.RouteTableAssociation) bool {
+		return inForce(a) && (!s.Planning || s.inUse(aws.ToString(a.SubnetId)))
+	}
 	tables := s.tables.Sweep(built, func(table ec2types.RouteTable) []converge.Change {
-		if spareIn(table.RouteTableId, table.VpcId) && !slices.ContainsFunc(table.Associations, inForce) {
+		if spareIn(table.RouteTableId, table.VpcId) && !slices.ContainsFunc(table.Associations, stays) {
 			return s.removeTable(table)
 		}
 		for _, route := range table.Routes {
@@ -101,7 +104,7 @@ func (s *Service) prunes(wanted []converge.Resource, managed bool) []converge.Re
 			return spareIn(nat.NatGatewayId, nat.VpcId) && !slices.Contains(routedTo, aws.ToString(nat.NatGatewayId))
 		}),
 		s.addresses.Sweep(sweeps(NATGatewayKind), only(func(a ec2types.Address) bool {
-			return !s.inUse(aws.ToString(a.AllocationId)) && aws.ToString(a.AssociationId) == ""
+			return !s.inUse(aws.ToString(a.AllocationId)) && (aws.ToString(a.AssociationId) == "" || s.Planning)
 		}, s.removeAddress)),
 		s.gateways.Sweep(built, only(func(g ec2types.InternetGateway) bool {
 			return !s.inUse(aws.ToString(g.InternetGatewayId)) && attachedTo(g) == ""

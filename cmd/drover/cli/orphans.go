@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/spf13/cobra"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/cmd/drover/orphans"
+	"github.com/drover/drover/cmd/drover/output"
+	"github.com/drover/drover/cmd/drover/preview"
+	"github.com/drover/drover/pkg/cloud/inventory"
+	"github.com/drover/drover/pkg/fleet"
+)
+
+const orphanWarning = "Another management cluster may own these. Check that before you delete any; Drover deletes nothing."
+
+type orphansData struct {
+	Orphans []orphans.Resource `json:"orphans"`
+	Gaps    []orphans.Gap      `json:"notListed"`
+}
+
+func orphansCommand() *cobra.Command {
+	var flags readFlags
+	var regions, identities []string
+	command := &cobra.Command{Use: "orphans", Short: "List resources with Drover's tags whose cluster is not here", Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error {
+		// The namespace of an orphan has often gone too.
+		ctx, only := command.Context(), map[bool]string{false: flags.namespace}[flags.allNamespaces]
+		reader, err := flags.connect()
+		if err != nil {
+			return err
+		}
+		aws, err := flags.aws(reader)
+		if err != nil {
+			return err
+		}
+		aws.Resolver.AnyNamespace = true
+		places, err := placesOf(ctx, reader, regions, aws.Caller)
+		if err != nil {
+			return err
+		}
+		places = slices.DeleteFunc(places, func(p orphans.Place) bool {
+			return len(identities) > 0 && !slices.Contains(identities, p.Identity.Name)
+		})
+		if len(places) == 0 {
+			return fmt.Errorf("there is no identity %s", strings.Join(identities, " or "))
+		}
+		search := orphans.Search{AWS: aws, Inventory: inventory.New(time.Hour), Timeout: flags.timeout, Progress: output.Progress(command.ErrOrStderr(), "accounts and regions")}
+		data := orphansData{[]orphans.Resource{}, []orphans.Gap{}}
+		tagged, gaps := search.Tagged(ctx, places)
+		// With the Clusters read last, one that has been made meanwhile is known.
+		var clusters clusterv1.ClusterList
+		if err := reader.List(ctx, &clusters); err != nil {
+			return err
+		}
+		known := map[string]bool{}
+		for _, cluster := range clusters.Items {
+			known[cluster.Namespace+"/"+cluster.Name] = true
+		}
+		data.Gaps, data.Orphans = append(data.Gaps, gaps...), append(data.Orphans, slices.DeleteFunc(tagged, func(r orphans.Resource) bool {
+			return known[r.Cluster] || only != "" && !strings.HasPrefix(r.Cluster, only+"/")
+		})...)
+		var code ExitError
+		if len(data.Orphans) > 0 {
+			code = ExitFound
+			defer command.PrintErrln("Warning: " + orphanWarning)
+		}
+		if len(gaps) > 0 {
+			code = ExitIncomplete
+		}
+		return cmp.Or(output.Print(flags.printer(command), orphansReport(data)), flags.exit(command, code))
+	}}
+	flags.define(command)
+	command.Flags().Lookup("namespace").Usage = "only orphans of clusters that were in this namespace"
+	command.Flags().BoolVarP(&flags.allNamespaces, "all-namespaces", "A", false, "every namespace, which is the default")
+	command.Flags().StringSliceVar(&regions, "region", nil, "the regions to search, if not yours and those that any cluster is in")
+	command.Flags().StringSliceVar(&identities, "identity", nil, "the names of the identities to search with, if not all")
+	return command
+}
+
+// placesOf has every identity, since the last cluster of an account may be the one that has gone.
+func placesOf(ctx context.Context, reader client.Reader, regions []string, caller bool) (places []orphans.Place, _ error) {
+	if len(regions) == 0 {
+		objects, err := fleet.Load(ctx, reader)
+		if err != nil {
+			return nil, err
+		}
+		regions = []string{cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"))}
+		for _, cluster := range fleet.Group(objects) {
+			regions = append(regions, cluster.Row().Region)
+		}
+		// An empty one stands for the profile's.
+		if regions = slices.Compact(slices.Sorted(slices.Values(regions))); len(regions) > 1 && regions[0] == "" {
+			regions = regions[1:]
+		}
+	}
+	refs := []infrav1.AWSIdentityReference{*infrav1.DefaultIdentityRef()}
+	for kind, list := range map[infrav1.AWSIdentityKind]client.ObjectList{infrav1.ClusterRoleIdentityKind: &infrav1.AWSClusterRoleIdentityList{}, infrav1.ClusterStaticIdentityKind: &infrav1.AWSClusterStaticIdentityList{}} {
+		if caller {
+			break
+		}
+		if err := cmp.Or(reader.List(ctx, list), meta.EachListItem(list, func(item runtime.Object) error {
+			refs = append(refs, infrav1.AWSIdentityReference{Kind: kind, Name: item.(client.Object).GetName()})
+			return nil
+		})); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortFunc(refs, func(a, b infrav1.AWSIdentityReference) int { return cmp.Compare(a.String(), b.String()) })
+	for _, ref := range refs {
+		for _, region := range regions {
+			places = append(places, orphans.Place{Identity: ref, Region: region})
+		}
+	}
+	return places, nil
+}
+
+func orphansReport(data orphansData) output.Report[orphansData] {
+	report := output.Report[orphansData]{Data: data, Notes: []string{counted(len(data.Orphans), "orphan") + "."}, Columns: []output.Column{
+		{Name: "CLUSTER", Coloured: true}, {Name: "ACCOUNT"}, {Name: "REGION"}, {Name: "KIND"}, {Name: "AGE"}, {Name: "NAME", Wide: true}, {Name: "ID"},
+	}}
+	for _, r := range data.Orphans {
+		report.Rows = append(report.Rows, []string{r.Cluster, r.Account, r.Region, r.Kind, map[bool]string{true: "~"}[r.Estimated] + age(r.Created), r.Name, r.ID})
+	}
+	for _, gap := range data.Gaps {
+		report.Rows = append(report.Rows, []string{string(preview.Unreachable), gap.Account, gap.Region, gap.Kind, "", "", gap.Identity + ": " + gap.Cause})
+	}
+	return report
+}

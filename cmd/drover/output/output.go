@@ -1,0 +1,227 @@
+// Package output prints results for people, for programs and for pull requests.
+package output
+
+import (
+	"cmp"
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/term"
+	"sigs.k8s.io/yaml"
+)
+
+// Format is the value of --output.
+type Format string
+
+// The formats.
+const (
+	Plain    Format = "table"
+	Wide     Format = "wide"
+	JSON     Format = "json"
+	YAML     Format = "yaml"
+	CSV      Format = "csv"
+	Markdown Format = "markdown"
+)
+
+// Formats lists them.
+var Formats = []string{string(Plain), string(Wide), string(JSON), string(YAML), string(CSV), string(Markdown)}
+
+// Set implements pflag.Value.
+func (f *Format) Set(text string) error {
+	if *f = Format(text); !slices.Contains(Formats, text) {
+		return fmt.Errorf("use one of %s", strings.Join(Formats, ", "))
+	}
+	return nil
+}
+
+func (f *Format) String() string { return string(*f) }
+
+// Type implements pflag.Value.
+func (*Format) Type() string { return "format" }
+
+// IsTerminal reports whether a person is likely to be looking at a stream.
+func IsTerminal(w io.Writer) bool {
+	file, is := w.(*os.File)
+	return is && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+// Column is one of a table's.
+type Column struct {
+	Name string
+	// Wide columns are left out of the format Plain. Coloured ones hold states or actions.
+	Wide, Coloured bool
+}
+
+// Report is one result in all its forms.
+type Report[T any] struct {
+	// Data is what programs get.
+	Data    T
+	Columns []Column
+	Rows    [][]string
+	// Notes follow the table, and are left out of CSV.
+	Notes []string
+}
+
+// Printer writes in one format.
+type Printer struct {
+	io.Writer
+	Format Format
+	Colour bool
+}
+
+// NewPrinter uses colour only on a terminal, and not with NO_COLOR set.
+func NewPrinter(w io.Writer, format Format) Printer {
+	return Printer{w, format, IsTerminal(w) && os.Getenv("NO_COLOR") == ""}
+}
+
+// Print writes a report.
+func Print[T any](p Printer, r Report[T]) error {
+	var text []byte
+	var err error
+	switch p.Format {
+	case JSON:
+		text, err = json.MarshalIndent(r.Data, "", "  ")
+		text = append(text, '\n')
+	case YAML:
+		text, err = yaml.Marshal(r.Data)
+	case CSV:
+		return p.Records(slices.Concat([][]string{names(r.Columns)}, r.Rows)...)
+	case Markdown:
+		text = []byte(markdown(r.Columns, r.Rows, r.Notes))
+	default:
+		text = []byte(p.table(r.Columns, r.Rows, r.Notes))
+	}
+	if err == nil {
+		_, err = p.Write(text)
+	}
+	return err
+}
+
+func names(columns []Column) (all []string) {
+	for _, column := range columns {
+		all = append(all, column.Name)
+	}
+	return all
+}
+
+// Clean keeps text on its line, and from steering a terminal.
+func Clean(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			return ' '
+		}
+		return r
+	}, text)
+}
+
+var formula = regexp.MustCompile(`^\s*[=+@-]`)
+
+// Records writes CSV in which a spreadsheet finds no formula.
+func (p Printer) Records(rows ...[]string) error {
+	w := csv.NewWriter(p)
+	for _, row := range rows {
+		row = slices.Clone(row)
+		for i, cell := range row {
+			if row[i] = Clean(cell); formula.MatchString(row[i]) {
+				row[i] = "'" + row[i]
+			}
+		}
+		_ = w.Write(row) // Error reports it.
+	}
+	w.Flush()
+	return w.Error()
+}
+
+// Besides markup, these would mention a person or an issue.
+var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~$]")
+
+func escape(text string) string {
+	return strings.NewReplacer("@", "@\u200b", "#", "#\u200b").Replace(markup.ReplaceAllString(Clean(text), `\$0`))
+}
+
+func markdown(columns []Column, rows [][]string, notes []string) string {
+	var text strings.Builder
+	for _, note := range notes {
+		if note != "" {
+			text.WriteString("- " + escape(note) + "\n")
+		}
+	}
+	if len(rows) > 0 {
+		text.WriteString("\n")
+		for _, row := range slices.Concat([][]string{names(columns), slices.Repeat([]string{"---"}, len(columns))}, rows) {
+			for _, cell := range row {
+				text.WriteString("| " + escape(cell) + " ")
+			}
+			text.WriteString("|\n")
+		}
+	}
+	return text.String()
+}
+
+var colours = map[string]int{
+	"Ready": 32, "create": 32, "Drifted": 33, "Updating": 33, "Upgrading": 33, "Creating": 33, "update": 33, "replace": 33, "Stalled": 31, "Deleting": 31, "delete": 31, "blocked": 31, "unreachable": 31,
+}
+
+// Paint colours a word that stands for a state or an action.
+func (p Printer) Paint(word string) string {
+	if code := colours[word]; p.Colour && code != 0 {
+		return fmt.Sprintf("\x1b[%dm%s\x1b[0m", code, word)
+	}
+	return word
+}
+
+func (p Printer) table(columns []Column, rows [][]string, notes []string) string {
+	var text strings.Builder
+	if len(rows) > 0 {
+		rows = slices.Concat([][]string{names(columns)}, rows)
+	}
+	widths := make([]int, len(columns))
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
+		}
+	}
+	for _, row := range rows {
+		var line string
+		for i, cell := range row {
+			if columns[i].Wide && p.Format != Wide {
+				continue
+			}
+			cell = cmp.Or(Clean(cell), "-")
+			gap := strings.Repeat(" ", widths[i]-utf8.RuneCountInString(cell)+3)
+			if columns[i].Coloured {
+				cell = p.Paint(cell)
+			}
+			line += cell + gap
+		}
+		text.WriteString(strings.TrimRight(line, " ") + "\n")
+	}
+	if len(rows) > 0 && len(notes) > 0 {
+		text.WriteString("\n")
+	}
+	for _, note := range notes {
+		text.WriteString(Clean(note) + "\n")
+	}
+	return text.String()
+}
+
+// Progress returns a function that counts finished work on a terminal, and rubs the count out at its end.
+func Progress(w io.Writer, what string) func(done, total int) {
+	return func(done, total int) {
+		switch {
+		case !IsTerminal(w):
+		case done < total:
+			fmt.Fprintf(w, "\r%d of %d %s read", done, total, what)
+		default:
+			fmt.Fprint(w, "\r\x1b[K")
+		}
+	}
+}

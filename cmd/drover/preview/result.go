@@ -1,0 +1,178 @@
+package preview
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/cmd/drover/access"
+	"github.com/drover/drover/controllers/pass"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/converge"
+	"github.com/drover/drover/pkg/kinds"
+)
+
+// Action says what an entry is.
+type Action string
+
+// The actions.
+const (
+	Create  Action = "create"
+	Update  Action = "update"
+	Replace Action = "replace"
+	Delete  Action = "delete"
+	// Later lists steps that depend on the others, and whose changes cannot be known yet.
+	Later Action = "later"
+	// Blocked is what would stop the work, or has broken and is not repaired.
+	Blocked Action = "blocked"
+	// Unknown marks an object that has not been compared in full, and Unreachable one for which AWS could not be read.
+	Unknown     Action = "unknown"
+	Unreachable Action = "unreachable"
+)
+
+// Entry is a change, or a remark, for one object.
+type Entry struct {
+	Object string `json:"object"`
+	Action Action `json:"action"`
+	// Step is the engine's key.
+	Step     string `json:"step,omitempty"`
+	Resource string `json:"resource,omitempty"`
+	Field    string `json:"field,omitempty"`
+	From     string `json:"from,omitempty"`
+	To       string `json:"to,omitempty"`
+	// Message is the change as its event will put it, or the remark.
+	Message string `json:"message"`
+	// LeftAlone is true of a change that the cluster's mode does not make.
+	LeftAlone bool `json:"leftAlone,omitempty"`
+}
+
+// IsChange is false for a remark.
+func (e Entry) IsChange() bool {
+	return slices.Contains([]Action{Create, Update, Replace, Delete}, e.Action)
+}
+
+// Check is the result of an object's preflight.
+type Check struct {
+	Object  string                 `json:"object"`
+	Passed  metav1.ConditionStatus `json:"passed"`
+	Message string                 `json:"message,omitempty"`
+}
+
+// Result is what would happen to one cluster.
+type Result struct {
+	Namespace string         `json:"namespace"`
+	Name      string         `json:"name"`
+	Account   string         `json:"account,omitempty"`
+	Region    string         `json:"region,omitempty"`
+	Mode      infrav1.Mode   `json:"mode"`
+	Paused    bool           `json:"paused,omitempty"`
+	Entries   []Entry        `json:"entries"`
+	Nodes     scope.Turnover `json:"nodes,omitzero"`
+	Preflight []Check        `json:"preflight,omitempty"`
+}
+
+func nameOf(object client.Object) string { return kinds.Of(object) + "/" + object.GetName() }
+
+func (r *Result) remark(object string, action Action, format string, args ...any) {
+	if entry := (Entry{Object: object, Action: action, Message: fmt.Sprintf(format, args...)}); !slices.Contains(r.Entries, entry) {
+		r.Entries = append(r.Entries, entry)
+	}
+}
+
+func (r *Result) change(object string, key converge.Key, change converge.Change, leftAlone bool) {
+	if !change.Routine {
+		r.Entries = append(r.Entries, Entry{object, Action(strings.ToLower(string(change.Verb))), string(key), change.Subject, change.Field, change.From, change.To, change.String(), leftAlone})
+	}
+}
+
+func (r *Result) count(object string, nodes scope.Turnover) {
+	r.Nodes = scope.Turnover{Added: r.Nodes.Added + nodes.Added, Replaced: r.Nodes.Replaced + nodes.Replaced, Removed: r.Nodes.Removed + nodes.Removed}
+	for i, count := range []int32{nodes.Added, nodes.Replaced, nodes.Removed} {
+		if action := []Action{Create, Replace, Delete}[i]; count > 0 {
+			what := fmt.Sprint(count, map[bool]string{true: " node", false: " nodes"}[count == 1])
+			r.Entries = append(r.Entries, Entry{Object: object, Action: action, Step: string(scope.ReplacementKey), Resource: what, Message: string(action) + " " + what})
+		}
+	}
+}
+
+func (r *Result) check(object string, result *metav1.Condition) {
+	if result != nil {
+		r.Preflight = append(r.Preflight, Check{object, result.Status, result.Message})
+	}
+}
+
+func (r *Result) failure(object string, err error) {
+	action := Unreachable
+	if _, is := errors.AsType[*converge.Problem](err); is {
+		action = Blocked
+	}
+	r.remark(object, action, "%s", access.Explain(err))
+}
+
+// halted says why a pass has ended before its run.
+func (r *Result) halted(object pass.Object) {
+	cause := cmp.Or(conditions.Get(object, infrav1.StalledCondition), conditions.Get(object, infrav1.ReconcilingCondition))
+	switch {
+	case cause == nil:
+	case conditions.IsFalse(object, infrav1.PrincipalCredentialRetrievedCondition) || conditions.IsFalse(object, infrav1.VpcReadyCondition) && cause.Reason != infrav1.InvalidConfigurationReason:
+		r.remark(nameOf(object), Unreachable, "%s", cause.Message)
+	case cause.Type == infrav1.StalledCondition:
+		r.remark(nameOf(object), Blocked, "%s", cause.Message)
+	default:
+		r.remark(nameOf(object), Unknown, "%s", cause.Message)
+	}
+}
+
+// barriers are the keys that only stand for others.
+var barriers = []converge.Key{scope.SubnetsKey, scope.SecurityGroupsKey, scope.PublicRoutesKey, scope.NetworkKey}
+
+func (r *Result) addPlan(object string, run *pass.Rehearsed) {
+	var later []string
+	for _, o := range run.Report.Outcomes {
+		for _, change := range o.Pending {
+			r.change(object, o.Key, change, false)
+		}
+		for _, change := range o.Withheld {
+			r.change(object, o.Key, change, true)
+		}
+		switch {
+		case o.Err != nil:
+			r.failure(object, o.Err)
+		case len(o.Pending)+len(o.Withheld) > 0:
+		case len(o.HeldBy) > 0 && !slices.Contains(barriers, o.Key):
+			later = append(later, o.Key.Kind())
+		case o.State == converge.Failed && o.Reason != infrav1.PreflightFailedReason:
+			r.remark(object, Blocked, "%s", o.Why)
+		case o.State == converge.Busy && o.Why != "":
+			r.remark(object, Later, "%s", o.Why)
+		}
+	}
+	if len(later) > 0 {
+		r.remark(object, Later, "after these, Drover goes over: %s", strings.Join(slices.Compact(slices.Sorted(slices.Values(later))), ", "))
+	}
+	r.count(object, run.Nodes)
+	r.check(object, run.Checks)
+}
+
+func (r *Result) addDrift(object string, run *pass.Rehearsed) {
+	for _, o := range run.Report.Outcomes {
+		for _, change := range o.Withheld {
+			r.change(object, o.Key, change, r.Mode != infrav1.ManageMode)
+		}
+		if o.Err != nil {
+			r.failure(object, o.Err)
+		} else if o.State == converge.Failed && len(o.Withheld) == 0 && (run.Converged || r.Mode == infrav1.ObserveMode) {
+			r.remark(object, Blocked, "%s", o.Why)
+		}
+	}
+	if !run.Converged && r.Mode != infrav1.ObserveMode && !run.Report.Done() {
+		r.remark(object, Unknown, "an edit is being carried out, and new drift cannot be told from it")
+	}
+}

@@ -1,0 +1,62 @@
+# Rules for Prometheus. For the Prometheus Operator, make this the spec of a PrometheusRule.
+groups:
+  - name: drover
+    rules:
+      - alert: DroverClusterStalled
+        expr: drover_cluster_stalled_objects > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Cluster {{ $labels.cluster_namespace }}/{{ $labels.cluster }} needs a person. drover fleet says why."
+      - alert: DroverRolloutBlocked
+        expr: drover_cluster_blocked_rollouts > 0
+        for: 24h
+        labels: {severity: warning}
+        annotations:
+          summary: "A rollout in {{ $labels.cluster_namespace }}/{{ $labels.cluster }} has waited for a day. drover fleet names the pods."
+      - alert: DroverClusterDrifted
+        expr: drover_cluster_drifted_objects > 0
+        for: 1h
+        labels: {severity: info}
+        annotations:
+          summary: "AWS differs from the spec of {{ $labels.cluster_namespace }}/{{ $labels.cluster }}. drover drift lists how."
+      - alert: DroverDriftKeepsReturning
+        expr: increase(drover_cluster_drift_repairs_total[10m]) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "Something keeps changing {{ $labels.cluster_namespace }}/{{ $labels.cluster }} in AWS. See its DriftRepaired events."
+      - alert: DroverSupportEnding
+        expr: drover_cluster_end_of_support_timestamp_seconds - time() < 60 * 86400
+        labels: {severity: info}
+        annotations:
+          summary: "Standard support of {{ $labels.cluster_namespace }}/{{ $labels.cluster }} ends within 60 days, or has ended. Upgrade it."
+      - alert: DroverSubnetNearlyFull
+        expr: drover_cluster_free_addresses < 8
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "A subnet of {{ $labels.cluster_namespace }}/{{ $labels.cluster }} is nearly full, which can hold an upgrade."
+      - alert: DroverQuotaNearlyUsed
+        expr: |
+          min by (account, region, quota, resource) (
+            drover_cluster_quota_free / drover_cluster_quota_limit * on (cluster_namespace, cluster) group_left (account, region) drover_cluster_info
+          ) < 0.1
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "Account {{ $labels.account }} has under a tenth of quota {{ $labels.quota }} left in {{ $labels.region }}. Raise it."
+      - alert: DroverThrottled
+        expr: |
+          sum by (account, region) (rate(drover_aws_throttles_total{by="aws"}[10m])) / sum by (account, region) (rate(drover_aws_calls_total[10m])) > 0.05
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "AWS throttles Drover in account {{ $labels.account }}, {{ $labels.region }}. Find what else uses its API rate."
+      - alert: DroverCallsFailing
+        expr: |
+          sum by (account, region) (rate(drover_aws_calls_total{result=~"failed|denied"}[10m])) / sum by (account, region) (rate(drover_aws_calls_total[10m])) > 0.2
+        for: 15m
+        labels: {severity: critical}
+        annotations:
+          summary: "Calls to account {{ $labels.account }}, {{ $labels.region }} fail. Check the identity's policy, and the network."

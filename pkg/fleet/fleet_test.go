@@ -1,0 +1,80 @@
+package fleet
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"math/rand/v2"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
+)
+
+func TestEveryPairOfVPCsThatOverlapIsReported(t *testing.T) {
+	for seed := range uint64(500) {
+		g, random := NewWithT(t), rand.New(rand.NewPCG(seed, 0))
+		var rows []Row
+		for i := range random.IntN(8) {
+			prefix := netip.PrefixFrom(netip.AddrFrom4([4]byte{10, byte(random.IntN(3)), byte(random.IntN(256))}), 16+random.IntN(3)).Masked()
+			rows = append(rows, Row{Name: fmt.Sprint(i), VPC: fmt.Sprint(i), CIDR: prefix.String()})
+		}
+		found := Summarize(append(rows, Row{Name: "new"}, Row{Name: "a", VPC: "one", CIDR: "172.16.0.0/16"}, Row{Name: "b", VPC: "one", CIDR: "172.16.0.0/16"})).Overlaps
+		listed := map[string]string{}
+		for _, overlap := range found {
+			for _, name := range overlap.Clusters {
+				listed[name] = overlap.CIDR
+			}
+		}
+		g.Expect(listed).NotTo(Or(HaveKey("/new"), HaveKey("/a")), "seed %d", seed)
+		for _, a := range rows {
+			i := slices.IndexFunc(rows, func(b Row) bool {
+				return a.Name != b.Name && netip.MustParsePrefix(a.CIDR).Overlaps(netip.MustParsePrefix(b.CIDR))
+			})
+			if g.Expect(listed["/"+a.Name] != "").To(Equal(i >= 0), "seed %d", seed); i >= 0 {
+				g.Expect(listed["/"+a.Name]).To(Equal(listed["/"+rows[i].Name]), "seed %d", seed)
+			}
+		}
+	}
+}
+
+func TestTheGravestObjectSpeaksForItsCluster(t *testing.T) {
+	g := NewWithT(t)
+	named := func(name string) metav1.ObjectMeta {
+		return metav1.ObjectMeta{Namespace: "a", Name: name, Labels: map[string]string{clusterv1.ClusterNameLabel: "prod"}}
+	}
+	cluster := &clusterv1.Cluster{ObjectMeta: named("prod")}
+	objects := []client.Object{cluster, &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: "b", Name: "prod"}}}
+	add := func(name, kind, reason string) {
+		pool := &expv1.AWSMachinePool{ObjectMeta: named(name)}
+		pool.Status.Conditions = []metav1.Condition{
+			{Type: infrav1.ReadyCondition, Status: metav1.ConditionTrue}, {Type: kind, Status: metav1.ConditionTrue, Reason: reason, Message: "about " + name},
+			{Type: expv1.NodesUpToDateCondition, Status: metav1.ConditionTrue, Reason: reason},
+		}
+		objects = append(objects, pool)
+	}
+	state := func() string {
+		row := Group(objects)[0].Row()
+		return fmt.Sprint(row.State, " ", row.BlockedBy)
+	}
+	g.Expect(state()).To(Equal("Creating "))
+	cluster.Status.Initialization.InfrastructureProvisioned = new(true)
+	g.Expect(state()).To(Equal("Ready "))
+	add("drifted", infrav1.DriftedCondition, "")
+	g.Expect(state()).To(Equal("Drifted AWSMachinePool/drifted: about drifted"))
+	add("upgrading", infrav1.UpgradingCondition, "")
+	add("waiting", infrav1.ReconcilingCondition, infrav1.WaitingForPodsReason)
+	g.Expect(state()).To(Equal("Upgrading AWSMachinePool/waiting: about waiting"))
+	g.Expect(Group(objects)[0].Count(BlocksRollout)).To(Equal(1))
+	add("stalled", infrav1.StalledCondition, "")
+	g.Expect(state()).To(Equal("Stalled AWSMachinePool/stalled: about stalled"))
+	cluster.Spec.Paused = new(true)
+	g.Expect(state()).To(HavePrefix("Paused"))
+	g.Expect(Group(objects)[1].Members).To(BeEmpty())
+}
