@@ -10,7 +10,8 @@
 #   lint      golangci-lint
 #
 # Programs come from conda-forge when micromamba is on the PATH, and otherwise
-# from their makers' releases. Go tools are pinned in hack/tools/go.mod.
+# from their makers' releases. promtool is the system's, or Debian's.
+# Go tools are pinned in hack/tools/go.mod.
 set -euo pipefail
 
 readonly KUBERNETES_PIN=1.34.3
@@ -22,7 +23,6 @@ readonly AWS_CLI_PIN=2.36.47
 readonly AWS_CLI_PIP_PIN=1.40.0
 # In conda-forge's builds of version 1, the cfn-lint command fails to start.
 readonly CFN_LINT_PIN=0.71.1
-readonly PROMETHEUS_PIN=2.34.0
 readonly GOLANGCI_LINT_PIN=2.12.2
 
 readonly CAPI=sigs.k8s.io/cluster-api
@@ -83,6 +83,20 @@ from_pip() {
   shift
   python3 -m venv "$dir" || die "cannot make a Python virtual environment: install python3 with its venv module, or micromamba"
   "$dir/bin/python" -m pip install --quiet --disable-pip-version-check "$@"
+}
+
+# from_debian DIR PROGRAM PACKAGE
+# Unpacks the package of the program's name or, in releases that have none, PACKAGE.
+from_debian() {
+  local dir=$1 program=$2 package=$3
+  local apt=(apt-get --quiet=2 -o "Dir::State::Lists=$dir/apt/lists" -o "Dir::Cache=$dir/apt" -o "APT::Sandbox::User=$(id -un)")
+  have apt-get || die "$program is needed: install your system's $package package"
+  mkdir -p "$dir/apt/lists/partial" "$dir/apt/archives/partial" "$dir/bin"
+  "${apt[@]}" update
+  (cd "$dir/apt" && { "${apt[@]}" download "$program" 2>/dev/null || "${apt[@]}" download "$package"; })
+  dpkg-deb --extract "$dir"/apt/*.deb "$dir/apt/files"
+  mv "$dir/apt/files/usr/bin/$program" "$dir/bin/"
+  rm -rf "$dir/apt"
 }
 
 from_go_install() {
@@ -173,12 +187,14 @@ group_test() {
   if have micromamba; then
     provide awscli "$AWS_CLI_PIN" aws from_conda "awscli=$AWS_CLI_PIN"
     provide cfn-lint "$CFN_LINT_PIN" cfn-lint from_conda "cfn-lint=$CFN_LINT_PIN"
-    provide prometheus "$PROMETHEUS_PIN" promtool from_conda "prometheus=$PROMETHEUS_PIN"
   else
     provide awscli "$AWS_CLI_PIP_PIN" aws from_pip "awscli==$AWS_CLI_PIP_PIN"
     provide cfn-lint "$CFN_LINT_PIN" cfn-lint from_pip "cfn-lint==$CFN_LINT_PIN"
-    have promtool || die "promtool is needed: install your system's prometheus package, or micromamba"
+  fi
+  if have promtool; then
     link "$(command -v promtool)" "$CACHE/bin/promtool"
+  else
+    provide promtool debian promtool from_debian promtool prometheus
   fi
 }
 

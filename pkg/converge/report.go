@@ -11,6 +11,8 @@ type Outcome struct {
 	Why, Reason string
 	// HeldBy lists the resources that kept this one from being visited. A dry run still lists what it can foresee of it.
 	HeldBy []Key
+	// Foreseen is true if that dry run knows all of its creates and deletions.
+	Foreseen bool
 	// Applied holds the changes that were made, and Pending those that were not.
 	Applied, Pending []Change
 	// Withheld holds those that the mode has picked. They are not pending.

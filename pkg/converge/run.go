@@ -33,14 +33,14 @@ func Run(ctx context.Context, mode Mode, resources []Resource) Report {
 		}
 		switch {
 		case len(outcome.HeldBy) > 0 && mode.DryRun:
-			foreseen[outcome.Key] = foresee(ctx, mode, next.resource, &outcome, !slices.ContainsFunc(outcome.HeldBy, func(key Key) bool { return !foreseen[key] }))
+			outcome.Foreseen = foresee(ctx, mode, next.resource, &outcome, !slices.ContainsFunc(outcome.HeldBy, func(key Key) bool { return !foreseen[key] }))
 		case len(outcome.HeldBy) > 0:
 		case mode.Delete:
 			tearDown(ctx, mode, next.resource, &outcome)
 		default:
 			build(ctx, mode, next.resource, &outcome)
-			foreseen[outcome.Key] = outcome.State == Absent
 		}
+		foreseen[outcome.Key] = outcome.Foreseen || outcome.State == Absent
 		// A planned deletion removes nothing, yet must go on to what lies beneath.
 		passed[outcome.Key] = outcome.State == mode.Goal() || (mode.Delete && mode.DryRun)
 		report.Outcomes = append(report.Outcomes, outcome)

@@ -96,11 +96,14 @@ func manifestOf(objects ...client.Object) (text string) {
 	return text
 }
 
-var loggedChange = regexp.MustCompile(`"Changed AWS".* change=(".*")`)
+var (
+	loggedChange    = regexp.MustCompile(`"Changed AWS".* change=(".*")`)
+	generatedSuffix = regexp.MustCompile(`(apiserver-target)-\w+`)
+)
 
 func (w *world) changesMade() (changes []string) {
 	for _, match := range loggedChange.FindAllStringSubmatch(w.managerLog(), -1) {
-		changes = append(changes, must(strconv.Unquote(match[1])))
+		changes = append(changes, generatedSuffix.ReplaceAllString(must(strconv.Unquote(match[1])), "$1"))
 	}
 	return changes
 }
@@ -117,7 +120,7 @@ func (w *world) applyAsPlanned(manifest string, settled func()) preview.Result {
 	var planned []string
 	for _, entry := range plan.Entries {
 		if w.Expect(entry.Action).NotTo(BeElementOf(preview.Blocked, preview.Unknown, preview.Unreachable), entry.Message); entry.IsChange() && entry.Step != "nodes" {
-			planned = append(planned, entry.Message)
+			planned = append(planned, generatedSuffix.ReplaceAllString(entry.Message, "$1"))
 		}
 	}
 	made = slices.DeleteFunc(made, func(change string) bool {

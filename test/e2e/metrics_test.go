@@ -33,7 +33,7 @@ func (w *world) scrape() string {
 	return string(must(io.ReadAll(reply.Body)))
 }
 
-// expectMetrics is given a cluster that has had drift repaired, and has some that is left alone.
+// expectMetrics is given a cluster that has had drift repaired, and has two objects with some that is left alone.
 func (w *world) expectMetrics(c *infrav1.AWSCluster) {
 	w.t.Helper()
 	w.fault(front.Fault{Action: "DescribeSubnets", Mode: front.Error, Code: "RequestLimitExceeded", Times: 1})
@@ -46,7 +46,7 @@ func (w *world) expectMetrics(c *infrav1.AWSCluster) {
 			`drover_aws_calls_total{` + ofAccount + `,action="CreateVpc",region="us-east-1",result="ok",service="ec2"} 1`,
 			`drover_aws_throttles_total{` + ofAccount + `,action="DescribeSubnets",by="aws",region="us-east-1",service="ec2"} 1`,
 			`drover_aws_call_duration_seconds_count{` + ofAccount + `,action="CreateVpc",region="us-east-1",service="ec2"} 1`,
-			`drover_cluster_drift_repairs_total{` + ofCluster + `} 1`, `drover_cluster_drifted_objects{` + ofCluster + `} 1`, `drover_cluster_blocked_rollouts{` + ofCluster + `} 0`,
+			`drover_cluster_drift_repairs_total{` + ofCluster + `} 1`, `drover_cluster_drifted_objects{` + ofCluster + `} 2`, `drover_cluster_blocked_rollouts{` + ofCluster + `} 0`,
 			`drover_cluster_version{` + ofCluster + `,component="nodes",version="1.34"} 1`,
 			`drover_cluster_quota_free{` + ofCluster + `,quota="L-0263D0A3",resource="Elastic IP"} 999999`,
 		} {

@@ -46,10 +46,12 @@ func TestEachModeTreatsDriftInItsWay(t *testing.T) {
 	w.tag(*m.Spec.InstanceID, tags.Set{"team": "red"})
 	w.Expect(w.preview("", "drift").Entries).To(ConsistOf(
 		And(HaveField("Resource", "security group "+node), HaveField("Field", "ingress"), HaveField("From", "tcp 22 from 0.0.0.0/0")),
-		And(HaveField("Resource", "VPC "+vpc), HaveField("To", "team=blue")), HaveField("Object", "AWSMachine/worker")))
+		And(HaveField("Resource", "VPC "+vpc), HaveField("From", "team=red"), HaveField("To", "team=blue")), HaveField("Object", "AWSMachine/worker")))
 	w.printed("", 2, "drift", "--exit-code")
 	w.poke(c)
+	w.poke(m.AWSMachine)
 	await(w, c, "Drifted=True", removal, "team=blue")
+	await(w, m.AWSMachine, "Drifted=True", "tags from team=red to team=blue")
 	settle(w, c)
 	w.Expect(w.writes()).To(Equal(writes))
 	w.expectMetrics(c)

@@ -80,7 +80,7 @@ func TestThePlanOfANewClusterHasItsNodesAndItsPreflight(t *testing.T) {
 	w.setQuota(addressQuota, 2)
 	w.setQuota(front.VCPUQuota, 8)
 	for flavor, phrases := range map[string][]string{
-		"":                       {"| create | load-balancer |", "KubeadmControlPlane/new-control-plane | create | nodes | 1 node", "MachineDeployment/new-md-0 | create | nodes | 5 nodes"},
+		"":                       {"| create | load-balancer", "KubeadmControlPlane/new-control-plane | create | nodes | 1 node", "MachineDeployment/new-md-0 | create | nodes | 5 nodes"},
 		"machinepool":            {"the Auto Scaling group and launch template of new-mp-0"},
 		"eks-managedmachinepool": {"create | eks-cluster | EKS cluster", "add-on coredns", "the node group of new-pool-0"},
 	} {

@@ -21,6 +21,7 @@ import (
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/cmd/drover/access"
+	"github.com/drover/drover/controllers/pass"
 	expv1 "github.com/drover/drover/exp/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/fleet"
@@ -167,7 +168,7 @@ func (p *Previewer) planCluster(ctx context.Context, next proposal, cluster *fle
 		return s.Result
 	}
 	s.standIn(ctx, next)
-	s.rehearse(ctx, s.addPlan)
+	s.rehearse(ctx, func(object string, run *pass.Rehearsed) { s.addPlan(object, run, s.exists()) })
 	if s.Result.Mode == infrav1.ObserveMode || !s.Result.Mode.Known() {
 		return s.Result
 	}

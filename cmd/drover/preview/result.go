@@ -133,7 +133,7 @@ func (r *Result) halted(object pass.Object) {
 // barriers are the keys that only stand for others.
 var barriers = []converge.Key{scope.SubnetsKey, scope.SecurityGroupsKey, scope.PublicRoutesKey, scope.NetworkKey}
 
-func (r *Result) addPlan(object string, run *pass.Rehearsed) {
+func (r *Result) addPlan(object string, run *pass.Rehearsed, exists bool) {
 	var later []string
 	for _, o := range run.Report.Outcomes {
 		for _, change := range o.Pending {
@@ -146,6 +146,10 @@ func (r *Result) addPlan(object string, run *pass.Rehearsed) {
 		case o.Err != nil:
 			r.failure(object, o.Err)
 		case len(o.Pending)+len(o.Withheld) > 0:
+		case len(o.HeldBy) > 0 && strings.HasSuffix(string(o.Key), "/*"):
+			if !o.Foreseen && exists {
+				later = append(later, "what is no longer wanted")
+			}
 		case len(o.HeldBy) > 0 && !slices.Contains(barriers, o.Key):
 			later = append(later, o.Key.Kind())
 		case o.State == converge.Failed && o.Reason != infrav1.PreflightFailedReason:

@@ -32,11 +32,14 @@ func (w Wanted) Changes(subject string, current Set, writer Writer) []converge.C
 	}
 	if len(write) > 0 {
 		changes = append(changes, converge.ForEach(write.Keys(), func(keys []string) converge.Change {
-			set := Set{}
+			set, old := Set{}, Set{}
 			for _, key := range keys {
 				set[key] = write[key]
+				if value, has := current[key]; has {
+					old[key] = value
+				}
 			}
-			return converge.Change{Verb: converge.Update, Subject: subject, Field: Field, To: set.String(), Do: func(ctx context.Context) error { return writer.Write(ctx, set) }}
+			return converge.Change{Verb: converge.Update, Subject: subject, Field: Field, From: old.String(), To: set.String(), Do: func(ctx context.Context) error { return writer.Write(ctx, set) }}
 		}))
 	}
 	return changes

@@ -66,6 +66,9 @@ func eksRequests(c *call, action string) []request {
 		fallthrough
 	case c.action != "TagResource" && len(input.Tags) > 0:
 		requests = append(requests, tagging)
+	case c.action == "TagResource":
+		// IAM has the same keys for this action whether or not it is part of a create.
+		maps.Copy(requests[0].context, tagging.context)
 	}
 	service := map[bool]string{true: "pods.eks.amazonaws.com", false: "eks.amazonaws.com"}[strings.Contains(c.action, "PodIdentity")]
 	for _, role := range []string{c.text("roleArn"), c.text("nodeRole"), c.text("podExecutionRoleArn"), c.text("serviceAccountRoleArn"), aws.ToString(input.ComputeConfig.NodeRoleArn)} {

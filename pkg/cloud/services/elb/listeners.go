@@ -30,6 +30,14 @@ func targetOf(listener elbv2types.Listener) string {
 
 func (s *Service) lookListeners(ctx context.Context) (converge.Finding, error) {
 	lb := &s.Found.APIServerELB
+	// Only a plan comes here before there is a load balancer.
+	if lb.ARN == "" {
+		finding := converge.Finding{State: converge.Absent, Owned: true}
+		for _, r := range s.routes() {
+			finding.Converge = append(finding.Converge, s.createListener(r.port, ""))
+		}
+		return finding, nil
+	}
 	listeners, err := s.View.Listeners(ctx, lb.ARN)
 	if err != nil {
 		return converge.Finding{}, awserr.AsLag(err)

@@ -114,7 +114,8 @@ func (s *Service) absent(ctx context.Context, subject string, create func(ctx co
 			"and kubeconfigs name %s. Restore the workloads into a new cluster", subject, s.Endpoint), nil
 	}
 	subnets, err := s.subnets(nil)
-	if err != nil {
+	// A plan may come before the subnets do.
+	if err != nil && (!s.Planning || len(s.Found.Subnets) > 0) {
 		return converge.Finding{}, err
 	}
 	if !s.Found.VPC.Managed {
