@@ -64,6 +64,10 @@ func (r *drainGuard) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	if machine.DeletionTimestamp.IsZero() {
 		return ctrl.Result{}, r.setHook(ctx, machine, true)
 	}
+	if mode := cmp.Or(infrav1.Mode(cluster.Annotations[infrav1.ModeAnnotation]), infrav1.ManageMode); hooked && (mode == infrav1.ObserveMode || !mode.Known()) {
+		r.Events.Eventf(machine, corev1.EventTypeWarning, "DrainHeld", "Node %s is not drained, since this mode would leave its instance running. Set the mode to manage, or delete the Cluster", machine.Status.NodeRef.Name)
+		return ctrl.Result{}, nil
+	}
 	// Without a drain, or once its time is up, a cluster that does not answer must not keep the Machine.
 	timeout := time.Duration(ptr.Deref(machine.Spec.Deletion.NodeDrainTimeoutSeconds, 0)) * time.Second
 	if metav1.HasAnnotation(machine.ObjectMeta, clusterv1.ExcludeNodeDrainingAnnotation) || hooked && timeout > 0 && time.Since(machine.DeletionTimestamp.Time) > timeout {

@@ -4,16 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/prometheus/client_golang/prometheus"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
@@ -102,12 +102,17 @@ func (c *clusters) readQuotas(ctx context.Context, cluster *fleet.Cluster) {
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	known := &quotas{time.Now(), headroom}
+	at, known := place{row.Account, row.Region}, &quotas{time.Now(), headroom}
 	// What has been read stays in the inventory, so the next scrape gets further.
-	if _, limited := errors.AsType[*awserr.LimitedError](err); limited {
+	if _, limited := errors.AsType[*awserr.LimitedError](err); limited || awserr.Code(err) != "" && awserr.Classify(err).Passing() {
 		known.asked = time.Time{}
+		for _, old := range c.quotas[at].headroom {
+			if !slices.ContainsFunc(headroom, func(h preflight.Headroom) bool { return h.Code == old.Code }) {
+				known.headroom = append(known.headroom, old)
+			}
+		}
 	}
-	c.quotas[place{row.Account, row.Region}] = known
+	c.quotas[at] = known
 }
 
 // Describe implements prometheus.Collector.

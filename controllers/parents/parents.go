@@ -6,12 +6,11 @@ import (
 	"context"
 	"fmt"
 
-	"sigs.k8s.io/cluster-api/util/annotations"
-
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
@@ -104,6 +103,17 @@ func (p Parents) MissingEKS(cluster string) (reason, message string) {
 	case !p.ControlPlane.Status.Initialized || p.ControlPlane.Status.Version == nil || p.ControlPlane.Status.Cluster.Endpoint == "":
 		return infrav1.WaitingForClusterInfrastructureReason, fmt.Sprintf("AWSManagedControlPlane %s is not ready yet", p.ControlPlane.Name)
 	}
+	return p.missingAdoption()
+}
+
+// missingAdoption keeps members from acting on the status that observing has left.
+func (p Parents) missingAdoption() (reason, message string) {
+	if p.ControlPlane == nil || p.Cluster.Annotations[infrav1.ModeAnnotation] == string(infrav1.ObserveMode) {
+		return "", ""
+	}
+	if s := p.ControlPlane.Status; s.Cluster.Foreign || s.Network.SecurityGroups[infrav1.SecurityGroupEKSNodeAdditional].ID == "" {
+		return infrav1.WaitingForClusterInfrastructureReason, fmt.Sprintf("AWSManagedControlPlane %s has not taken its EKS cluster over yet", p.ControlPlane.Name)
+	}
 	return "", ""
 }
 
@@ -126,7 +136,7 @@ func (p Parents) MissingInfrastructure(cluster string) (reason, message string) 
 	case !p.Provisioned():
 		return infrav1.WaitingForClusterInfrastructureReason, fmt.Sprintf("%s %s is not ready yet", p.Infrastructure.Kind, p.Infrastructure.Name)
 	}
-	return "", ""
+	return p.missingAdoption()
 }
 
 // PoolKind is the kind that makes AWSMachines for its instances.

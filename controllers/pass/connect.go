@@ -8,7 +8,6 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
@@ -71,7 +70,7 @@ func (p *Pass) Connect(ctx context.Context, target Target) (scope.Base, bool, er
 	if err := p.hold(ctx); err != nil {
 		return scope.Base{}, false, err
 	}
-	p.DependOn(target.Inputs, target.Surroundings)
+	p.DependOn(target.Inputs, target.Surroundings, p.adopted)
 	view, edited := p.view(fmt.Sprint(target.Inputs, target.SkippedChecks, p.mode, p.adopted))
 	observing := p.mode == infrav1.ObserveMode
 	p.checks = preflight.New(view, target.SkippedChecks+","+p.object.GetAnnotations()[infrav1.SkipPreflightAnnotation], conditions.IsFalse(p.object, infrav1.PreflightPassedCondition), p.memory.outages)

@@ -91,7 +91,7 @@ func (d drift) withhold() func(converge.Key, converge.Change) bool {
 func (d drift) excuse(report converge.Report) {
 	for i := range report.Outcomes {
 		switch o := &report.Outcomes[i]; {
-		case len(o.Withheld) == 0 || len(o.Applied)+len(o.Pending) > 0:
+		case len(o.Withheld) == 0 || o.Hindered || len(o.Applied)+len(o.Pending) > 0:
 		case o.State == converge.Absent:
 			o.State, o.Reason = converge.Failed, infrav1.DriftedReason
 			o.Why = fmt.Sprintf("%s does not exist, and the mode %s does not create it. Set the Cluster's annotation %s to %s", o.Withheld[0].Subject, d.mode, infrav1.ModeAnnotation, infrav1.ManageMode)

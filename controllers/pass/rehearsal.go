@@ -35,14 +35,14 @@ func insideCluster(resource converge.Resource) bool {
 	return resource.Key().Kind() == KubeconfigKind || workload.Concerns(resource.Key())
 }
 
-// Foresee tells a rehearsal what becomes of a pool's nodes. Call it after Run.
-func (p *Pass) Foresee(nodes scope.Turnover) {
+// Foresee tells a rehearsal what becomes of a pool's nodes. Call it after Run. Counted is false if AWS has not listed them.
+func (p *Pass) Foresee(nodes scope.Turnover, counted bool) {
 	if p.runner.Rehearsal == nil || p.mode == infrav1.ObserveMode {
 		return
 	}
 	run := p.runner.Rehearsal.Runs[p.object.GetUID()]
 	leftAlone := run.Converged && slices.ContainsFunc(run.Report.Outcomes, func(o converge.Outcome) bool { return len(o.Withheld) > 0 })
-	if !leftAlone {
+	if !leftAlone && (counted || run.Report.Err() == nil) {
 		run.Nodes = nodes
 	}
 }

@@ -8,20 +8,19 @@ import (
 	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/cluster-api/util/labels/format"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-
-	"k8s.io/apimachinery/pkg/labels"
-	"sigs.k8s.io/cluster-api/util/labels/format"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	base "github.com/drover/drover/controllers"
@@ -193,7 +192,7 @@ func (pp *poolPass) noteNodes(ctx context.Context, pool scope.Pool) {
 	if image := pool.Found.Image; image.ID != pp.status.Image.ID {
 		pp.status.Image = compute.DescribeImage(ctx, pool.View, image, pp.status.Image)
 	}
-	pp.Foresee(pool.Turnover())
+	pp.Foresee(pool.Turnover(), pool.Found.Roster != nil)
 }
 
 // publish tells Cluster API of the pool's instances, and of the size that an autoscaler has chosen.

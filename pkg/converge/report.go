@@ -13,6 +13,8 @@ type Outcome struct {
 	HeldBy []Key
 	// Foreseen is true if that dry run knows all of its creates and deletions.
 	Foreseen bool
+	// Hindered is true if the state is that of the finding's Otherwise.
+	Hindered bool
 	// Applied holds the changes that were made, and Pending those that were not.
 	Applied, Pending []Change
 	// Withheld holds those that the mode has picked. They are not pending.

@@ -55,6 +55,8 @@ type Finding struct {
 	Reason string
 	// Converge leads toward the spec. For an absent resource it is the create.
 	Converge []Change
+	// Otherwise may be nil. It is what holds the resource up besides, and so stands if all of Converge is withheld.
+	Otherwise *Finding
 	// Teardown removes the resource. Without one, only a Busy resource holds up deletion.
 	Teardown []Change
 }

@@ -72,7 +72,9 @@ func build(ctx context.Context, mode Mode, resource Resource, outcome *Outcome) 
 		}
 		apply(ctx, mode, finding.Converge, outcome)
 	}
-	if finding.State == Incomplete && (len(outcome.Pending) == 0 || mode.DryRun) {
+	if rest := finding.Otherwise; rest != nil && rest.State != Usable && len(outcome.Withheld) > 0 && len(outcome.Applied)+len(outcome.Pending) == 0 {
+		outcome.State, outcome.Why, outcome.Reason, outcome.Hindered = rest.State, rest.Why, rest.Reason, true
+	} else if finding.State == Incomplete && (len(outcome.Pending) == 0 || mode.DryRun) {
 		outcome.State = Usable
 		if slices.ContainsFunc(outcome.Applied, Change.async) {
 			outcome.State = Busy

@@ -1,20 +1,25 @@
 package fleet
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net/netip"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"math/rand/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	expv1 "github.com/drover/drover/exp/api/v1beta2"
+	"github.com/drover/drover/pkg/kinds"
 )
 
 func TestEveryPairOfVPCsThatOverlapIsReported(t *testing.T) {
@@ -77,4 +82,28 @@ func TestTheGravestObjectSpeaksForItsCluster(t *testing.T) {
 	cluster.Spec.Paused = new(true)
 	g.Expect(state()).To(HavePrefix("Paused"))
 	g.Expect(Group(objects)[1].Members).To(BeEmpty())
+}
+
+func TestTheFleetTakesTheSameListsWhateverItsSize(t *testing.T) {
+	g := NewWithT(t)
+	callsFor := func(clusters int) int64 {
+		var calls atomic.Int64
+		builder := fake.NewClientBuilder().WithScheme(kinds.Scheme()).WithInterceptorFuncs(interceptor.Funcs{
+			List: func(ctx context.Context, c client.WithWatch, list client.ObjectList, options ...client.ListOption) error {
+				calls.Add(1)
+				return c.List(ctx, list, options...)
+			},
+			Get: func(context.Context, client.WithWatch, client.ObjectKey, client.Object, ...client.GetOption) error {
+				return errors.New("a read of one object")
+			},
+		})
+		for i := range clusters {
+			builder.WithObjects(&clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: fmt.Sprint("team-", i), Name: "one"}})
+		}
+		objects, err := Load(t.Context(), builder.Build())
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(Group(objects)).To(HaveLen(clusters))
+		return calls.Load()
+	}
+	g.Expect(callsFor(70)).To(Equal(callsFor(1)))
 }

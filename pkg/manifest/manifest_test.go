@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
-
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -54,6 +53,7 @@ func TestAMistakeIsNamedWithItsLine(t *testing.T) {
 		{"us-east-1", "${AWS_REGION:=x}", "input:23: ${AWS_REGION:=x} has not been expanded"},
 		{"true", "${PUBLIC}", "input:28: ${PUBLIC} has not been expanded"},
 		{"name: prod, labels", "name: ${NAME}, labels", "input:5: ${NAME} has not been expanded"},
+		{"name: prod, labels", "annotations: {mode: '${MODE}'}, name: prod, labels", "input:5: ${MODE} has not been expanded"},
 		{"us-east-1", "1.30", "input:23: in AWSCluster prod, spec.region cannot be a number. Put it in quotes"},
 		{"- id: b\n", "- id: b\n            id: c\n", `input:28: the key "id" is there twice`},
 		{"  - apiVersion: infrastructure.cluster.x-k8s.io/v1beta2", "  - apiVersion: infrastructure.cluster.x-k8s.io/v1beta1", "input:18: AWSCluster is not served at v1beta1"},

@@ -136,8 +136,17 @@ func (c chunk) variables(value any, path []string) (errs []error) {
 		}
 	case map[string]any:
 		for _, name := range slices.Sorted(maps.Keys(value)) {
-			if !freeText.MatchString(name) && len(errs) < maxErrors {
+			switch entries, _ := value[name].(map[string]any); {
+			case len(errs) >= maxErrors:
+			case !freeText.MatchString(name):
 				errs = slices.Concat(errs, c.variables(name, append(path, name)), c.variables(value[name], append(path, name)))
+			case name != "status":
+				// A value that is nothing but a variable is no script.
+				for _, key := range slices.Sorted(maps.Keys(entries)) {
+					if text, _ := entries[key].(string); variable.FindString(text) == text && len(errs) < maxErrors {
+						errs = append(errs, c.variables(text, append(path, name, key))...)
+					}
+				}
 			}
 		}
 	}

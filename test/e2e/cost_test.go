@@ -45,6 +45,7 @@ func BenchmarkCalls(b *testing.B) {
 	})
 
 	w = newWorld(b)
+	// Service Quotas does not show this limit, so the preflight passes and AWS refuses.
 	theLab.Front.SetQuota(w.account, lab.Region, "AllocateAddress", 0)
 	c = w.draftCluster("short")
 	c.Spec.NetworkSpec.VPC.AvailabilityZoneUsageLimit = nil

@@ -6,20 +6,18 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
-
-	"github.com/drover/drover/test/lab"
-
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
-	"k8s.io/apimachinery/pkg/util/intstr"
-
 	bootstrapv1 "github.com/drover/drover/api/bootstrap/v1beta2"
+	infrav1 "github.com/drover/drover/api/v1beta2"
 	expv1 "github.com/drover/drover/exp/api/v1beta2"
+	"github.com/drover/drover/test/lab"
 	"github.com/drover/drover/test/lab/census"
 	"github.com/drover/drover/test/lab/front"
 )
@@ -254,6 +252,20 @@ func TestAMachineDeploymentWaitsForJobsAndNoLonger(t *testing.T) {
 	w.Consistently(a.workers, 5*time.Second).Should(ConsistOf(And(isNamed(job.Spec.NodeName), HaveField("Spec.Unschedulable", true)), isNew))
 	a.finish(job)
 	w.Eventually(a.workers).Should(ConsistOf(isNew))
+
+	// An observer would leave the instance behind, so it lets no drain begin.
+	var machines clusterv1.MachineList
+	w.Eventually(func() ([]clusterv1.Machine, error) {
+		err := theLab.Client.List(w.ctx, &machines, client.InNamespace(w.namespace))
+		return machines.Items, err
+	}).Should(HaveLen(1))
+	w.annotate(w.clusterNamed("deployed"), infrav1.ModeAnnotation, string(infrav1.ObserveMode))
+	await(w, &infrav1.AWSMachine{ObjectMeta: w.named(machines.Items[0].Spec.InfrastructureRef.Name)}, "Drifted=False")
+	w.delete(&machines.Items[0])
+	w.Eventually(func() []string { return w.events(&machines.Items[0]) }).Should(ContainElement(ContainSubstring("is not drained")))
+	w.Expect(a.workers()).To(ConsistOf(HaveField("Spec.Unschedulable", false)))
+	w.annotate(w.clusterNamed("deployed"), infrav1.ModeAnnotation, string(infrav1.ManageMode))
+
 	must(w.kubectl(manifest, "delete", "--wait=false", "--ignore-not-found", "--filename", "-"))
 	w.awaitGone(w.clusterNamed("deployed"))
 }

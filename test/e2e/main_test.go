@@ -8,13 +8,16 @@ import (
 	"fmt"
 	"os"
 	"testing"
+	"time"
 
 	"github.com/onsi/gomega/format"
 	corev1 "k8s.io/api/core/v1"
-
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/test/lab"
 	"github.com/drover/drover/test/statuscheck"
 )
@@ -43,9 +46,13 @@ func run(m *testing.M) error {
 		return err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	if statuses, err = statuscheck.Watch(ctx, theLab.Config); err != nil {
+	// A command line, unlike the manager, would not wait for the default identity.
+	identityErr := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, patience, true, func(ctx context.Context) (bool, error) {
+		return theLab.Client.Get(ctx, client.ObjectKey{Name: infrav1.DefaultIdentityRef().Name}, &infrav1.AWSClusterControllerIdentity{}) == nil, nil
+	})
+	if statuses, err = statuscheck.Watch(ctx, theLab.Config); errors.Join(err, identityErr) != nil {
 		cancel()
-		return errors.Join(err, theLab.Stop())
+		return errors.Join(err, identityErr, theLab.Stop())
 	}
 	code := m.Run()
 	cancel()

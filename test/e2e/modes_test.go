@@ -5,14 +5,13 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
 	infrav1 "github.com/drover/drover/api/v1beta2"
@@ -77,11 +76,13 @@ func TestEachModeTreatsDriftInItsWay(t *testing.T) {
 	await(w, c, "Stalled=True UnknownMode", `"Manage"`)
 	await(w, m.AWSMachine, "Stalled=True UnknownMode")
 	writes = w.writes()
-	edit(w, c, func() { c.Spec.Bastion.Enabled = true })
+	edit(w, c, func() { c.Spec.AdditionalTags["cost"] = "own" })
 	await(w, c, "Stalled=True UnknownMode")
 
 	w.annotate(cluster, infrav1.ModeAnnotation, string(infrav1.ObserveMode))
-	await(w, c, "Drifted=True", removal, "create security group drifting-bastion")
+	await(w, c, "Drifted=True", removal, "cost=own")
+	edit(w, c, func() { c.Spec.Bastion.Enabled = true })
+	await(w, c, "Drifted=True", "create security group drifting-bastion")
 	before := idsOf(w.resources(c))
 	w.Expect(w.orphans()).To(BeEmpty())
 	w.delete(cluster)
@@ -94,6 +95,9 @@ func TestEachModeTreatsDriftInItsWay(t *testing.T) {
 		ids = append(ids, orphan.ID)
 	}
 	w.Expect(ids).To(And(HaveLen(len(before)), ContainElements(vpc, node, *m.Spec.InstanceID)))
+	edit(w, w.identity, func() {
+		w.identity.Spec.InlinePolicy = `{"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "NotAction": "iam:ListRoles", "Resource": "*"}]}`
+	})
 	w.Expect(w.printed("", 3, "orphans", "--exit-code", "--identity", w.identity.Name, "--region", lab.Region)).To(And(ContainSubstring(vpc), MatchRegexp(`unreachable .* lack iam:ListRoles`)))
 	w.Expect(idsOf(w.resources(c))).To(ConsistOf(before))
 }
@@ -175,6 +179,7 @@ func TestAnEKSClusterOfAnotherToolIsObservedAndThenTakenOver(t *testing.T) {
 	// It takes the explicit opt-in, and a spec that replaces no node.
 	w.annotate(cluster, infrav1.ModeAnnotation, string(infrav1.ManageMode))
 	await(w, c, "Stalled=True OwnershipConflict", infrav1.AdoptAnnotation+"="+name)
+	await(w, p.AWSManagedMachinePool, "Reconciling=True WaitingForClusterInfrastructure", "has not taken its EKS cluster over")
 	w.Expect(w.count(func(r front.Record) bool { return r.IsWrite() && r.Service == "eks" })).To(BeZero())
 	w.annotate(cluster, infrav1.AdoptAnnotation, name)
 	await(w, p.AWSManagedMachinePool, "Stalled=True InvalidConfiguration", "its instance type is m5.large, and not t3.medium")
@@ -199,4 +204,23 @@ func TestAnEKSClusterOfAnotherToolIsObservedAndThenTakenOver(t *testing.T) {
 	w.Expect(nodes.Items).To(And(HaveLen(2), HaveEach(HaveField("Spec.Unschedulable", false))))
 	w.Expect(w.writes()).To(Equal(writes))
 	w.Expect(w.orphans()).To(ContainElements(HaveField("ID", name), HaveField("ID", name+"/"+groupName), HaveField("Kind", "launch template")))
+}
+
+func TestKnownDriftNeitherSwallowsAnUpgradeNorGoesWithIt(t *testing.T) {
+	w := parallelWorld(t)
+	c := w.buildEKS(w.draftEKS("reporting", "1.33"))
+	p := w.runManagedPool(w.draftManagedPool(c, "pool", 1))
+	edit(w, c, func() { c.Spec.Version = new("1.34") })
+	settle(w, c)
+	w.annotate(w.clusterNamed(c.Name), infrav1.ModeAnnotation, string(infrav1.ReportDriftMode))
+	await(w, p.AWSManagedMachinePool, "Drifted=False")
+	must(w.eks.UpdateNodegroupConfig(w.ctx, &eks.UpdateNodegroupConfigInput{
+		ClusterName: &c.Spec.EKSClusterName, NodegroupName: &p.Spec.EKSNodegroupName, Labels: &ekstypes.UpdateLabelsPayload{AddOrUpdateLabels: map[string]string{"by": "hand"}},
+	}))
+	w.Eventually(func() *ekstypes.Nodegroup { return w.nodeGroup(p) }).Should(And(HaveField("Labels", HaveLen(1)), HaveField("Status", ekstypes.NodegroupStatusActive)))
+	w.poke(p.AWSManagedMachinePool)
+	await(w, p.AWSManagedMachinePool, "Drifted=True", "by=hand")
+
+	edit(w, p.owner, func() { p.owner.Spec.Template.Spec.Version = "v1.34.0" })
+	w.Eventually(func() *ekstypes.Nodegroup { return w.nodeGroup(p) }).Should(And(HaveField("Version", HaveValue(Equal("1.34"))), HaveField("Labels", HaveKey("by"))))
 }

@@ -270,6 +270,10 @@ type EKSCluster struct {
 	// ServiceCIDR is the range of its Services.
 	// +optional
 	ServiceCIDR string `json:"serviceCIDR,omitempty"`
+
+	// Foreign is true while it is another tool's, which Drover has only looked at.
+	// +optional
+	Foreign bool `json:"foreign,omitempty"`
 }
 
 // AWSManagedControlPlane is an EKS cluster, with its network.

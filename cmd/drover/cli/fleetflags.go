@@ -9,17 +9,16 @@ import (
 	"strings"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/spf13/cobra"
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/duration"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/aws/aws-sdk-go-v2/config"
-	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/drover/drover/cmd/drover/access"
 	"github.com/drover/drover/cmd/drover/output"
@@ -188,6 +187,9 @@ func managerGates(command *cobra.Command, reader client.Reader, namespace string
 }
 
 func (f *readFlags) exit(command *cobra.Command, code ExitError) error {
+	if command.Context().Err() != nil {
+		return errors.New("interrupted, so the result is incomplete")
+	}
 	if code == 0 || !f.exitCode {
 		return nil
 	}

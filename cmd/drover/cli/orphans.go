@@ -4,17 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/spf13/cobra"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/cmd/drover/orphans"
@@ -46,7 +44,7 @@ func orphansCommand() *cobra.Command {
 			return err
 		}
 		aws.Resolver.AnyNamespace = true
-		places, err := placesOf(ctx, reader, regions, aws.Caller)
+		places, err := placesOf(ctx, reader, regions, flags.profile, aws.Caller)
 		if err != nil {
 			return err
 		}
@@ -90,17 +88,17 @@ func orphansCommand() *cobra.Command {
 }
 
 // placesOf has every identity, since the last cluster of an account may be the one that has gone.
-func placesOf(ctx context.Context, reader client.Reader, regions []string, caller bool) (places []orphans.Place, _ error) {
+func placesOf(ctx context.Context, reader client.Reader, regions []string, profile string, caller bool) (places []orphans.Place, _ error) {
 	if len(regions) == 0 {
 		objects, err := fleet.Load(ctx, reader)
-		if err != nil {
+		own, ownErr := (&awsFlags{profile: profile}).load(ctx, "")
+		if err := cmp.Or(err, ownErr); err != nil {
 			return nil, err
 		}
-		regions = []string{cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"))}
+		regions = []string{own.Region}
 		for _, cluster := range fleet.Group(objects) {
 			regions = append(regions, cluster.Row().Region)
 		}
-		// An empty one stands for the profile's.
 		if regions = slices.Compact(slices.Sorted(slices.Values(regions))); len(regions) > 1 && regions[0] == "" {
 			regions = regions[1:]
 		}

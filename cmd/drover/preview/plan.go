@@ -34,7 +34,9 @@ type proposal struct {
 	// objects holds those that the reconcilers read, and live what they were.
 	objects, live map[fleet.ID]client.Object
 	applied       map[fleet.ID]applied
-	prune         bool
+	// outside holds the Secrets, namespaces and identities in the manifests.
+	outside map[fleet.ID]bool
+	prune   bool
 }
 
 // Plan returns what applying some manifests would do, and the positions of those objects that belong to no cluster. With prune, a
@@ -59,7 +61,7 @@ func (p *Previewer) Plan(ctx context.Context, documents []manifest.Document, nam
 			placed[id] = true
 		}
 		if cluster.Spec.Topology.IsDefined() || cluster.OnAWS() {
-			if slices.ContainsFunc(ids, next.has) {
+			if slices.ContainsFunc(ids, next.has) || slices.ContainsFunc(fleet.All[*clusterv1.MachinePool](cluster), next.hasDataOf) {
 				affected = append(affected, cluster)
 			}
 		}
@@ -75,12 +77,16 @@ func (p *Previewer) Plan(ctx context.Context, documents []manifest.Document, nam
 
 func (n proposal) has(id fleet.ID) bool { return n.applied[id].after != nil }
 
+func (n proposal) hasDataOf(pool *clusterv1.MachinePool) bool {
+	return n.outside[fleet.ID{Kind: "Secret", Namespace: pool.Namespace, Name: ptr.Deref(pool.Spec.Template.Spec.Bootstrap.DataSecretName, "")}]
+}
+
 func (proposal) controlPlaneOf(cluster *fleet.Cluster) fleet.ID {
 	return fleet.ID{Kind: cluster.Spec.ControlPlaneRef.Kind, Namespace: cluster.Namespace, Name: cluster.Spec.ControlPlaneRef.Name}
 }
 
 func (p *Previewer) propose(ctx context.Context, documents []manifest.Document, namespace string) (proposal, error) {
-	next := proposal{live: map[fleet.ID]client.Object{}, applied: map[fleet.ID]applied{}}
+	next := proposal{live: map[fleet.ID]client.Object{}, applied: map[fleet.ID]applied{}, outside: map[fleet.ID]bool{}}
 	positions, namespaces, changed := map[fleet.ID]manifest.Position{}, map[string]bool{}, map[fleet.ID]client.Object{}
 	var errs []error
 	for _, document := range documents {
@@ -103,6 +109,7 @@ func (p *Previewer) propose(ctx context.Context, documents []manifest.Document, 
 		case object == nil:
 		case belongsToNoCluster(kind):
 			p.outside.Store(id, object)
+			next.outside[id] = true
 		case implementsConditions(object):
 			changed[id] = object
 		}

@@ -1381,6 +1381,10 @@ spec:
                   endpoint:
                     description: Endpoint is the URL of its API server.
                     type: string
+                  foreign:
+                    description: Foreign is true while it is another tool's, which
+                      Drover has only looked at.
+                    type: boolean
                   name:
                     description: Name is its name in EKS.
                     type: string

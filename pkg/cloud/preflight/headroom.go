@@ -3,6 +3,7 @@ package preflight
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/drover/drover/pkg/cloud/inventory"
 )
@@ -29,7 +30,7 @@ func ReadHeadroom(ctx context.Context, view *inventory.View) (all []Headroom, er
 		VPCs: view.UsedVPCs, ElasticIPs: view.UsedAddresses, NetworkBalancers: view.UsedNetworkBalancers, ClassicBalancers: view.UsedClassicBalancers, EKSClusters: view.UsedEKSClusters,
 	} {
 		read(q, func(limit int) (int, error) {
-			uses, err := list(ctx)
+			uses, err := list(inventory.NoOlderThan(ctx, 2*time.Second))
 			return limit - len(uses), err
 		})
 	}

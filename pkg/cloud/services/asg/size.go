@@ -9,10 +9,9 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"k8s.io/utils/ptr"
-
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	asgtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+	"k8s.io/utils/ptr"
 
 	"github.com/drover/drover/pkg/cloud/owned"
 	"github.com/drover/drover/pkg/converge"
@@ -90,9 +89,9 @@ func (o *Own) lookSize(ctx context.Context) (converge.Finding, error) {
 	}
 	o.Found.TemplateInUse, o.Found.Resizing = o.Found.TemplateID != "" && versionOf(templateOf(group)) == o.Found.TemplateVersion, len(size) > 0
 	// Instances are protected before the size can fall, and stay so for as long as the group asks it of new ones.
-	finding := converge.Finding{State: converge.Incomplete, Owned: true}
+	finding := converge.Finding{State: converge.Incomplete, Owned: true, Otherwise: cmp.Or(held, o.Unbounded())}
 	if len(settings)+len(size) == 0 {
-		finding = ptr.Deref(cmp.Or(held, o.Unbounded()), converge.Finding{State: converge.Usable, Owned: true})
+		finding = ptr.Deref(finding.Otherwise, converge.Finding{State: converge.Usable, Owned: true})
 	}
 	finding.Converge = slices.Concat(o.protectionChanges(group), settings, size)
 	return finding, nil

@@ -81,6 +81,9 @@ func (c *ControlPlane) lookAddon(ctx context.Context, spec eksv1.Addon, managed 
 	if err := errors.Join(addonErr, err); err != nil {
 		return converge.Finding{}, err
 	}
+	if addon == nil && c.Planning && c.Found.Cluster.Endpoint == "" {
+		return converge.Missing(subject, nil), nil
+	}
 	version, chosen, waiting, err := c.addonVersion(ctx, spec, addon, busy)
 	wantedTags := c.writer.wantedTags(key, spec.Name, chosen, tags.Set{preserveKey: strconv.FormatBool(spec.PreserveOnDelete)})
 	switch spec.Version = version; {

@@ -98,6 +98,7 @@ func (c *ControlPlane) look(ctx context.Context) (converge.Finding, error) {
 		return converge.Failure(infrav1.InvalidConfigurationReason, "%s is in VPC %s. Name that and its subnets in spec.network", named.Subject, vpc), nil
 	}
 	c.report(*cluster)
+	c.Found.Cluster.Foreign = !ours
 	c.noteSupport(ctx, *cluster)
 	switch {
 	case ours:

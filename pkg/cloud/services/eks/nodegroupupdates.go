@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 
@@ -94,6 +93,7 @@ func (g *NodeGroup) lookSettings(ctx context.Context) (converge.Finding, error) 
 		hindrance.Converge = finding.Converge
 		return *hindrance, nil
 	}
+	finding.Otherwise = hindrance
 	return finding, nil
 }
 

@@ -80,7 +80,7 @@ func (c *ControlPlane) settings() converge.Resource {
 		if finding.State == converge.Usable {
 			return ptr.Deref(waiting, c.contradiction(*cluster)), nil
 		}
-		finding.Converge = append(finding.Converge, c.cancelRollback(*cluster)...)
+		finding.Converge, finding.Otherwise = append(finding.Converge, c.cancelRollback(*cluster)...), waiting
 		return finding, nil
 	})
 }

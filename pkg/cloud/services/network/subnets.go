@@ -134,6 +134,10 @@ func (s *Service) mapPublicAddresses(found ec2types.Subnet, on bool) converge.Ch
 func (s *Service) removeSubnet(found ec2types.Subnet) []converge.Change {
 	return []converge.Change{s.subnets.Delete(found, func(ctx context.Context, id *string) error {
 		_, err := s.api.DeleteSubnet(ctx, &ec2.DeleteSubnetInput{SubnetId: id})
+		if err == nil && !converge.Deleting(ctx) {
+			// Its route table is now free to go.
+			s.View.Expire()
+		}
 		return err
 	})}
 }
