@@ -123,9 +123,10 @@ func BenchmarkFleet(b *testing.B) {
 	c := w.build(w.draftCluster("real"))
 	m, cluster := w.run(w.draftMachine(c, "real")), clusterOf(c)
 	w.Expect([]error{read(w, cluster), read(w, m.owner)}).To(HaveEach(Succeed()))
+	generation := regexp.MustCompile(`"observedGeneration":\d+`)
 	duplicate := func(original client.Object, name, clusterName string) {
 		text := strings.ReplaceAll(string(must(json.Marshal(original))), `"real"`, strconv.Quote(name))
-		object := &unstructured.Unstructured{}
+		text, object := generation.ReplaceAllString(text, `"observedGeneration":1`), &unstructured.Unstructured{}
 		w.Expect(json.Unmarshal([]byte(text), &object.Object)).To(Succeed())
 		status := object.Object["status"]
 		object.Object["metadata"] = map[string]any{"name": name, "namespace": w.namespace}
