@@ -28,7 +28,8 @@ import (
 )
 
 func (w *world) scrape() string {
-	reply := must(http.DefaultClient.Do(must(http.NewRequestWithContext(w.ctx, http.MethodGet, theLab.MetricsURL, nil))))
+	reply, err := http.DefaultClient.Do(must(http.NewRequestWithContext(w.ctx, http.MethodGet, theLab.MetricsURL, nil)))
+	w.Expect(err).NotTo(HaveOccurred())
 	defer reply.Body.Close()
 	return string(must(io.ReadAll(reply.Body)))
 }

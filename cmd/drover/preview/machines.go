@@ -81,7 +81,7 @@ func flatten(fields map[string]string, prefix string, value any) {
 // shapeOf adds the fields of the set's AWSMachineTemplate.
 func (s *sandbox) shapeOf(ctx context.Context, set *unstructured.Unstructured) (map[string]string, infrav1.AWSMachineSpec, error) {
 	fields, template := rollingFields(set), &infrav1.AWSMachineTemplate{}
-	err := s.environment.Client.Get(ctx, client.ObjectKey{Namespace: s.Result.Namespace, Name: fields["template"]}, template)
+	err := s.environment.Client.Get(ctx, client.ObjectKey{Namespace: s.Namespace, Name: fields["template"]}, template)
 	if apierrors.IsNotFound(err) {
 		err = converge.Problemf(infrav1.NotFoundReason, "AWSMachineTemplate %s does not exist, and is not in the manifests", fields["template"])
 	}
@@ -123,7 +123,7 @@ func (s *sandbox) planMachines(ctx context.Context, set machineSet) {
 
 func (s *sandbox) checkLaunch(ctx context.Context, name string, spec infrav1.AWSMachineSpec, version string, count int32) {
 	infrastructure, eks := s.Infrastructure()
-	api, err := s.aws.Open(ctx, infrastructure.Spec.IdentityRef, s.Result.Namespace, s.Region)
+	api, err := s.aws.Open(ctx, infrastructure.Spec.IdentityRef, s.Namespace, s.Region)
 	// The cluster's own object has said why.
 	if err != nil || api.Account != s.Account {
 		return
