@@ -4,7 +4,7 @@ IMAGE ?= localhost/drover:dev
 TESTFLAGS ?=
 
 .DEFAULT_GOAL := help
-.PHONY: help demo test test-unit test-e2e lab-up lab-down build image manifests generate lint verify bin/lab
+.PHONY: help demo test test-all test-unit test-e2e lab-up lab-down build image manifests generate lint verify bin/lab
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-11s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -17,8 +17,11 @@ test: test-unit test-e2e ## Run the unit, API-server and end-to-end tests
 test-unit: tools-test ## Run the tests that need no management cluster
 	go test $(TESTFLAGS) $$(go list ./... | grep -v /test/e2e)
 
+test-all: tools-test ## Run those, and the long ones: every flavor, and clusterctl's move and upgrade
+	DROVER_LONG_TESTS=1 $(MAKE) test
+
 test-e2e: tools-test ## Run the API-server and end-to-end tests, on one lab of their own
-	go test -count=1 -timeout 40m -parallel 12 $(TESTFLAGS) ./test/e2e
+	go test -count=1 -timeout 90m -parallel 12 $(TESTFLAGS) ./test/e2e
 
 lab-up: tools-lab bin/lab ## Start the lab in the background
 	@bin/lab up
@@ -35,9 +38,7 @@ image: ## Build the manager's image as $(IMAGE)
 	docker build --tag $(IMAGE) .
 
 manifests: tools-lab ## Write a clusterctl repository to out/
-	mkdir -p out/infrastructure-aws/v0.1.0
-	$(TOOLS)/kubectl kustomize config/default > out/infrastructure-aws/v0.1.0/infrastructure-components.yaml
-	cp metadata.yaml templates/*.yaml out/infrastructure-aws/v0.1.0/
+	bash hack/manifests.sh out v0.1.0
 
 generate: tools-generate ## Regenerate deep copies, manifests and the list of conditions
 	bash hack/generate.sh

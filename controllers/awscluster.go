@@ -1,13 +1,12 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
-	expv1 "github.com/drover/drover/exp/api/v1beta2"
-	"github.com/drover/drover/pkg/cloud/services/asg"
-
+	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/annotations"
@@ -19,11 +18,12 @@ import (
 	"github.com/drover/drover/controllers/parents"
 	"github.com/drover/drover/controllers/pass"
 	"github.com/drover/drover/controllers/watch"
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/owned"
 	"github.com/drover/drover/pkg/cloud/scope"
-	"github.com/drover/drover/pkg/cloud/services/compute"
 	"github.com/drover/drover/pkg/cloud/services/elb"
-	"github.com/drover/drover/pkg/cloud/services/gc"
-	"github.com/drover/drover/pkg/cloud/services/network"
+	"github.com/drover/drover/pkg/cloud/services/events"
+	"github.com/drover/drover/pkg/cloud/services/userdata"
 	"github.com/drover/drover/pkg/converge"
 )
 
@@ -33,10 +33,11 @@ const clusterPeriod = time.Minute
 type clusterReconciler struct {
 	*pass.Runner
 	options Options
+	feeds   *events.Listener[types.NamespacedName]
 }
 
 func newClusterReconciler(environment pass.Environment, options Options) *clusterReconciler {
-	return &clusterReconciler{pass.NewRunner(environment, infrav1.ClusterFinalizer, min(options.SyncPeriod, clusterPeriod), options.ClusterConcurrency), options}
+	return &clusterReconciler{pass.NewRunner(environment, infrav1.ClusterFinalizer, min(options.SyncPeriod, clusterPeriod), options.ClusterConcurrency), options, events.NewListener[types.NamespacedName](environment.Inventory)}
 }
 
 func setupClusters(_ context.Context, manager ctrl.Manager, environment pass.Environment, options Options) error {
@@ -53,8 +54,9 @@ func setupClusters(_ context.Context, manager ctrl.Manager, environment pass.Env
 }
 
 func (r *clusterReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	awsCluster := &infrav1.AWSCluster{}
+	awsCluster, start := &infrav1.AWSCluster{}, time.Now()
 	p, err := r.Begin(ctx, request.NamespacedName, awsCluster)
+	defer stopListening(r.feeds, request, p, start)
 	if p == nil || r.options.FilteredOut(awsCluster) {
 		return ctrl.Result{}, err
 	}
@@ -109,6 +111,27 @@ func (r *clusterReconciler) scopes(base scope.Base, awsCluster *infrav1.AWSClust
 	return scope.ForCluster(base, awsCluster, options)
 }
 
+// clusterServices holds the services of one pass.
+type clusterServices struct {
+	commonServices
+	balancers []*elb.Service
+	bucket    *userdata.Bucket
+}
+
+func (r *clusterReconciler) services(ctx context.Context, p *pass.Pass, scopes scope.Cluster) (s clusterServices, ok bool) {
+	api := p.Session
+	s.commonServices, s.bucket = newCommonServices(api, scopes, r.options), userdata.NewBucket(scopes.Network.Base, scopes.Bucket, api.S3)
+	heirs := append(s.heirs(), s.bucket.Inherit)
+	for _, spec := range []scope.LoadBalancer{scopes.LoadBalancer, scopes.Secondary} {
+		balancer := elb.New(spec, elb.Clients{Classic: api.ELB, V2: api.ELBv2})
+		s.balancers, heirs = append(s.balancers, balancer), append(heirs, func(ctx context.Context, estate *owned.Estate) error {
+			addresses, err := balancer.Inherit(ctx, estate)
+			return cmp.Or(err, s.vpc.InheritBalancerAddresses(ctx, estate, addresses))
+		})
+	}
+	return s, p.Inherit(ctx, scopes.Network.Base, heirs...)
+}
+
 func (r *clusterReconciler) build(ctx context.Context, p *pass.Pass, awsCluster *infrav1.AWSCluster, cluster *clusterv1.Cluster) error {
 	base, ok, err := p.Connect(ctx, targetOf(awsCluster, cluster, cluster.Name))
 	if !ok {
@@ -116,21 +139,26 @@ func (r *clusterReconciler) build(ctx context.Context, p *pass.Pass, awsCluster 
 	}
 	awsCluster.Status.AccountID = p.Session.Account
 	scopes := r.scopes(base, awsCluster, cluster)
-	vpc := network.New(scopes.Network, p.Session.EC2)
-	resources, err := vpc.Resources(ctx)
+	s, ok := r.services(ctx, p, scopes)
+	if !ok {
+		return nil
+	}
+	resources, err := s.vpc.Resources(ctx)
 	if err != nil {
 		p.Fail(infrav1.VpcReadyCondition, err)
 		return nil
 	}
-	bastion := compute.NewBastion(scopes.Bastion, p.Session.EC2)
-	balancer := elb.New(scopes.LoadBalancer, elb.Clients{Classic: p.Session.ELB, V2: p.Session.ELBv2})
-	checks := base.ClusterPreflight(vpc.Demands(), balancer.Demands(), bastion.Demands())
+	checks := base.ClusterPreflight(s.vpc.Demands(), s.balancers[0].Demands(), s.balancers[1].Demands(), s.bastion.Demands())
 	provider, err := r.cloudProvider(ctx, base, awsCluster, cluster)
 	if err != nil {
 		return err
 	}
 	p.DependOn(provider.Version.String())
-	report, err := p.Run(ctx, slices.Concat([]converge.Resource{checks}, resources, balancer.Resources(), []converge.Resource{bastion.Resource()}, provider.Resources()), clusterTopics(awsCluster))
+	report, err := p.Run(ctx, slices.Concat(
+		[]converge.Resource{checks}, resources, s.balancers[0].Resources(), s.balancers[1].Resources(), s.bucket.Resources(),
+		[]converge.Resource{s.bastion.Resource()}, s.feed.Resources(), provider.Resources(),
+	), clusterTopics(awsCluster))
+	r.feeds.Follow(ctx, client.ObjectKeyFromObject(awsCluster), p.Session, s.feed.URL)
 	if err != nil {
 		return err
 	}
@@ -139,8 +167,8 @@ func (r *clusterReconciler) build(ctx context.Context, p *pass.Pass, awsCluster 
 	if err := p.WriteSpec(ctx, clusterSpecFields(awsCluster, found, report, scopes.LoadBalancer.Port)); err != nil {
 		return err
 	}
-	reportCluster(&awsCluster.Status, found, bastion.Instance, report)
-	awsCluster.Status.FreeAddresses = vpc.FreeAddresses(awsCluster.Status.FreeAddresses)
+	reportCluster(&awsCluster.Status, found, s.bastion.Instance, report)
+	awsCluster.Status.FreeAddresses = s.vpc.FreeAddresses(awsCluster.Status.FreeAddresses)
 	return nil
 }
 
@@ -157,16 +185,15 @@ func (r *clusterReconciler) delete(ctx context.Context, p *pass.Pass, awsCluster
 	if !ok {
 		return err
 	}
-	scopes, api := r.scopes(base, awsCluster, cluster), p.Session
-	report, err := p.Run(ctx, slices.Concat(
-		network.New(scopes.Network, api.EC2).Teardown(),
-		elb.New(scopes.LoadBalancer, elb.Clients{Classic: api.ELB, V2: api.ELBv2}).Teardown(),
-		gc.Teardown(scopes.Cleanup, gc.Clients{EC2: api.EC2, Classic: api.ELB, V2: api.ELBv2}),
-		[]converge.Resource{compute.Teardown(base, api.EC2), asg.Sweep(base, api.AutoScaling), compute.TemplateSweep(base, api.EC2)},
-	), clusterTopics(awsCluster))
+	s, ok := r.services(ctx, p, r.scopes(base, awsCluster, cluster))
+	if !ok {
+		return nil
+	}
+	report, err := p.Run(ctx, slices.Concat(s.teardown(), s.balancers[0].Teardown(), s.bucket.Resources()), clusterTopics(awsCluster))
 	if err != nil {
 		return err
 	}
-	p.Warn(*scopes.Cleanup.Skipped)
+	p.Warn(*s.Cleanup.Skipped)
+	p.Warn(s.bucket.Left)
 	return p.Finish(ctx, report, used)
 }

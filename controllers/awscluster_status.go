@@ -5,16 +5,18 @@ import (
 	"maps"
 	"slices"
 
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-
 	"k8s.io/apimachinery/pkg/api/meta"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/controllers/pass"
 	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/services/compute"
 	"github.com/drover/drover/pkg/cloud/services/elb"
+	"github.com/drover/drover/pkg/cloud/services/events"
 	"github.com/drover/drover/pkg/cloud/services/gc"
 	"github.com/drover/drover/pkg/cloud/services/network"
+	"github.com/drover/drover/pkg/cloud/services/userdata"
 	"github.com/drover/drover/pkg/converge"
 	"github.com/drover/drover/pkg/status"
 	"github.com/drover/drover/pkg/workload"
@@ -22,7 +24,8 @@ import (
 
 func clusterTopics(awsCluster *infrav1.AWSCluster) []status.Topic {
 	return append(networkTopics(awsCluster.Spec.Bastion),
-		status.Topic{Type: infrav1.LoadBalancerReadyCondition, Kinds: []string{string(scope.LoadBalancerKey), elb.TargetGroupKind}, Essential: true},
+		status.Topic{Type: infrav1.LoadBalancerReadyCondition, Kinds: []string{string(scope.LoadBalancerKey), string(scope.BalancerAddressesKey), elb.TargetGroupKind}, Essential: true},
+		status.Topic{Type: infrav1.S3BucketCreatedCondition, Kinds: []string{string(userdata.BucketKey)}},
 		status.Topic{Type: infrav1.CloudControllerManagerReadyCondition, Kinds: []string{string(workload.CloudControllerKey)}, Secondary: true})
 }
 
@@ -31,11 +34,15 @@ func networkTopics(bastion infrav1.Bastion) []status.Topic {
 		{Type: infrav1.VpcReadyCondition, Kinds: []string{string(scope.PreflightKey), string(scope.VPCKey)}, Essential: true},
 		{Type: infrav1.SubnetsReadyCondition, Kinds: []string{network.SubnetKind}},
 		{Type: infrav1.InternetGatewayReadyCondition, Kinds: []string{string(scope.InternetGatewayKey)}},
+		{Type: infrav1.SecondaryCidrsReadyCondition, Kinds: []string{string(network.RangesKey)}},
+		{Type: infrav1.EgressOnlyInternetGatewayReadyCondition, Kinds: []string{string(network.EgressGatewayKey)}},
+		{Type: infrav1.CarrierGatewayReadyCondition, Kinds: []string{string(network.CarrierGatewayKey)}},
+		{Type: infrav1.InstanceEventsReadyCondition, Kinds: []string{events.Kind}, Secondary: true},
 		{Type: infrav1.NatGatewaysReadyCondition, Kinds: []string{network.AddressKind, network.NATGatewayKind}},
 		{Type: infrav1.RouteTablesReadyCondition, Kinds: []string{network.RouteTableKind}},
 		{Type: infrav1.ClusterSecurityGroupsReadyCondition, Kinds: []string{network.SecurityGroupKind, network.RulesKind}},
 		{Type: infrav1.BastionHostReadyCondition, Kinds: []string{string(scope.BastionKey)}, Optional: !bastion.Enabled},
-		{Type: infrav1.LeftoversRemovedCondition, Kinds: []string{gc.Kind, string(scope.LaunchTemplateKey)}, Optional: true},
+		{Type: infrav1.LeftoversRemovedCondition, Kinds: []string{gc.Kind, string(scope.LaunchTemplateKey), compute.HostKind, network.EndpointKind}, Optional: true},
 	}
 }
 
@@ -76,8 +83,10 @@ func mergeNetwork(previous, found infrav1.NetworkStatus, report converge.Report)
 		found.VPC = previous.VPC
 	}
 	found.VPC.InternetGatewayID = cmp.Or(found.VPC.InternetGatewayID, previous.VPC.InternetGatewayID)
+	found.VPC.EgressOnlyInternetGatewayID = cmp.Or(found.VPC.EgressOnlyInternetGatewayID, previous.VPC.EgressOnlyInternetGatewayID)
+	found.VPC.CarrierGatewayID = cmp.Or(found.VPC.CarrierGatewayID, previous.VPC.CarrierGatewayID)
 	if !seen(scope.SubnetsKey) && len(previous.Subnets) > 0 {
-		found.Subnets = previous.Subnets
+		found.Subnets, found.EdgeSubnets, found.PodSubnets = previous.Subnets, previous.EdgeSubnets, previous.PodSubnets
 	}
 	for i, subnet := range found.Subnets {
 		if j := slices.IndexFunc(previous.Subnets, func(old infrav1.SubnetStatus) bool { return old.ResourceID == subnet.ResourceID }); j >= 0 {
@@ -93,6 +102,9 @@ func mergeNetwork(previous, found infrav1.NetworkStatus, report converge.Report)
 	}
 	if !seen(scope.LoadBalancerKey) && previous.APIServerELB.Name != "" {
 		found.APIServerELB = previous.APIServerELB
+	}
+	if wanted := slices.ContainsFunc(report.Outcomes, func(o converge.Outcome) bool { return o.Key == elb.SecondaryKey }); wanted && !seen(elb.SecondaryKey) {
+		found.SecondaryAPIServerELB = previous.SecondaryAPIServerELB
 	}
 	if len(found.NatGatewaysIPs) < len(previous.NatGatewaysIPs) {
 		found.NatGatewaysIPs = previous.NatGatewaysIPs

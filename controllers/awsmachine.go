@@ -7,11 +7,9 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
-	expv1 "github.com/drover/drover/exp/api/v1beta2"
-
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -21,13 +19,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"k8s.io/utils/ptr"
-
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/controllers/parents"
 	"github.com/drover/drover/controllers/pass"
 	"github.com/drover/drover/controllers/watch"
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/inventory"
+	"github.com/drover/drover/pkg/cloud/owned"
 	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/cloud/services/compute"
 	"github.com/drover/drover/pkg/cloud/services/elb"
@@ -41,7 +39,8 @@ const polledWait = 45 * time.Second
 
 var machineTopics = []status.Topic{
 	{Type: infrav1.BootstrapDataReadyCondition, Kinds: []string{string(scope.BootstrapDataKey)}},
-	{Type: infrav1.InstanceReadyCondition, Kinds: []string{string(scope.PreflightKey), string(scope.InstanceKey)}, Essential: true},
+	{Type: infrav1.InstanceReadyCondition, Kinds: []string{string(scope.PreflightKey), string(scope.InstanceKey), owned.AddressKind}, Essential: true},
+	{Type: infrav1.DedicatedHostReleaseCondition, Kinds: []string{compute.HostKind}, Optional: true},
 	{Type: infrav1.SecurityGroupsReadyCondition, Kinds: []string{string(compute.GroupsKey)}},
 	{Type: infrav1.ELBAttachedCondition, Kinds: []string{string(elb.AttachmentKey)}},
 }
@@ -149,8 +148,11 @@ func (r *machineReconciler) reconcile(ctx context.Context, p *pass.Pass, awsMach
 
 func (r *machineReconciler) run(ctx context.Context, p *pass.Pass, awsMachine *infrav1.AWSMachine, machine scope.Machine) error {
 	api := p.Session
-	prepare, removal := userdata.Machine(machine, userdata.Clients{Secrets: api.SecretsManager, Parameters: api.SSM})
+	prepare, removal := userdata.Machine(machine, userdata.ClientsOf(api))
 	instance := compute.NewMachine(machine, api.EC2)
+	if !p.Inherit(ctx, machine.Base, instance.Inherit) {
+		return nil
+	}
 	report, err := p.Run(ctx, slices.Concat(
 		[]converge.Resource{instance.Preflight(), prepare},
 		instance.Resources(),
@@ -167,7 +169,8 @@ func (r *machineReconciler) run(ctx context.Context, p *pass.Pass, awsMachine *i
 		if report.Err() == nil && !p.Deleting() {
 			p.Sleep(r.options.SyncPeriod)
 		}
-	case instance.Seen != nil:
+	// The poller lists only instances that have our tags.
+	case instance.Seen != nil && !(machine.Inheriting && machine.Observing):
 		r.poller.Watch(key, api, *instance.Seen)
 		if report.Err() == nil && report.Outcome(scope.InstanceKey).State != report.Mode.Goal() {
 			p.Sleep(polledWait)
@@ -178,7 +181,9 @@ func (r *machineReconciler) run(ctx context.Context, p *pass.Pass, awsMachine *i
 			return err
 		}
 	}
-	reportMachine(awsMachine, found)
+	if reportMachine(awsMachine, found); instance.HostID != "" {
+		awsMachine.Status.DedicatedHost = &infrav1.DedicatedHostStatus{ID: &instance.HostID}
+	}
 	// An image that has been deregistered is not asked for again.
 	if s := &awsMachine.Status; instance.Seen != nil && s.Image.ID == "" {
 		s.Image = compute.DescribeImage(ctx, machine.View, infrav1.ImageStatus{ID: ptr.Deref(instance.Seen.ImageId, "")}, s.Image)

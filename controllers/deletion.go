@@ -27,7 +27,7 @@ func deletionFacts(p *pass.Pass, infrastructure *infrav1.AWSCluster, cluster *cl
 		name = cmp.Or(name, cluster.Name)
 	}
 	s := infrastructure.Status
-	if used = p.MayHoldResources() || ptr.Deref(s.Initialization.Provisioned, false) || s.Network.VPC.Managed; used {
+	if used = p.MayHoldResources() || p.Inherited() || ptr.Deref(s.Initialization.Provisioned, false) || s.Network.VPC.Managed; used {
 		name = cmp.Or(name, infrastructure.Labels[clusterv1.ClusterNameLabel])
 	}
 	return name, used

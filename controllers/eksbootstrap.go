@@ -1,8 +1,12 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/cluster-api/util/conditions"
@@ -22,6 +26,9 @@ import (
 
 // +kubebuilder:rbac:groups=bootstrap.cluster.x-k8s.io,resources=eksconfigs;nodeadmconfigs,verbs=get;list;watch
 // +kubebuilder:rbac:groups=bootstrap.cluster.x-k8s.io,resources=eksconfigs/status;nodeadmconfigs/status,verbs=patch
+
+// renderedAnnotation ties the data in a Secret to what the config asked for when that was last looked at.
+const renderedAnnotation = "drover.infrastructure.cluster.x-k8s.io/rendered"
 
 // bootstrapConfig is an EKSConfig or a NodeadmConfig.
 type bootstrapConfig interface {
@@ -115,8 +122,17 @@ func (r *bootstrapReconciler[T]) write(ctx context.Context, config T, above pare
 	secret := ownSecret{Environment: r.Environment, owner: config, cluster: above.Cluster.Name, name: config.GetName()}
 	data := map[string][]byte{"value": value, "format": []byte("cloud-config")}
 	current, err := secret.read(ctx)
-	if err != nil || secret.holds(current, data) {
+	if err != nil {
 		return err
+	}
+	stamp := func(held []byte) string { return fmt.Sprintf("%.16x", sha256.Sum256(slices.Concat(value, held))) }
+	// What CAPA has rendered stays until the config changes. New data would replace the nodes of a pool.
+	if current != nil && len(current.Data["value"]) > 0 && cmp.Or(current.Annotations[renderedAnnotation], stamp(current.Data["value"])) == stamp(current.Data["value"]) {
+		data = current.Data
+	}
+	secret.annotations = map[string]string{renderedAnnotation: stamp(data["value"])}
+	if secret.holds(current, data) {
+		return nil
 	}
 	return secret.write(ctx, current, data)
 }

@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
-	"github.com/drover/drover/pkg/cloud/services/asg"
-
-	expv1 "github.com/drover/drover/exp/api/v1beta2"
-
+	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -22,12 +20,12 @@ import (
 	"github.com/drover/drover/controllers/parents"
 	"github.com/drover/drover/controllers/pass"
 	"github.com/drover/drover/controllers/watch"
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/scope"
-	"github.com/drover/drover/pkg/cloud/services/compute"
 	"github.com/drover/drover/pkg/cloud/services/eks"
+	"github.com/drover/drover/pkg/cloud/services/events"
 	"github.com/drover/drover/pkg/cloud/services/gc"
 	"github.com/drover/drover/pkg/cloud/services/iam"
-	"github.com/drover/drover/pkg/cloud/services/network"
 	"github.com/drover/drover/pkg/converge"
 	"github.com/drover/drover/pkg/feature"
 	"github.com/drover/drover/pkg/workload"
@@ -42,10 +40,11 @@ import (
 type controlPlaneReconciler struct {
 	*pass.Runner
 	options Options
+	feeds   *events.Listener[types.NamespacedName]
 }
 
 func newControlPlaneReconciler(environment pass.Environment, options Options) *controlPlaneReconciler {
-	return &controlPlaneReconciler{pass.NewRunner(environment, eksv1.Finalizer, min(options.SyncPeriod, clusterPeriod), options.ClusterConcurrency), options}
+	return &controlPlaneReconciler{pass.NewRunner(environment, eksv1.Finalizer, min(options.SyncPeriod, clusterPeriod), options.ClusterConcurrency), options, events.NewListener[types.NamespacedName](environment.Inventory)}
 }
 
 func setupControlPlanes(_ context.Context, manager ctrl.Manager, environment pass.Environment, options Options) error {
@@ -67,8 +66,9 @@ func setupControlPlanes(_ context.Context, manager ctrl.Manager, environment pas
 }
 
 func (r *controlPlaneReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	controlPlane := &eksv1.AWSManagedControlPlane{}
+	controlPlane, start := &eksv1.AWSManagedControlPlane{}, time.Now()
 	p, err := r.Begin(ctx, request.NamespacedName, controlPlane)
+	defer stopListening(r.feeds, request, p, start)
 	if p == nil || r.options.FilteredOut(controlPlane) {
 		return ctrl.Result{}, err
 	}
@@ -132,6 +132,18 @@ func (r *controlPlaneReconciler) nodeProfiles(ctx context.Context, cluster *clus
 	return slices.Sorted(maps.Keys(profiles)), err
 }
 
+// controlPlaneServices holds the services of one pass.
+type controlPlaneServices struct {
+	commonServices
+	cluster *eks.ControlPlane
+}
+
+func (r *controlPlaneReconciler) services(ctx context.Context, p *pass.Pass, infrastructure scope.Cluster, inputs scope.ControlPlane) (controlPlaneServices, bool) {
+	api := p.Session
+	s := controlPlaneServices{newCommonServices(api, infrastructure, r.options), eks.NewControlPlane(inputs, api.EKS)}
+	return s, p.Inherit(ctx, inputs.Base, append(s.heirs(), s.cluster.Inherit, iam.InheritRole(inputs.Role, api.IAM), iam.InheritProvider(inputs, api.IAM))...)
+}
+
 func (r *controlPlaneReconciler) build(ctx context.Context, p *pass.Pass, controlPlane *eksv1.AWSManagedControlPlane, cluster *clusterv1.Cluster) (err error) {
 	options := r.scopeOptions()
 	options.ServiceCIDRs = cluster.Spec.ClusterNetwork.Services.CIDRBlocks
@@ -157,19 +169,22 @@ func (r *controlPlaneReconciler) build(ctx context.Context, p *pass.Pass, contro
 		p.UpgradeStart(current, target)
 	}
 	infrastructure, inputs := scope.ForControlPlane(base, controlPlane, options)
-	vpc, service := network.New(infrastructure.Network, api.EC2), eks.NewControlPlane(inputs, api.EKS)
-	resources, err := vpc.Resources(ctx)
+	s, ok := r.services(ctx, p, infrastructure, inputs)
+	if !ok {
+		return nil
+	}
+	resources, err := s.vpc.Resources(ctx)
 	if err != nil {
 		p.Fail(infrav1.VpcReadyCondition, err)
 		return nil
 	}
-	bastion := compute.NewBastion(infrastructure.Bastion, api.EC2)
 	access := kubeconfigs{r.Environment, controlPlane, cluster.Name, api, &inputs.Found.Cluster}
 	report, err := p.Run(ctx, slices.Concat(
-		[]converge.Resource{base.ClusterPreflight(vpc.Demands(), bastion.Demands(), service.Demands())},
-		resources, []converge.Resource{bastion.Resource(), iam.Role(inputs.Role, api.IAM)},
-		service.Resources(workload.FargateStep(inputs, access.token)), access.resources(), iam.Provider(inputs, api.IAM), workload.Resources(inputs, access.token),
+		[]converge.Resource{base.ClusterPreflight(s.vpc.Demands(), s.bastion.Demands(), s.cluster.Demands())},
+		resources, []converge.Resource{s.bastion.Resource(), iam.Role(inputs.Role, api.IAM)}, s.feed.Resources(),
+		s.cluster.Resources(workload.FargateStep(inputs, access.token)), access.resources(), iam.Provider(inputs, api.IAM), workload.Resources(inputs, access.token),
 	), controlPlaneTopics(controlPlane))
+	r.feeds.Follow(ctx, client.ObjectKeyFromObject(controlPlane), api, s.feed.URL)
 	if err != nil {
 		return err
 	}
@@ -183,8 +198,8 @@ func (r *controlPlaneReconciler) build(ctx context.Context, p *pass.Pass, contro
 	if err := p.WriteSpec(ctx, fields); err != nil {
 		return err
 	}
-	reportControlPlane(controlPlane, inputs, bastion.Instance, report)
-	controlPlane.Status.FreeAddresses = vpc.FreeAddresses(controlPlane.Status.FreeAddresses)
+	reportControlPlane(controlPlane, inputs, s.bastion.Instance, report)
+	controlPlane.Status.FreeAddresses = s.vpc.FreeAddresses(controlPlane.Status.FreeAddresses)
 	reportFargatePods(p, controlPlane, inputs)
 	return nil
 }
@@ -208,11 +223,13 @@ func (r *controlPlaneReconciler) delete(ctx context.Context, p *pass.Pass, contr
 	}
 	api := p.Session
 	infrastructure, inputs := scope.ForControlPlane(base, controlPlane, r.scopeOptions())
-	vpc := network.New(infrastructure.Network, api.EC2)
+	s, ok := r.services(ctx, p, infrastructure, inputs)
+	if !ok {
+		return nil
+	}
 	report, err := p.Run(ctx, slices.Concat(
-		vpc.Teardown(), gc.Teardown(infrastructure.Cleanup, gc.Clients{EC2: api.EC2, Classic: api.ELB, V2: api.ELBv2}),
-		eks.NewControlPlane(inputs, api.EKS).Teardown(), iam.Provider(inputs, api.IAM),
-		[]converge.Resource{iam.Role(inputs.Role, api.IAM), vpc.Unlink(scope.EKSClusterKey), gc.Interfaces(infrastructure.Cleanup, api.EC2), compute.Teardown(base, api.EC2), asg.Sweep(base, api.AutoScaling), compute.TemplateSweep(base, api.EC2)},
+		s.teardown(), s.cluster.Teardown(), iam.Provider(inputs, api.IAM),
+		[]converge.Resource{iam.Role(inputs.Role, api.IAM), s.vpc.Unlink(scope.EKSClusterKey), gc.Interfaces(infrastructure.Cleanup, api.EC2)},
 	), controlPlaneTopics(controlPlane))
 	if err != nil {
 		return err

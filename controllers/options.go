@@ -47,7 +47,7 @@ func (o Options) clusterOptions() scope.ClusterOptions {
 
 // Setup adds the controllers to a manager.
 func Setup(ctx context.Context, manager ctrl.Manager, environment pass.Environment, options Options) error {
-	var setups []func(context.Context, ctrl.Manager, pass.Environment, Options) error
+	setups := []func(context.Context, ctrl.Manager, pass.Environment, Options) error{setupIdentitySecrets}
 	if !options.ManagedOnly {
 		setups = append(setups, setupClusters, setupMachines, setupMachineTemplates, setupDrainGuard)
 	}

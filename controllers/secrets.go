@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,6 +22,7 @@ type ownSecret struct {
 	pass.Environment
 	owner         client.Object
 	cluster, name string
+	annotations   map[string]string
 }
 
 func (s ownSecret) ownerReference() (metav1.OwnerReference, error) {
@@ -46,7 +48,8 @@ func (s ownSecret) read(ctx context.Context) (*corev1.Secret, error) {
 
 // holds reports whether a Secret that has been read needs no write.
 func (s ownSecret) holds(current *corev1.Secret, data map[string][]byte) bool {
-	return current != nil && metav1.IsControlledBy(current, s.owner) && maps.EqualFunc(current.Data, data, bytes.Equal)
+	return current != nil && metav1.IsControlledBy(current, s.owner) && maps.EqualFunc(current.Data, data, bytes.Equal) &&
+		maps.Equal(current.Annotations, labels.Merge(current.Annotations, s.annotations))
 }
 
 func (s ownSecret) write(ctx context.Context, current *corev1.Secret, data map[string][]byte) error {
@@ -56,10 +59,11 @@ func (s ownSecret) write(ctx context.Context, current *corev1.Secret, data map[s
 	}
 	if current == nil {
 		return s.Client.Create(ctx, &corev1.Secret{Type: clusterv1.ClusterSecretType, Data: data, ObjectMeta: metav1.ObjectMeta{
-			Namespace: s.owner.GetNamespace(), Name: s.name, Labels: map[string]string{clusterv1.ClusterNameLabel: s.cluster}, OwnerReferences: []metav1.OwnerReference{reference},
+			Namespace: s.owner.GetNamespace(), Name: s.name, Annotations: s.annotations, Labels: map[string]string{clusterv1.ClusterNameLabel: s.cluster}, OwnerReferences: []metav1.OwnerReference{reference},
 		}})
 	}
 	next := current.DeepCopy()
+	next.Annotations = labels.Merge(next.Annotations, s.annotations)
 	next.Data, next.OwnerReferences = data, util.EnsureOwnerRef(next.OwnerReferences, reference)
 	return s.Client.Patch(ctx, next, client.MergeFrom(current))
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Regenerates deep copies, CRDs, RBAC, webhook configurations and the page of conditions.
+# Regenerates deep copies, CRDs, RBAC, webhook configurations and the pages of conditions and of compatibility.
 # With --check it changes nothing, and fails if any of them is out of date.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -13,6 +13,7 @@ generate() {
   done
   mkdir -p "$root/docs"
   go run ./hack/conditions >"$root/docs/conditions.md"
+  { go run . --help 2>&1 || true; } | go run ./hack/compatibility >"$root/docs/compatibility.md"
   controller-gen crd paths=./api/... paths=./exp/api/... "output:crd:dir=$root/config/crd/bases"
   controller-gen rbac:roleName=manager-role webhook paths=. paths=./controllers/... paths=./exp/... \
     "output:rbac:dir=$root/config/rbac" "output:webhook:dir=$root/config/webhook"

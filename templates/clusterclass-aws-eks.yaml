@@ -5,7 +5,7 @@ metadata:
   name: aws-eks
 spec:
   # Cluster API takes an upgrade through these. List at least one for each minor version, oldest first.
-  kubernetesVersions: [${KUBERNETES_VERSIONS}]
+  kubernetesVersions: [${KUBERNETES_VERSIONS:=${KUBERNETES_VERSION}}]
   infrastructure:
     templateRef:
       apiVersion: infrastructure.cluster.x-k8s.io/v1beta2

@@ -43,7 +43,7 @@ type AWSClusterSpec struct {
 	// +optional
 	ControlPlaneLoadBalancer *AWSLoadBalancerSpec `json:"controlPlaneLoadBalancer,omitempty"`
 
-	// SecondaryControlPlaneLoadBalancer is not supported, and is refused.
+	// SecondaryControlPlaneLoadBalancer is another in front of the same servers. It needs a name, the other scheme, and the type nlb or alb.
 	// +optional
 	SecondaryControlPlaneLoadBalancer *AWSLoadBalancerSpec `json:"secondaryControlPlaneLoadBalancer,omitempty"`
 
@@ -63,7 +63,7 @@ type AWSClusterSpec struct {
 	// +optional
 	IdentityRef *AWSIdentityReference `json:"identityRef,omitempty"`
 
-	// S3Bucket is not supported, and is refused.
+	// S3Bucket holds bootstrap data in the Ignition format. It needs the feature gate BootstrapFormatIgnition.
 	// +optional
 	S3Bucket *S3Bucket `json:"s3Bucket,omitempty"`
 }
@@ -94,7 +94,7 @@ type Bastion struct {
 	// +optional
 	DisableIngressRules bool `json:"disableIngressRules,omitempty"`
 
-	// AllowedCIDRBlocks may reach the bastion on port 22. The default is 0.0.0.0/0.
+	// AllowedCIDRBlocks may reach the bastion on port 22. The default is everyone.
 	// +optional
 	AllowedCIDRBlocks []string `json:"allowedCIDRBlocks,omitempty"`
 
@@ -109,11 +109,11 @@ type Bastion struct {
 
 // S3Bucket is a bucket for Ignition bootstrap data.
 type S3Bucket struct {
-	// Name is the bucket's name.
+	// Name is the bucket's. If the account has one of that name already, Drover uses it and leaves its policy alone.
 	// +kubebuilder:validation:MinLength=3
 	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9][a-z0-9.-]*[a-z0-9]$`
 	Name string `json:"name"`
-
 	// ControlPlaneIAMInstanceProfile may read the data of control plane machines.
 	// +optional
 	ControlPlaneIAMInstanceProfile string `json:"controlPlaneIAMInstanceProfile,omitempty"`
@@ -122,7 +122,7 @@ type S3Bucket struct {
 	// +optional
 	NodesIAMInstanceProfiles []string `json:"nodesIAMInstanceProfiles,omitempty"`
 
-	// PresignedURLDuration is the life of a signed link to the data.
+	// PresignedURLDuration gives machines a signed link to their data, of this life, in place of access by their profile.
 	// +optional
 	PresignedURLDuration *metav1.Duration `json:"presignedURLDuration,omitempty"`
 

@@ -120,42 +120,42 @@ type AWSMachineSpec struct {
 	// +kubebuilder:validation:Maximum=7
 	PlacementGroupPartition int64 `json:"placementGroupPartition,omitempty"`
 
-	// Tenancy is default or dedicated. host is refused.
+	// Tenancy says with whom the instance shares hardware. hostID and dynamicHostAllocation imply host.
 	// +optional
 	Tenancy Tenancy `json:"tenancy,omitempty"`
 
-	// HostAffinity can only be default.
+	// HostAffinity set to host makes a stopped instance start on the same dedicated host.
 	// +optional
 	// +kubebuilder:default=default
 	// +kubebuilder:validation:Enum=default;host
 	HostAffinity *string `json:"hostAffinity,omitempty"`
 
-	// HostID is not supported, and is refused.
+	// HostID is a dedicated host of yours to launch on.
 	// +optional
 	// +kubebuilder:validation:MaxLength=19
 	HostID *string `json:"hostID,omitempty"`
 
-	// DynamicHostAllocation is not supported, and is refused.
+	// DynamicHostAllocation, even when empty, gives the instance a dedicated host of its own, which is released with it.
 	// +optional
 	DynamicHostAllocation *DynamicHostAllocationSpec `json:"dynamicHostAllocation,omitempty"`
 
-	// CapacityReservationPreference is not supported, and is refused.
+	// CapacityReservationPreference says whether to use reservations.
 	// +optional
-	CapacityReservationPreference string `json:"capacityReservationPreference,omitempty"`
+	CapacityReservationPreference CapacityReservationPreference `json:"capacityReservationPreference,omitempty"`
 
-	// CPUOptions is not supported, and is refused.
+	// CPUOptions turn processor features on or off.
 	// +optional
 	CPUOptions CPUOptions `json:"cpuOptions,omitempty,omitzero"`
 
-	// ElasticIPPool is not supported, and is refused.
+	// ElasticIPPool is where the public address comes from. It needs publicIP.
 	// +optional
 	ElasticIPPool *ElasticIPPool `json:"elasticIpPool,omitempty"`
 
-	// AssignPrimaryIPv6 can only be disabled.
+	// AssignPrimaryIPv6 gives the instance an IPv6 address for life, as target groups need. The default is enabled in a subnet that has IPv6.
 	// +optional
 	AssignPrimaryIPv6 *Switch `json:"assignPrimaryIPv6,omitempty"`
 
-	// Ignition is not supported, and is refused.
+	// Ignition says how bootstrap data in that format reaches the instance. It needs the feature gate BootstrapFormatIgnition.
 	// +optional
 	Ignition *Ignition `json:"ignition,omitempty"`
 }
@@ -163,6 +163,11 @@ type AWSMachineSpec struct {
 // IsSpot reports whether the spec asks for a spot instance.
 func (s *AWSMachineSpec) IsSpot() bool {
 	return s.SpotMarketOptions != nil || s.MarketType == MarketTypeSpot
+}
+
+// OnDedicatedHost reports whether the spec asks for one.
+func (s *AWSMachineSpec) OnDedicatedHost() bool {
+	return s.Tenancy == TenancyHost || s.HostID != nil || s.DynamicHostAllocation != nil
 }
 
 // AWSMachineStatus is what Drover last saw in AWS. All of it can be rebuilt from there.
@@ -204,6 +209,10 @@ type AWSMachineStatus struct {
 	// +optional
 	Image ImageStatus `json:"image,omitempty,omitzero"`
 
+	// DedicatedHost is the one that Drover has allocated.
+	// +optional
+	DedicatedHost *DedicatedHostStatus `json:"dedicatedHost,omitempty"`
+
 	// Interruptible is true for a spot instance.
 	// +optional
 	Interruptible bool `json:"interruptible,omitempty"`
@@ -215,6 +224,13 @@ type AWSMachineStatus struct {
 	// FailureMessage explains FailureReason.
 	// +optional
 	FailureMessage *string `json:"failureMessage,omitempty"`
+}
+
+// DedicatedHostStatus describes a dedicated host.
+type DedicatedHostStatus struct {
+	// ID is the AWS ID.
+	// +optional
+	ID *string `json:"id,omitempty"`
 }
 
 // AWSMachine is one EC2 instance.

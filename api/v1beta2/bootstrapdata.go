@@ -23,18 +23,23 @@ type CloudInit struct {
 	// +optional
 	SecureSecretsBackend SecretBackend `json:"secureSecretsBackend,omitempty"`
 
-	// SecretPrefix is refused: Drover chooses the names, and keeps them out of the spec.
+	// SecretPrefix is where CAPA has stored the data of a machine that it launched. Drover deletes what is left there with the machine.
 	// +optional
 	SecretPrefix string `json:"secretPrefix,omitempty"`
 
-	// SecretCount is refused, like SecretPrefix.
+	// SecretCount is how many chunks that was.
 	// +optional
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=200
 	SecretCount int32 `json:"secretCount,omitempty"`
 }
 
+// IgnitionInUserData is the StorageType that puts the data, keys and all, in plain user data.
+const IgnitionInUserData = "UnencryptedUserData"
+
 // Ignition describes bootstrap data in the Ignition format.
 type Ignition struct {
-	// Version is the version of the Ignition config.
+	// Version is that of the config which points to the data. The default is that of the data itself.
 	// +optional
 	// +kubebuilder:validation:Enum="2.3";"3.0";"3.1";"3.2";"3.3";"3.4"
 	Version string `json:"version,omitempty"`

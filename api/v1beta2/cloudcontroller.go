@@ -6,7 +6,7 @@ import (
 )
 
 // CloudControllerManager is the AWS cloud controller manager, without which kubeadm nodes never get their provider ID.
-// +kubebuilder:validation:XValidation:rule="self.enabled || !has(self.image) && !has(self.version)",message="image and version need enabled: true"
+// +kubebuilder:validation:XValidation:rule="self.enabled || !has(self.image) && !has(self.version) && !has(self.nodeIPFamilies)",message="the other fields need enabled: true"
 type CloudControllerManager struct {
 	// Enabled runs it on the control plane nodes, at the minor version of the oldest of them. Turning it off removes it.
 	Enabled bool `json:"enabled"`
@@ -21,6 +21,12 @@ type CloudControllerManager struct {
 	// +optional
 	// +kubebuilder:validation:Pattern=`^\w[\w.-]{0,127}$`
 	Version string `json:"version,omitempty"`
+
+	// NodeIPFamilies are those of the addresses that Nodes get, the primary one first. The default is ipv4 alone.
+	// +optional
+	// +kubebuilder:validation:MaxItems=2
+	// +kubebuilder:validation:items:Enum=ipv4;ipv6
+	NodeIPFamilies []string `json:"nodeIPFamilies,omitempty"`
 }
 
 // HasTag reports whether the image has a tag or a digest.

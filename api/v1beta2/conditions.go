@@ -37,6 +37,12 @@ const (
 	SubnetsReadyCondition = "SubnetsReady"
 	// InternetGatewayReadyCondition covers the internet gateway of a VPC that Drover made.
 	InternetGatewayReadyCondition = "InternetGatewayReady"
+	// EgressOnlyInternetGatewayReadyCondition covers its gateway for IPv6, if it has that.
+	EgressOnlyInternetGatewayReadyCondition = "EgressOnlyInternetGatewayReady"
+	// CarrierGatewayReadyCondition covers its gateway for Wavelength Zones, if it has public subnets there.
+	CarrierGatewayReadyCondition = "CarrierGatewayReady"
+	// SecondaryCidrsReadyCondition covers the further ranges of a VPC, if the spec has any.
+	SecondaryCidrsReadyCondition = "SecondaryCidrsReady"
 	// NatGatewaysReadyCondition covers that VPC's NAT gateways and their addresses.
 	NatGatewaysReadyCondition = "NatGatewaysReady"
 	// RouteTablesReadyCondition covers its route tables.
@@ -47,6 +53,10 @@ const (
 	BastionHostReadyCondition = "BastionHostReady"
 	// LoadBalancerReadyCondition covers the load balancer of an AWSCluster.
 	LoadBalancerReadyCondition = "LoadBalancerReady"
+	// S3BucketCreatedCondition covers the bucket of an AWSCluster that has one.
+	S3BucketCreatedCondition = "S3BucketCreated"
+	// InstanceEventsReadyCondition covers the queue and the rule of the feature gate EventBridgeInstanceState.
+	InstanceEventsReadyCondition = "InstanceEventsReady"
 	// CloudControllerManagerReadyCondition covers the cloud controller manager of an AWSCluster that asks for it.
 	CloudControllerManagerReadyCondition = "CloudControllerManagerReady"
 	// LeftoversRemovedCondition appears during deletion, for what in-cluster controllers made.
@@ -61,6 +71,8 @@ const (
 	SecurityGroupsReadyCondition = "SecurityGroupsReady"
 	// ELBAttachedCondition covers a control plane machine's place behind the load balancer.
 	ELBAttachedCondition = "ELBAttached"
+	// DedicatedHostReleaseCondition appears while a host that Drover has allocated cannot be had, or released.
+	DedicatedHostReleaseCondition = "DedicatedHostRelease"
 	// BootstrapDataReadyCondition covers the copy of the bootstrap data in AWS: its storing, and its removal after
 	// use.
 	BootstrapDataReadyCondition = "BootstrapDataReady"

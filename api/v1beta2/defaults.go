@@ -1,6 +1,10 @@
 package v1beta2
 
-import "k8s.io/utils/ptr"
+import (
+	"cmp"
+
+	"k8s.io/utils/ptr"
+)
 
 // Defaults that the controllers apply without writing them to the spec.
 const (
@@ -13,6 +17,8 @@ const (
 	DefaultImageLookupBaseOS = "ubuntu-24.04"
 	// AnyIPv4 is the range of all IPv4 addresses.
 	AnyIPv4 = "0.0.0.0/0"
+	// AnyIPv6 is that of all IPv6 addresses.
+	AnyIPv6 = "::/0"
 )
 
 // Default fills in the values that admission stores.
@@ -21,12 +27,19 @@ func (s *AWSClusterSpec) Default() {
 		s.IdentityRef = DefaultIdentityRef()
 	}
 	if len(s.Bastion.AllowedCIDRBlocks) == 0 && !s.Bastion.DisableIngressRules {
-		s.Bastion.AllowedCIDRBlocks = []string{AnyIPv4}
+		s.Bastion.AllowedCIDRBlocks = []string{AnyIPv4, AnyIPv6}
 	}
 	if s.ControlPlaneLoadBalancer == nil {
 		s.ControlPlaneLoadBalancer = &AWSLoadBalancerSpec{}
 	}
 	s.ControlPlaneLoadBalancer.Default()
+	if secondary := s.SecondaryControlPlaneLoadBalancer; secondary != nil {
+		// The schema's default, classic, is not open to it.
+		if secondary.LoadBalancerType.IsClassic() {
+			secondary.LoadBalancerType = LoadBalancerTypeNLB
+		}
+		secondary.Scheme = cmp.Or(secondary.Scheme, ptr.To(ELBSchemeInternal))
+	}
 	s.NetworkSpec.Default()
 }
 
@@ -61,7 +74,7 @@ func (s *NetworkSpec) Default() {
 
 // Default fills in the values that admission stores.
 func (s *AWSMachineSpec) Default() {
-	if !s.CloudInit.InsecureSkipSecretsManager && s.CloudInit.SecureSecretsBackend == "" {
+	if s.Ignition == nil && !s.CloudInit.InsecureSkipSecretsManager && s.CloudInit.SecureSecretsBackend == "" {
 		s.CloudInit.SecureSecretsBackend = SecretBackendSecretsManager
 	}
 }

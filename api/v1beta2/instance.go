@@ -49,7 +49,35 @@ type Instance struct {
 	// Addresses are all its IP addresses and DNS names.
 	// +optional
 	Addresses []clusterv1.MachineAddress `json:"addresses,omitempty"`
+	// IPv6Address is its first IPv6 address.
+	// +optional
+	IPv6Address *string `json:"ipv6Address,omitempty"`
+	// NetworkInterfaces are the IDs of its interfaces.
+	// +optional
+	NetworkInterfaces []string `json:"networkInterfaces,omitempty"`
+	// VolumeIDs are those of its volumes.
+	// +optional
+	VolumeIDs []string `json:"volumeIDs,omitempty"`
+	// EBSOptimized is true if its volumes have bandwidth of their own.
+	// +optional
+	EBSOptimized *bool `json:"ebsOptimized,omitempty"`
+	// ENASupport is true if it has enhanced networking.
+	// +optional
+	ENASupport *bool `json:"enaSupport,omitempty"`
+	// InstanceMetadataOptions are those of its metadata service.
+	// +optional
+	InstanceMetadataOptions *InstanceMetadataOptions `json:"instanceMetadataOptions,omitempty"`
+	// Tenancy says with whom it shares hardware.
+	// +optional
+	Tenancy string `json:"tenancy,omitempty"`
+	// Tags are its tags.
+	// +optional
+	Tags Tags `json:"tags,omitempty"`
 }
+
+// CapacityReservationPreference says whether instances use capacity reservations.
+// +kubebuilder:validation:Enum="";None;CapacityReservationsOnly;Open
+type CapacityReservationPreference string
 
 // AWSResourceReference names an AWS resource by ID or by filters.
 // +kubebuilder:validation:XValidation:rule="!(has(self.id) && has(self.filters) && size(self.filters) > 0)",message="set id or filters, not both"

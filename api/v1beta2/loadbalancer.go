@@ -48,15 +48,21 @@ const (
 // +kubebuilder:validation:Enum=ipv4;ipv6
 type TargetGroupIPType string
 
-// TargetGroupIPTypeIPv4 is the only family that Drover supports.
-const TargetGroupIPTypeIPv4 TargetGroupIPType = "ipv4"
+// The address families.
+const (
+	TargetGroupIPTypeIPv4 TargetGroupIPType = "ipv4"
+	TargetGroupIPTypeIPv6 TargetGroupIPType = "ipv6"
+)
 
 // DNSResolutionCheck says whether to wait for a load balancer's name to resolve.
 // +kubebuilder:validation:Enum=None;Enabled
 type DNSResolutionCheck string
 
-// DNSResolutionCheckNone does not wait.
-const DNSResolutionCheckNone DNSResolutionCheck = "None"
+// The values of DNSResolutionCheck.
+const (
+	DNSResolutionCheckNone    DNSResolutionCheck = "None"
+	DNSResolutionCheckEnabled DNSResolutionCheck = "Enabled"
+)
 
 // AWSLoadBalancerSpec describes the load balancer in front of the API servers.
 // +kubebuilder:validation:XValidation:rule="self.loadBalancerType == 'nlb' || !has(self.additionalListeners) || size(self.additionalListeners) == 0",message="additionalListeners needs loadBalancerType nlb"
@@ -68,12 +74,17 @@ type AWSLoadBalancerSpec struct {
 	// +kubebuilder:validation:XValidation:rule="self.matches('^[A-Za-z0-9]([A-Za-z0-9-]*[A-Za-z0-9])?$') && !self.startsWith('internal-')",message="use letters, digits and inner hyphens, and do not start with 'internal-'"
 	Name *string `json:"name,omitempty"`
 
-	// LoadBalancerType is nlb, classic (also called elb), or disabled when you supply
-	// controlPlaneEndpoint yourself. alb is refused. It cannot be changed.
+	// LoadBalancerType is nlb, alb, classic (also called elb), or disabled when you supply
+	// controlPlaneEndpoint yourself. It cannot be changed.
 	// +optional
 	// +kubebuilder:default=classic
 	// +kubebuilder:validation:Enum=classic;elb;alb;nlb;disabled
 	LoadBalancerType LoadBalancerType `json:"loadBalancerType,omitempty"`
+
+	// CertificateARN is the certificate of an application load balancer. That kind ends TLS, so clients
+	// that go through it cannot sign in with certificates of their own.
+	// +optional
+	CertificateARN string `json:"certificateARN,omitempty"`
 
 	// Scheme says from where the load balancer can be reached. It cannot be changed.
 	// +optional
@@ -90,7 +101,7 @@ type AWSLoadBalancerSpec struct {
 	// +optional
 	Subnets []string `json:"subnets,omitempty"`
 
-	// HealthCheckProtocol is how API servers are probed; the default is TCP. HTTP and HTTPS ask for
+	// HealthCheckProtocol is how API servers are probed; the default is TCP, or HTTPS for alb. HTTP and HTTPS ask for
 	// /readyz. SSL and TLS need a classic load balancer, and UDP is refused.
 	// +optional
 	// +kubebuilder:validation:Enum=TCP;SSL;HTTP;HTTPS;TLS;UDP
@@ -119,16 +130,15 @@ type AWSLoadBalancerSpec struct {
 	// +optional
 	PreserveClientIP bool `json:"preserveClientIP,omitempty"`
 
-	// TargetGroupIPType can only be ipv4.
+	// TargetGroupIPType is the address family of a new target group. The default is ipv6 in a network that has it.
 	// +optional
 	TargetGroupIPType *TargetGroupIPType `json:"targetGroupIPType,omitempty"`
 
-	// DisableHostsRewrite is not supported, and is refused when true. Drover never edits /etc/hosts.
+	// DisableHostsRewrite asks that /etc/hosts be left alone on the machines, as Drover always does.
 	// +optional
 	DisableHostsRewrite bool `json:"disableHostsRewrite,omitempty"`
 
-	// DNSResolutionCheck can only be None: Drover waits for AWS to report the load balancer active,
-	// and does not look its name up.
+	// DNSResolutionCheck set to Enabled holds the endpoint back until the manager can resolve its name.
 	// +optional
 	DNSResolutionCheck *DNSResolutionCheck `json:"dnsResolutionCheck,omitempty"`
 }
@@ -177,7 +187,7 @@ type AdditionalListenerSpec struct {
 	// +optional
 	HealthCheck *ListenerHealthCheck `json:"healthCheck,omitempty"`
 
-	// TargetGroupIPType can only be ipv4.
+	// TargetGroupIPType is the address family of a new target group. The default is ipv6 in a network that has it.
 	// +optional
 	TargetGroupIPType *TargetGroupIPType `json:"targetGroupIPType,omitempty"`
 }

@@ -34,7 +34,7 @@ type NetworkSpec struct {
 	// +optional
 	AdditionalNodeIngressRules []IngressRule `json:"additionalNodeIngressRules,omitempty"`
 
-	// NodePortIngressRuleCidrBlocks may reach node ports. The default is 0.0.0.0/0.
+	// NodePortIngressRuleCidrBlocks may reach node ports. The default is everyone.
 	// +optional
 	NodePortIngressRuleCidrBlocks []string `json:"nodePortIngressRuleCidrBlocks,omitempty"`
 }
@@ -104,27 +104,27 @@ type VPCSpec struct {
 	// +optional
 	EmptyRoutesDefaultVPCSecurityGroup bool `json:"emptyRoutesDefaultVPCSecurityGroup,omitempty"`
 
-	// PrivateDNSHostnameTypeOnLaunch is not supported, and is refused.
+	// PrivateDNSHostnameTypeOnLaunch is the form of host names in the subnets that Drover makes.
 	// +optional
 	PrivateDNSHostnameTypeOnLaunch *HostnameType `json:"privateDnsHostnameTypeOnLaunch,omitempty"`
 
-	// SecondaryCidrBlocks is not supported, and is refused.
+	// SecondaryCidrBlocks are further IPv4 ranges. A VPC of yours must have them already.
 	// +optional
 	SecondaryCidrBlocks []VpcCidrBlock `json:"secondaryCidrBlocks,omitempty"`
 
-	// IPAMPool is not supported, and is refused.
+	// IPAMPool is where a new VPC gets its range from, in place of cidrBlock. The default size is /16.
 	// +optional
 	IPAMPool *IPAMPool `json:"ipamPool,omitempty"`
 
-	// IPv6 is not supported, and is refused.
+	// IPv6, even when empty, makes the network dual-stack. It cannot be added or removed later.
 	// +optional
 	IPv6 *IPv6 `json:"ipv6,omitempty"`
 
-	// CarrierGatewayID is not supported, and is refused.
+	// CarrierGatewayID, if set, must be the VPC's gateway for Wavelength Zones.
 	// +optional
 	CarrierGatewayID *string `json:"carrierGatewayId,omitempty"`
 
-	// ElasticIPPool is not supported, and is refused.
+	// ElasticIPPool is where new NAT gateways, and an internet-facing network load balancer, get their addresses from.
 	// +optional
 	ElasticIPPool *ElasticIPPool `json:"elasticIpPool,omitempty"`
 }
@@ -149,15 +149,18 @@ type IPAMPool struct {
 	NetmaskLength int64 `json:"netmaskLength,omitempty"`
 }
 
+// AmazonIPv6Pool is the ID that AWS gives its own pool.
+const AmazonIPv6Pool = "Amazon"
+
 // IPv6 is a VPC's IPv6 range.
 type IPv6 struct {
-	// CidrBlock is the range.
+	// CidrBlock is the range. A new VPC can choose one only within poolId or ipamPool.
 	// +optional
 	CidrBlock string `json:"cidrBlock,omitempty"`
-	// PoolID is the pool that it comes from.
+	// PoolID is the pool that it comes from. The default is Amazon's.
 	// +optional
 	PoolID string `json:"poolId,omitempty"`
-	// EgressOnlyInternetGatewayID is the gateway of private subnets.
+	// EgressOnlyInternetGatewayID, if set, must be the VPC's gateway for private subnets.
 	// +optional
 	EgressOnlyInternetGatewayID *string `json:"egressOnlyInternetGatewayId,omitempty"`
 	// IPAMPool is the IPAM pool that it comes from.
@@ -169,13 +172,16 @@ type IPv6 struct {
 // +kubebuilder:validation:Enum=amazon-pool;none
 type PublicIpv4PoolFallbackOrder string
 
+// FallBackToAmazon takes an address from AWS when a pool is empty.
+const FallBackToAmazon PublicIpv4PoolFallbackOrder = "amazon-pool"
+
 // ElasticIPPool is a pool of public addresses that you brought to AWS.
 type ElasticIPPool struct {
 	// PublicIpv4Pool is the pool's ID.
 	// +optional
 	// +kubebuilder:validation:MaxLength=30
 	PublicIpv4Pool *string `json:"publicIpv4Pool,omitempty"`
-	// PublicIpv4PoolFallBackOrder says what to do when the pool is empty.
+	// PublicIpv4PoolFallBackOrder says what to do when the pool is empty. The default is amazon-pool.
 	// +optional
 	PublicIpv4PoolFallBackOrder *PublicIpv4PoolFallbackOrder `json:"publicIpv4PoolFallbackOrder,omitempty"`
 }
@@ -184,8 +190,12 @@ type ElasticIPPool struct {
 // +kubebuilder:validation:Enum=availability-zone;local-zone;wavelength-zone
 type ZoneType string
 
-// ZoneTypeAvailabilityZone is an ordinary zone of a region.
-const ZoneTypeAvailabilityZone ZoneType = "availability-zone"
+// The kinds of zone.
+const (
+	ZoneTypeAvailabilityZone ZoneType = "availability-zone"
+	ZoneTypeLocalZone        ZoneType = "local-zone"
+	ZoneTypeWavelengthZone   ZoneType = "wavelength-zone"
+)
 
 // SubnetSpec describes one subnet.
 type SubnetSpec struct {
@@ -221,19 +231,19 @@ type SubnetSpec struct {
 	// +optional
 	NatGatewayID *string `json:"natGatewayId,omitempty"`
 
-	// ZoneType can only be availability-zone.
+	// ZoneType, if set, must be that of the zone. Only machines and pools that name it use a subnet in a Local or Wavelength Zone.
 	// +optional
 	ZoneType *ZoneType `json:"zoneType,omitempty"`
 
-	// ParentZoneName is not supported, and is refused.
+	// ParentZoneName, if set, must be the zone to which that of the subnet belongs.
 	// +optional
 	ParentZoneName *string `json:"parentZoneName,omitempty"`
 
-	// IPv6CidrBlock is not supported, and is refused.
+	// IPv6CidrBlock is the IPv6 range. It implies IsIPv6.
 	// +optional
 	IPv6CidrBlock string `json:"ipv6CidrBlock,omitempty"`
 
-	// IsIPv6 is not supported, and is refused when true.
+	// IsIPv6 makes the subnet dual-stack, with the first free /64 of the VPC.
 	// +optional
 	IsIPv6 bool `json:"isIpv6,omitempty"`
 }

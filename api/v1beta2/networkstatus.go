@@ -1,5 +1,10 @@
 package v1beta2
 
+import (
+	"slices"
+	"time"
+)
+
 // NetworkStatus lists the network resources that a cluster uses.
 type NetworkStatus struct {
 	// VPC is the cluster's VPC.
@@ -10,6 +15,13 @@ type NetworkStatus struct {
 	// +optional
 	Subnets []SubnetStatus `json:"subnets,omitempty"`
 
+	// EdgeSubnets are those in Local and Wavelength Zones, and PodSubnets those in an EKS cluster's secondaryCidrBlock.
+	// Nothing goes into either by default.
+	// +optional
+	EdgeSubnets []SubnetStatus `json:"edgeSubnets,omitempty"`
+	// +optional
+	PodSubnets []SubnetStatus `json:"podSubnets,omitempty"`
+
 	// SecurityGroups are the cluster's security groups, by role.
 	// +optional
 	SecurityGroups map[SecurityGroupRole]SecurityGroup `json:"securityGroups,omitempty"`
@@ -18,9 +30,38 @@ type NetworkStatus struct {
 	// +optional
 	APIServerELB LoadBalancer `json:"apiServerElb,omitempty,omitzero"`
 
+	// SecondaryAPIServerELB is the second one.
+	// +optional
+	SecondaryAPIServerELB LoadBalancer `json:"secondaryAPIServerELB,omitempty,omitzero"`
+
 	// NatGatewaysIPs are the addresses from which private subnets reach the internet.
 	// +optional
 	NatGatewaysIPs []string `json:"natGatewaysIPs,omitempty"`
+}
+
+// Essentials returns a copy without the details that no machine or pool acts on.
+func (n *NetworkStatus) Essentials() NetworkStatus {
+	copied := *n.DeepCopy()
+	for role, group := range copied.SecurityGroups {
+		copied.SecurityGroups[role] = SecurityGroup{ID: group.ID}
+	}
+	for _, lb := range []*LoadBalancer{&copied.APIServerELB, &copied.SecondaryAPIServerELB} {
+		*lb = LoadBalancer{Name: lb.Name, DNSName: lb.DNSName, ELBListeners: lb.ELBListeners}
+		for i := range lb.ELBListeners {
+			lb.ELBListeners[i].TargetGroup.HealthCheck = nil
+		}
+	}
+	return copied
+}
+
+// Subnet returns one of any sort by its AWS ID, or an empty one.
+func (n *NetworkStatus) Subnet(id string) SubnetStatus {
+	for _, subnet := range slices.Concat(n.Subnets, n.EdgeSubnets, n.PodSubnets) {
+		if subnet.ResourceID == id {
+			return subnet
+		}
+	}
+	return SubnetStatus{}
 }
 
 // VPCStatus describes a VPC.
@@ -31,12 +72,21 @@ type VPCStatus struct {
 	// CidrBlock is the primary IPv4 range.
 	// +optional
 	CidrBlock string `json:"cidrBlock,omitempty"`
+	// IPv6CidrBlock is the IPv6 range of a cluster that uses one.
+	// +optional
+	IPv6CidrBlock string `json:"ipv6CidrBlock,omitempty"`
 	// Managed is true if Drover made the VPC, and will delete it.
 	// +optional
 	Managed bool `json:"managed,omitempty"`
 	// InternetGatewayID is the attached internet gateway.
 	// +optional
 	InternetGatewayID string `json:"internetGatewayId,omitempty"`
+	// EgressOnlyInternetGatewayID is the way out for IPv6 from private subnets.
+	// +optional
+	EgressOnlyInternetGatewayID string `json:"egressOnlyInternetGatewayId,omitempty"`
+	// CarrierGatewayID is the way out from Wavelength Zones.
+	// +optional
+	CarrierGatewayID string `json:"carrierGatewayId,omitempty"`
 }
 
 // SubnetStatus describes a subnet.
@@ -48,6 +98,12 @@ type SubnetStatus struct {
 	// CidrBlock is the IPv4 range.
 	// +optional
 	CidrBlock string `json:"cidrBlock,omitempty"`
+	// IPv6CidrBlock is its IPv6 range, in a cluster that uses IPv6.
+	// +optional
+	IPv6CidrBlock string `json:"ipv6CidrBlock,omitempty"`
+	// ZoneType is set for a Local or a Wavelength Zone.
+	// +optional
+	ZoneType ZoneType `json:"zoneType,omitempty"`
 	// AvailabilityZone is the zone.
 	// +optional
 	AvailabilityZone string `json:"availabilityZone,omitempty"`
@@ -68,6 +124,12 @@ type SecurityGroup struct {
 	ID string `json:"id"`
 	// Name is the group's name.
 	Name string `json:"name"`
+	// IngressRules are its inbound rules, one for each source.
+	// +optional
+	IngressRules []IngressRule `json:"ingressRule,omitempty"`
+	// Tags are its tags.
+	// +optional
+	Tags Tags `json:"tags,omitempty"`
 }
 
 // LoadBalancer describes a load balancer.
@@ -75,7 +137,7 @@ type LoadBalancer struct {
 	// Name is its name in AWS.
 	// +optional
 	Name string `json:"name,omitempty"`
-	// ARN is set for a network load balancer.
+	// ARN is set unless it is a classic one.
 	// +optional
 	ARN string `json:"arn,omitempty"`
 	// DNSName is its host name.
@@ -100,6 +162,61 @@ type LoadBalancer struct {
 	// ELBListeners are the listeners of a network load balancer.
 	// +optional
 	ELBListeners []Listener `json:"elbListeners,omitempty"`
+	// ELBAttributes are those of its attributes that Drover keeps.
+	// +optional
+	ELBAttributes map[string]string `json:"elbAttributes,omitempty"`
+	// IPAddressType says whether it serves IPv6 too.
+	// +optional
+	// +kubebuilder:validation:Enum=ipv4;dualstack;dualstack-without-public-ipv4
+	IPAddressType string `json:"loadBalancerIPAddressType,omitempty"`
+	// ClassicListeners are the listeners of a classic load balancer.
+	// +optional
+	ClassicListeners []ClassicListener `json:"listeners,omitempty"`
+	// ClassicHealthCheck is its health check.
+	// +optional
+	ClassicHealthCheck ClassicHealthCheck `json:"healthChecks,omitempty,omitzero"`
+	// ClassicAttributes are its attributes.
+	// +optional
+	ClassicAttributes ClassicAttributes `json:"attributes,omitempty,omitzero"`
+	// Tags are its tags.
+	// +optional
+	Tags Tags `json:"tags,omitempty"`
+}
+
+// ClassicListener describes a listener of a classic load balancer.
+type ClassicListener struct {
+	// Protocol is the listener's protocol.
+	Protocol ELBProtocol `json:"protocol"`
+	// Port is the listener's port.
+	Port int64 `json:"port"`
+	// InstanceProtocol is the protocol to the instances.
+	InstanceProtocol ELBProtocol `json:"instanceProtocol"`
+	// InstancePort is the port on the instances.
+	InstancePort int64 `json:"instancePort"`
+}
+
+// ClassicHealthCheck describes the probe of a classic load balancer.
+type ClassicHealthCheck struct {
+	// Target is its protocol, port and path.
+	Target string `json:"target"`
+	// Interval is in nanoseconds.
+	Interval time.Duration `json:"interval"`
+	// Timeout is in nanoseconds.
+	Timeout time.Duration `json:"timeout"`
+	// HealthyThreshold is how many successes make an instance healthy.
+	HealthyThreshold int64 `json:"healthyThreshold"`
+	// UnhealthyThreshold is how many failures make it unhealthy.
+	UnhealthyThreshold int64 `json:"unhealthyThreshold"`
+}
+
+// ClassicAttributes describes the attributes of a classic load balancer.
+type ClassicAttributes struct {
+	// IdleTimeout is in nanoseconds.
+	// +optional
+	IdleTimeout time.Duration `json:"idleTimeout,omitempty"`
+	// CrossZoneLoadBalancing is true if it spreads traffic over all zones.
+	// +optional
+	CrossZoneLoadBalancing bool `json:"crossZoneLoadBalancing,omitempty"`
 }
 
 // Listener describes a listener of a network load balancer.
@@ -126,4 +243,10 @@ type TargetGroup struct {
 	Protocol ELBProtocol `json:"protocol"`
 	// VpcID is its VPC.
 	VpcID string `json:"vpcId"`
+	// IPType is the address family of its targets.
+	// +optional
+	IPType TargetGroupIPType `json:"ipType,omitempty"`
+	// HealthCheck is how they are probed.
+	// +optional
+	HealthCheck *ListenerHealthCheck `json:"targetGroupHealthCheck,omitempty"`
 }

@@ -82,7 +82,7 @@ func (p Parents) Target() pass.Target {
 	if p.ControlPlane != nil {
 		target.EKSName = scope.EKSName(p.ControlPlane)
 	}
-	target.Surroundings = fmt.Sprint(status.Network, spec.ImageLookup, ptr.Deref(spec.SSHKeyName, ""))
+	target.Surroundings = fmt.Sprint(status.Network.Essentials(), ptr.Deref(spec.S3Bucket, infrav1.S3Bucket{}).Name, spec.ImageLookup, ptr.Deref(spec.SSHKeyName, ""))
 	if status.Network.VPC.ID != "" {
 		target.Account = status.AccountID
 	}
@@ -163,9 +163,6 @@ func BootstrapData(ctx context.Context, reader client.Reader, namespace string, 
 		return nil, converge.Problemf(infrav1.WaitingForBootstrapDataReason, "Secret %s does not exist. Create it, or correct bootstrap.dataSecretName", key)
 	} else if err != nil {
 		return nil, err
-	}
-	if string(secret.Data["format"]) == "ignition" {
-		return nil, converge.Problemf(infrav1.InvalidConfigurationReason, "Secret %s is in Ignition format, which Drover does not support. Use cloud-config", key)
 	}
 	if len(secret.Data["value"]) == 0 {
 		return nil, converge.Problemf(infrav1.WaitingForBootstrapDataReason, "Secret %s has nothing under the key \"value\". Put the bootstrap data there", key)

@@ -77,6 +77,7 @@ func (p *Pass) Connect(ctx context.Context, target Target) (scope.Base, bool, er
 	return scope.Base{
 		Owner: tags.Owner{Namespace: p.object.GetNamespace(), Cluster: cluster}, EKSName: eksName,
 		Account: p.Session.Account, Region: p.Session.Region, Journal: p.Journal, View: view, Checks: p.checks, Edited: edited,
+		Inherited: p.Inherited(), Inheriting: p.Journal.Note(inheritedNote) == inheritanceDue,
 		Observing: observing, Planning: p.runner.Rehearsal != nil, Adopting: eksName != "" && !p.Deleting() && (observing || p.adopted == eksName),
 	}, true, nil
 }

@@ -71,7 +71,7 @@ func (d drift) id(key converge.Key, change converge.Change) string {
 }
 
 func (d drift) covers(key converge.Key, change converge.Change) bool {
-	routine := change.Routine || key.Kind() == KubeconfigKind || key.Kind() == string(scope.BootstrapDataKey)
+	routine := change.Routine || key == takeoverKey || key.Kind() == KubeconfigKind || key.Kind() == string(scope.BootstrapDataKey)
 	return !routine && (d.converged || slices.Contains(d.Journal.Claims(driftTopic), d.id(key, change)))
 }
 

@@ -9,13 +9,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"k8s.io/apimachinery/pkg/types"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/intent"
@@ -42,6 +41,8 @@ type Pass struct {
 	mode    infrav1.Mode
 	adopted string
 	inputs  []string
+	// prelude is what Inherit has done.
+	prelude []converge.Outcome
 	// unreadable says why the journal could not be opened.
 	unreadable error
 	slot       string
@@ -67,6 +68,8 @@ func newPass(runner *Runner, object Object, m *memory) *Pass {
 			"annotation %s cannot be read: %v. Restore it, or remove it to have Drover find the resources by their tags", infrav1.JournalAnnotation, err)
 	}
 	p.Journal = intent.New(record, journalStore{p}, time.Now)
+	p.noteInheritance()
+	p.renewConditions()
 	return p
 }
 
@@ -132,6 +135,7 @@ func (p *Pass) Run(ctx context.Context, resources []converge.Resource, topics []
 		resources = slices.DeleteFunc(resources, insideCluster)
 	}
 	report := converge.Run(ctx, converge.Mode{Delete: p.Deleting(), DryRun: rehearsal != nil, Withhold: d.withhold()}, resources)
+	report.Outcomes = slices.Concat(p.prelude, report.Outcomes)
 	d.excuse(report)
 	p.announce(ctx, report, d)
 	d.conclude(report)

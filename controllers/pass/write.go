@@ -88,13 +88,17 @@ func (p *Pass) patchMetadata(ctx context.Context, metadata metadataPatch) error 
 	return err
 }
 
-// hold adds the finalizer.
+// hold adds the finalizer, together with the journal.
 func (p *Pass) hold(ctx context.Context) error {
 	if p.runner.finalizer == "" || p.Deleting() || controllerutil.ContainsFinalizer(p.object, p.runner.finalizer) {
 		return nil
 	}
 	finalizers := append(slices.Clone(p.object.GetFinalizers()), p.runner.finalizer)
-	return p.patchMetadata(ctx, metadataPatch{ResourceVersion: p.object.GetResourceVersion(), Finalizers: &finalizers})
+	text, err := p.Journal.Record().Encode()
+	if err != nil {
+		return err
+	}
+	return p.patchMetadata(ctx, metadataPatch{ResourceVersion: p.object.GetResourceVersion(), Finalizers: &finalizers, Annotations: map[string]*string{infrav1.JournalAnnotation: &text}})
 }
 
 // BelongTo makes a Cluster the object's owner, unless it is nil.

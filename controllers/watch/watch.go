@@ -81,7 +81,8 @@ func Listed(reader client.Reader, empty client.ObjectList, narrow func(client.Ob
 	})
 }
 
-func everywhere(client.Object) []client.ListOption { return nil }
+// Everywhere leaves Listed as wide as it is.
+func Everywhere(client.Object) []client.ListOption { return nil }
 
 // SameNamespace narrows Listed to the neighbours of the object that changed.
 func SameNamespace(cause client.Object) []client.ListOption {
@@ -130,7 +131,7 @@ type InfrastructureInput struct {
 // AWSClusterInputOf is a view for Changed.
 func AWSClusterInputOf(c *infrav1.AWSCluster) InfrastructureInput {
 	return InfrastructureInput{
-		Generation: c.Generation, Ready: c.Status.Ready, Initialization: c.Status.Initialization, Network: c.Status.Network, SkippedChecks: c.Annotations[infrav1.SkipPreflightAnnotation],
+		Generation: c.Generation, Ready: c.Status.Ready, Initialization: c.Status.Initialization, Network: c.Status.Network.Essentials(), SkippedChecks: c.Annotations[infrav1.SkipPreflightAnnotation],
 	}
 }
 
@@ -151,7 +152,7 @@ func EKSParents(controller *builder.Builder, reader client.Reader, affected clie
 
 // Identities makes a grant, a revocation or a new key take effect at once.
 func Identities(controller *builder.Builder, reader client.Reader, affected client.ObjectList) *builder.Builder {
-	all := Listed(reader, affected, everywhere)
+	all := Listed(reader, affected, Everywhere)
 	generation := builder.WithPredicates(predicate.GenerationChangedPredicate{})
 	inside := func(namespace client.Object) []client.ListOption {
 		return []client.ListOption{client.InNamespace(namespace.GetName())}

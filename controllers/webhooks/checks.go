@@ -15,10 +15,16 @@ import (
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/names"
 	"github.com/drover/drover/pkg/cloud/tags"
+	"github.com/drover/drover/pkg/feature"
 )
 
 // checker collects what is wrong with an object.
-type checker struct{ problems field.ErrorList }
+type checker struct {
+	problems field.ErrorList
+	gates    feature.Gates
+	// topologyDryRun is true if a ClusterClass is trying out an edit, to see if it needs a new template.
+	topologyDryRun bool
+}
 
 func (c *checker) forbid(when bool, path *field.Path, format string, args ...any) {
 	if when {
@@ -38,11 +44,9 @@ func (c *checker) invalid(when bool, path *field.Path, value, format string, arg
 	}
 }
 
-// unsupported refuses the fields, by name, that are set and that Drover does not act on.
-func (c *checker) unsupported(path *field.Path, set map[string]bool) {
-	for _, name := range slices.Sorted(maps.Keys(set)) {
-		c.forbid(set[name], path.Child(name), "Drover does not support this field. Remove it")
-	}
+// gated refuses a field that is set while the gate that acts on it is off.
+func (c *checker) gated(set bool, path *field.Path, gate feature.Gate) {
+	c.forbid(set && !c.gates[gate], path, "needs the feature gate %s", gate)
 }
 
 // only refuses any value of an optional field but one.
@@ -70,6 +74,24 @@ func (c *checker) cidr(path *field.Path, text string, ipv6 bool) netip.Prefix {
 func (c *checker) cidrs(path *field.Path, texts []string, ipv6 bool) {
 	for i, text := range texts {
 		c.cidr(path.Index(i), text, ipv6)
+	}
+}
+
+// sources checks a list that may mix the two families.
+func (c *checker) sources(path *field.Path, texts []string) {
+	for i, text := range texts {
+		c.cidr(path.Index(i), text, strings.Contains(text, ":"))
+	}
+}
+
+// ipv6Block checks the IPv6 range of a VPC or a subnet, if there is one.
+func (c *checker) ipv6Block(path *field.Path, text string) {
+	if text == "" {
+		return
+	}
+	if prefix := c.cidr(path, text, true); prefix.IsValid() {
+		c.invalid(prefix != prefix.Masked(), path, text, "has host bits set; write %s", prefix.Masked())
+		c.invalid(prefix.Bits() < 44 || prefix.Bits() > 64 || prefix.Bits()%4 != 0, path, text, "AWS allows sizes from /44 to /64, in steps of 4")
 	}
 }
 

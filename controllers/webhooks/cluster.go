@@ -2,9 +2,9 @@ package webhooks
 
 import (
 	"cmp"
-	"context"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -12,6 +12,7 @@ import (
 	"github.com/drover/drover/pkg/cloud/intent"
 	"github.com/drover/drover/pkg/cloud/names"
 	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/services/userdata"
 )
 
 // clusterInput is what the rules of an AWSCluster look at.
@@ -28,14 +29,12 @@ var clusterHook = hook[*infrav1.AWSCluster, clusterInput]{
 	},
 	fill:    func(c *infrav1.AWSCluster) { c.Spec.Default() },
 	restore: restoreCluster,
-	check: func(_ context.Context, old **infrav1.AWSCluster, next *infrav1.AWSCluster) field.ErrorList {
-		var c checker
+	check: func(c *checker, old **infrav1.AWSCluster, next *infrav1.AWSCluster) {
 		c.clusterSpec(specPath, next.Spec, old != nil && managedVPC(*old), annotations.IsExternallyManaged(next))
 		c.forbid(next.Spec.NetworkSpec.SecurityGroupOverrides[infrav1.SecurityGroupEKSNodeAdditional] != "", specPath.Child("network", "securityGroupOverrides"), "node-eks-additional is for EKS")
 		if old != nil {
 			c.clusterUpdate(*old, next)
 		}
-		return c.problems
 	},
 }
 
@@ -59,8 +58,8 @@ func managedVPC(c *infrav1.AWSCluster) bool {
 	return c.Status.Network.VPC.Managed || journalOf(c).Entries[scope.VPCKey].ID != ""
 }
 
-func (c *checker) clusterSpec(path *field.Path, spec infrav1.AWSClusterSpec, managed, external bool) {
-	c.unsupported(path, map[string]bool{"s3Bucket": spec.S3Bucket != nil, "secondaryControlPlaneLoadBalancer": spec.SecondaryControlPlaneLoadBalancer != nil})
+// sharedSpec checks what an EKS control plane has too, but for the network.
+func (c *checker) sharedSpec(path *field.Path, spec infrav1.AWSClusterSpec) {
 	if spec.Partition != "" && spec.Region != "" {
 		c.invalid(spec.Partition != names.Partition(spec.Region), path.Child("partition"), spec.Partition, "region %s is in partition %s", spec.Region, names.Partition(spec.Region))
 	}
@@ -68,13 +67,20 @@ func (c *checker) clusterSpec(path *field.Path, spec infrav1.AWSClusterSpec, man
 	c.tags(path.Child("additionalTags"), spec.AdditionalTags)
 	c.sshKeyName(path.Child("sshKeyName"), spec.SSHKeyName)
 	c.imageLookup(path, spec.ImageLookup)
-	c.cidrs(path.Child("bastion", "allowedCIDRBlocks"), spec.Bastion.AllowedCIDRBlocks, false)
+	c.sources(path.Child("bastion", "allowedCIDRBlocks"), spec.Bastion.AllowedCIDRBlocks)
+}
+
+func (c *checker) clusterSpec(path *field.Path, spec infrav1.AWSClusterSpec, managed, external bool) {
+	c.sharedSpec(path, spec)
 	if manager := spec.CloudControllerManager; manager != nil {
 		c.forbid(manager.HasTag() && manager.Version != "", path.Child("cloudControllerManager", "version"), "the image has a tag or a digest already")
 		c.forbid(manager.Enabled && external, path.Child("cloudControllerManager"), "Drover does nothing for an AWSCluster that something else manages")
 	}
-	c.loadBalancer(path.Child("controlPlaneLoadBalancer"), spec)
-	c.network(path.Child("network"), spec.NetworkSpec, !external && (managed || spec.NetworkSpec.VPC.ID == ""), external)
+	if spec.S3Bucket != nil {
+		c.bucket(path.Child("s3Bucket"), *spec.S3Bucket)
+	}
+	c.loadBalancers(path, spec, external)
+	c.network(path.Child("network"), spec.NetworkSpec, "", !external && (managed || spec.NetworkSpec.VPC.ID == ""), external)
 }
 
 func (c *checker) clusterUpdate(old, next *infrav1.AWSCluster) {
@@ -90,6 +96,9 @@ func (c *checker) clusterUpdate(old, next *infrav1.AWSCluster) {
 		"an externally managed cluster cannot be handed to Drover, which would build a second copy of it")
 	if built && !annotations.IsExternallyManaged(next) {
 		c.networkUpdate(specPath.Child("network"), old, next)
-		c.loadBalancerUpdate(specPath.Child("controlPlaneLoadBalancer"), old, next)
+		c.loadBalancersUpdate(old, next)
+	}
+	if bucket := old.Spec.S3Bucket; bucket != nil && made(old, userdata.BucketKey) {
+		immutable(c, specPath.Child("s3Bucket", "name"), bucket.Name, ptr.Deref(next.Spec.S3Bucket, infrav1.S3Bucket{}).Name, "the bucket exists, and goes with the cluster")
 	}
 }

@@ -2,13 +2,10 @@ package webhooks
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/drover/drover/pkg/cloud/tags"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -21,55 +18,51 @@ import (
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/intent"
 	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/tags"
 	"github.com/drover/drover/pkg/converge"
 	"github.com/drover/drover/pkg/feature"
 	"github.com/drover/drover/pkg/kubeversion"
 )
 
-// controlPlaneHooks returns the hooks of the kind and of its template.
-func controlPlaneHooks(gates feature.Gates) (hook[*eksv1.AWSManagedControlPlane, eksv1.AWSManagedControlPlaneSpec], hook[*eksv1.AWSManagedControlPlaneTemplate, eksv1.AWSManagedControlPlaneSpec]) {
-	type object = *eksv1.AWSManagedControlPlane
-	type template = *eksv1.AWSManagedControlPlaneTemplate
-	return hook[object, eksv1.AWSManagedControlPlaneSpec]{
-			kind: scope.ControlPlaneKind, group: eksv1.GroupVersion.Group, off: gatesOff(gates, feature.EKS),
-			new:  func() object { return &eksv1.AWSManagedControlPlane{} },
-			spec: func(c object) eksv1.AWSManagedControlPlaneSpec { return c.Spec },
-			fill: func(c object) {
-				defaultControlPlane(&c.Spec)
-				// An object that has only generateName gets its name later.
-				if c.Name != "" {
-					c.Spec.EKSClusterName = scope.EKSName(c)
-				}
-			},
-			restore: func(old, next object) {
-				infrastructure := scope.InfrastructureOf(next)
-				restoreCluster(scope.InfrastructureOf(old), infrastructure)
-				next.Spec.ControlPlaneEndpoint, next.Spec.NetworkSpec = infrastructure.Spec.ControlPlaneEndpoint, infrastructure.Spec.NetworkSpec
-				next.Spec.EKSClusterName = cmp.Or(next.Spec.EKSClusterName, old.Spec.EKSClusterName)
-			},
-			check: func(_ context.Context, old *object, next object) field.ErrorList {
-				var c checker
-				c.controlPlaneSpec(specPath, next.Spec, old != nil && managedVPC(scope.InfrastructureOf(*old)), gates)
-				c.invalid(next.Spec.Version != nil && kubeversion.Of(*next.Spec.Version) == 0, specPath.Child("version"), ptr.Deref(next.Spec.Version, ""), "must be such as 1.34, v1.34 or v1.34.2")
-				if old == nil {
-					c.forbid(next.Spec.ControlPlaneEndpoint.Host != "" && !strings.HasPrefix(next.Spec.ControlPlaneEndpoint.Host, "https://"), specPath.Child("controlPlaneEndpoint"), "EKS chooses the endpoint")
-				} else {
-					c.controlPlaneUpdate(*old, next)
-				}
-				return c.problems
-			},
-		}, hook[template, eksv1.AWSManagedControlPlaneSpec]{
-			kind: scope.ControlPlaneKind + "Template", group: eksv1.GroupVersion.Group,
-			new:  func() template { return &eksv1.AWSManagedControlPlaneTemplate{} },
-			spec: func(t template) eksv1.AWSManagedControlPlaneSpec { return t.Spec.Template.Spec },
-			fill: func(t template) { defaultControlPlane(&t.Spec.Template.Spec) },
-			check: func(ctx context.Context, old *template, next template) field.ErrorList {
-				var c checker
-				c.controlPlaneSpec(templatePath, next.Spec.Template.Spec, false, gates)
-				c.forbid(old != nil && !isTopologyDryRun(ctx, next), templatePath, "cannot be changed: %s", templatesStay)
-				return c.problems
-			},
+var controlPlaneHook = hook[*eksv1.AWSManagedControlPlane, eksv1.AWSManagedControlPlaneSpec]{
+	kind: scope.ControlPlaneKind, group: eksv1.GroupVersion.Group, needs: []feature.Gate{feature.EKS},
+	new:  func() *eksv1.AWSManagedControlPlane { return &eksv1.AWSManagedControlPlane{} },
+	spec: func(c *eksv1.AWSManagedControlPlane) eksv1.AWSManagedControlPlaneSpec { return c.Spec },
+	fill: func(c *eksv1.AWSManagedControlPlane) {
+		defaultControlPlane(&c.Spec)
+		// An object that has only generateName gets its name later.
+		if c.Name != "" {
+			c.Spec.EKSClusterName = scope.EKSName(c)
 		}
+	},
+	restore: func(old, next *eksv1.AWSManagedControlPlane) {
+		infrastructure := scope.InfrastructureOf(next)
+		restoreCluster(scope.InfrastructureOf(old), infrastructure)
+		next.Spec.ControlPlaneEndpoint, next.Spec.NetworkSpec = infrastructure.Spec.ControlPlaneEndpoint, infrastructure.Spec.NetworkSpec
+		next.Spec.EKSClusterName = cmp.Or(next.Spec.EKSClusterName, old.Spec.EKSClusterName)
+	},
+	check: func(c *checker, old **eksv1.AWSManagedControlPlane, next *eksv1.AWSManagedControlPlane) {
+		c.controlPlaneSpec(specPath, next.Spec, old != nil && managedVPC(scope.InfrastructureOf(*old)))
+		c.invalid(next.Spec.Version != nil && kubeversion.Of(*next.Spec.Version) == 0, specPath.Child("version"), ptr.Deref(next.Spec.Version, ""), "must be such as 1.34, v1.34 or v1.34.2")
+		if old == nil {
+			c.forbid(next.Spec.ControlPlaneEndpoint.Host != "" && !strings.HasPrefix(next.Spec.ControlPlaneEndpoint.Host, "https://"), specPath.Child("controlPlaneEndpoint"), "EKS chooses the endpoint")
+		} else {
+			c.controlPlaneUpdate(*old, next)
+		}
+	},
+}
+
+var controlPlaneTemplateHook = hook[*eksv1.AWSManagedControlPlaneTemplate, eksv1.AWSManagedControlPlaneSpec]{
+	kind: scope.ControlPlaneKind + "Template", group: eksv1.GroupVersion.Group,
+	new: func() *eksv1.AWSManagedControlPlaneTemplate { return &eksv1.AWSManagedControlPlaneTemplate{} },
+	spec: func(t *eksv1.AWSManagedControlPlaneTemplate) eksv1.AWSManagedControlPlaneSpec {
+		return t.Spec.Template.Spec
+	},
+	fill: func(t *eksv1.AWSManagedControlPlaneTemplate) { defaultControlPlane(&t.Spec.Template.Spec) },
+	check: func(c *checker, old **eksv1.AWSManagedControlPlaneTemplate, next *eksv1.AWSManagedControlPlaneTemplate) {
+		c.controlPlaneSpec(templatePath, next.Spec.Template.Spec, false)
+		c.templateEdit(old != nil)
+	},
 }
 
 func infrastructureSpec(spec eksv1.AWSManagedControlPlaneSpec) infrav1.AWSClusterSpec {
@@ -88,11 +81,10 @@ func (c *checker) eksName(path *field.Path, name string) {
 	c.invalid(!eksName.MatchString(name), path, name, "must start with a letter or digit, and hold only those, hyphens and underscores")
 }
 
-func (c *checker) roleOptions(path *field.Path, options infrav1.RoleOptions, gates feature.Gates) {
-	const needs = "needs the feature gate %s"
-	c.forbid(options.RolePath != "" && !gates[feature.EKSEnableIAM], path.Child("rolePath"), needs, feature.EKSEnableIAM)
-	c.forbid(options.RolePermissionsBoundary != "" && !gates[feature.EKSEnableIAM], path.Child("rolePermissionsBoundary"), needs, feature.EKSEnableIAM)
-	c.forbid(len(options.RoleAdditionalPolicies) > 0 && !gates[feature.EKSAllowAddRoles], path.Child("roleAdditionalPolicies"), needs, feature.EKSAllowAddRoles)
+func (c *checker) roleOptions(path *field.Path, options infrav1.RoleOptions) {
+	c.gated(options.RolePath != "", path.Child("rolePath"), feature.EKSEnableIAM)
+	c.gated(options.RolePermissionsBoundary != "", path.Child("rolePermissionsBoundary"), feature.EKSEnableIAM)
+	c.gated(len(options.RoleAdditionalPolicies) > 0, path.Child("roleAdditionalPolicies"), feature.EKSAllowAddRoles)
 	c.invalid(options.RolePath != "" && (!strings.HasPrefix(options.RolePath, "/") || !strings.HasSuffix(options.RolePath, "/")), path.Child("rolePath"), options.RolePath, "must start and end with /")
 }
 
@@ -108,12 +100,17 @@ func hasAddon(spec eksv1.AWSManagedControlPlaneSpec, name string) bool {
 	return slices.ContainsFunc(spec.Addons, func(addon eksv1.Addon) bool { return addon.Name == name })
 }
 
-func (c *checker) controlPlaneSpec(path *field.Path, spec eksv1.AWSManagedControlPlaneSpec, managed bool, gates feature.Gates) {
-	c.clusterSpec(path, infrastructureSpec(spec), managed, false)
-	c.unsupported(path, map[string]bool{"secondaryCidrBlock": spec.SecondaryCidrBlock != nil})
+func (c *checker) controlPlaneSpec(path *field.Path, spec eksv1.AWSManagedControlPlaneSpec, managed bool) {
+	shared := infrastructureSpec(spec)
+	if spec.SecondaryCidrBlock != nil && c.block(path.Child("secondaryCidrBlock"), *spec.SecondaryCidrBlock).IsValid() {
+		c.forbid(spec.NetworkSpec.VPC.IPv6 != nil, path.Child("secondaryCidrBlock"), "the pods of an IPv6 cluster take no IPv4 addresses")
+		c.forbid(spec.VpcCni.Disable, path.Child("secondaryCidrBlock"), "is for the VPC CNI, and contradicts vpcCni.disable")
+	}
+	c.sharedSpec(path, shared)
+	c.network(path.Child("network"), spec.NetworkSpec, ptr.Deref(spec.SecondaryCidrBlock, ""), managed || spec.NetworkSpec.VPC.ID == "", false)
 	c.eksName(path.Child("eksClusterName"), spec.EKSClusterName)
 	c.invalid(len(tags.ClusterKey(spec.EKSClusterName)) > 128, path.Child("eksClusterName"), spec.EKSClusterName, "is too long for the key of a tag. Set one of at most 83 characters")
-	c.roleOptions(path, spec.RoleOptions, gates)
+	c.roleOptions(path, spec.RoleOptions)
 
 	network, networkPath := spec.NetworkSpec, path.Child("network")
 	c.forbid(len(network.Subnets) == 0 && ptr.Deref(network.VPC.AvailabilityZoneUsageLimit, 2) < 2, networkPath.Child("vpc", "availabilityZoneUsageLimit"), "EKS needs two zones")
@@ -121,7 +118,8 @@ func (c *checker) controlPlaneSpec(path *field.Path, spec eksv1.AWSManagedContro
 	hasRules := len(network.AdditionalControlPlaneIngressRules)+len(network.AdditionalNodeIngressRules)+len(network.NodePortIngressRuleCidrBlocks) > 0
 	c.forbid(hasRules && network.SecurityGroupOverrides[infrav1.SecurityGroupEKSNodeAdditional] != "", networkPath, overridden, infrav1.SecurityGroupEKSNodeAdditional)
 
-	c.cidrs(path.Child("endpointAccess", "publicCIDRs"), spec.EndpointAccess.PublicCIDRs, false)
+	c.sources(path.Child("endpointAccess", "publicCIDRs"), spec.EndpointAccess.PublicCIDRs)
+	c.forbid(network.VPC.IPv6 == nil && strings.Contains(strings.Join(spec.EndpointAccess.PublicCIDRs, ""), ":"), path.Child("endpointAccess", "publicCIDRs"), "EKS takes IPv6 ranges only for a cluster with network.vpc.ipv6")
 	c.forbid(len(spec.EndpointAccess.PublicCIDRs) > 0 && !ptr.Deref(spec.EndpointAccess.Public, true), path.Child("endpointAccess", "publicCIDRs"), "contradicts public: false")
 	if encryption := spec.EncryptionConfig; encryption != nil {
 		c.require(ptr.Deref(encryption.Provider, "") == "" && len(encryption.Resources) > 0, path.Child("encryptionConfig", "provider"), "the ARN of a KMS key or alias")
@@ -195,6 +193,9 @@ func (c *checker) controlPlaneUpdate(oldObject, nextObject *eksv1.AWSManagedCont
 	}
 	if !exists {
 		return
+	}
+	if old.SecondaryCidrBlock != nil {
+		immutable(c, specPath.Child("secondaryCidrBlock"), old.SecondaryCidrBlock, next.SecondaryCidrBlock, "pods have their addresses from it")
 	}
 	immutable(c, specPath.Child("eksClusterName"), old.EKSClusterName, next.EKSClusterName, fixedByEKS)
 	immutable(c, specPath.Child("bootstrapSelfManagedAddons"), old.BootstrapSelfManagedAddons, next.BootstrapSelfManagedAddons, "it applies only to a new cluster")

@@ -2,10 +2,8 @@ package webhooks
 
 import (
 	"cmp"
-	"context"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
@@ -16,35 +14,32 @@ import (
 	"github.com/drover/drover/pkg/feature"
 )
 
-func fargateHook(gates feature.Gates) hook[*expv1.AWSFargateProfile, expv1.AWSFargateProfileSpec] {
-	type object = *expv1.AWSFargateProfile
-	return hook[object, expv1.AWSFargateProfileSpec]{
-		kind: "AWSFargateProfile", off: gatesOff(gates, feature.EKS, feature.EKSFargate),
-		new:  func() object { return &expv1.AWSFargateProfile{} },
-		spec: func(p object) expv1.AWSFargateProfileSpec { return p.Spec },
-		fill: func(p object) {
-			metav1.SetMetaDataLabel(&p.ObjectMeta, clusterv1.ClusterNameLabel, p.Spec.ClusterName)
-			if p.Name != "" {
-				p.Spec.ProfileName = cmp.Or(p.Spec.ProfileName, names.FargateProfile(p.Namespace, p.Name))
-			}
-		},
-		restore: func(old, next object) { next.Spec.ProfileName = cmp.Or(next.Spec.ProfileName, old.Spec.ProfileName) },
-		check: func(_ context.Context, old *object, next object) field.ErrorList {
-			var c checker
-			spec := next.Spec
-			c.eksName(specPath.Child("profileName"), spec.ProfileName)
-			c.roleOptions(specPath, infrav1.RoleOptions{RolePath: spec.RolePath, RolePermissionsBoundary: spec.RolePermissionsBoundary}, gates)
-			c.tags(specPath.Child("additionalTags"), spec.AdditionalTags)
-			c.forbid(len(spec.Selectors) < 1 || len(spec.Selectors) > 5, specPath.Child("selectors"), "EKS takes from 1 to 5")
-			for i, selector := range spec.Selectors {
-				c.require(selector.Namespace == "", specPath.Child("selectors").Index(i).Child("namespace"), "EKS needs one. It may be *")
-			}
-			if old != nil {
-				c.fargateUpdate(*old, spec)
-			}
-			return c.problems
-		},
-	}
+var fargateHook = hook[*expv1.AWSFargateProfile, expv1.AWSFargateProfileSpec]{
+	kind: "AWSFargateProfile", needs: []feature.Gate{feature.EKS, feature.EKSFargate},
+	new:  func() *expv1.AWSFargateProfile { return &expv1.AWSFargateProfile{} },
+	spec: func(p *expv1.AWSFargateProfile) expv1.AWSFargateProfileSpec { return p.Spec },
+	fill: func(p *expv1.AWSFargateProfile) {
+		metav1.SetMetaDataLabel(&p.ObjectMeta, clusterv1.ClusterNameLabel, p.Spec.ClusterName)
+		if p.Name != "" {
+			p.Spec.ProfileName = cmp.Or(p.Spec.ProfileName, names.FargateProfile(p.Namespace, p.Name))
+		}
+	},
+	restore: func(old, next *expv1.AWSFargateProfile) {
+		next.Spec.ProfileName = cmp.Or(next.Spec.ProfileName, old.Spec.ProfileName)
+	},
+	check: func(c *checker, old **expv1.AWSFargateProfile, next *expv1.AWSFargateProfile) {
+		spec := next.Spec
+		c.eksName(specPath.Child("profileName"), spec.ProfileName)
+		c.roleOptions(specPath, infrav1.RoleOptions{RolePath: spec.RolePath, RolePermissionsBoundary: spec.RolePermissionsBoundary})
+		c.tags(specPath.Child("additionalTags"), spec.AdditionalTags)
+		c.forbid(len(spec.Selectors) < 1 || len(spec.Selectors) > 5, specPath.Child("selectors"), "EKS takes from 1 to 5")
+		for i, selector := range spec.Selectors {
+			c.require(selector.Namespace == "", specPath.Child("selectors").Index(i).Child("namespace"), "EKS needs one. It may be *")
+		}
+		if old != nil {
+			c.fargateUpdate(*old, spec)
+		}
+	},
 }
 
 func (c *checker) fargateUpdate(profile *expv1.AWSFargateProfile, next expv1.AWSFargateProfileSpec) {

@@ -1,30 +1,27 @@
 package webhooks
 
 import (
-	"context"
 	"encoding/json"
 	"strconv"
 
 	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 )
 
-func checkIdentity(spec infrav1.AWSClusterIdentitySpec) checker {
-	if spec.AllowedNamespaces == nil {
-		return checker{}
+func (c *checker) identity(spec infrav1.AWSClusterIdentitySpec) {
+	if spec.AllowedNamespaces != nil {
+		path := specPath.Child("allowedNamespaces", "selector")
+		c.problems = append(c.problems, metav1validation.ValidateLabelSelector(&spec.AllowedNamespaces.Selector, metav1validation.LabelSelectorValidationOptions{}, path)...)
 	}
-	path := specPath.Child("allowedNamespaces", "selector")
-	return checker{metav1validation.ValidateLabelSelector(&spec.AllowedNamespaces.Selector, metav1validation.LabelSelectorValidationOptions{}, path)}
 }
 
 var controllerIdentityHook = hook[*infrav1.AWSClusterControllerIdentity, infrav1.AWSClusterControllerIdentitySpec]{
 	kind: string(infrav1.ControllerIdentityKind),
 	new:  func() *infrav1.AWSClusterControllerIdentity { return &infrav1.AWSClusterControllerIdentity{} },
 	spec: func(i *infrav1.AWSClusterControllerIdentity) infrav1.AWSClusterControllerIdentitySpec { return i.Spec },
-	check: func(_ context.Context, _ **infrav1.AWSClusterControllerIdentity, next *infrav1.AWSClusterControllerIdentity) field.ErrorList {
-		return checkIdentity(next.Spec.AWSClusterIdentitySpec).problems
+	check: func(c *checker, _ **infrav1.AWSClusterControllerIdentity, next *infrav1.AWSClusterControllerIdentity) {
+		c.identity(next.Spec.AWSClusterIdentitySpec)
 	},
 }
 
@@ -32,10 +29,9 @@ var staticIdentityHook = hook[*infrav1.AWSClusterStaticIdentity, infrav1.AWSClus
 	kind: string(infrav1.ClusterStaticIdentityKind),
 	new:  func() *infrav1.AWSClusterStaticIdentity { return &infrav1.AWSClusterStaticIdentity{} },
 	spec: func(i *infrav1.AWSClusterStaticIdentity) infrav1.AWSClusterStaticIdentitySpec { return i.Spec },
-	check: func(_ context.Context, _ **infrav1.AWSClusterStaticIdentity, next *infrav1.AWSClusterStaticIdentity) field.ErrorList {
-		c := checkIdentity(next.Spec.AWSClusterIdentitySpec)
+	check: func(c *checker, _ **infrav1.AWSClusterStaticIdentity, next *infrav1.AWSClusterStaticIdentity) {
+		c.identity(next.Spec.AWSClusterIdentitySpec)
 		c.require(next.Spec.SecretRef == "", specPath.Child("secretRef"), "the name of a Secret in the manager's namespace")
-		return c.problems
 	},
 }
 
@@ -43,9 +39,9 @@ var roleIdentityHook = hook[*infrav1.AWSClusterRoleIdentity, infrav1.AWSClusterR
 	kind: string(infrav1.ClusterRoleIdentityKind),
 	new:  func() *infrav1.AWSClusterRoleIdentity { return &infrav1.AWSClusterRoleIdentity{} },
 	spec: func(i *infrav1.AWSClusterRoleIdentity) infrav1.AWSClusterRoleIdentitySpec { return i.Spec },
-	check: func(_ context.Context, _ **infrav1.AWSClusterRoleIdentity, next *infrav1.AWSClusterRoleIdentity) field.ErrorList {
+	check: func(c *checker, _ **infrav1.AWSClusterRoleIdentity, next *infrav1.AWSClusterRoleIdentity) {
 		spec := next.Spec
-		c := checkIdentity(spec.AWSClusterIdentitySpec)
+		c.identity(spec.AWSClusterIdentitySpec)
 		c.invalid(spec.InlinePolicy != "" && !json.Valid([]byte(spec.InlinePolicy)), specPath.Child("inlinePolicy"), spec.InlinePolicy, "must be an IAM policy in JSON")
 		c.forbid(len(spec.PolicyARNs) > 10, specPath.Child("policyARNs"), "AWS allows 10 at most")
 		if source := spec.SourceIdentityRef; source != nil && source.Kind == infrav1.ClusterRoleIdentityKind {
@@ -53,6 +49,5 @@ var roleIdentityHook = hook[*infrav1.AWSClusterRoleIdentity, infrav1.AWSClusterR
 			c.invalid(spec.DurationSeconds > 3600, specPath.Child("durationSeconds"), strconv.Itoa(int(spec.DurationSeconds)),
 				"AWS allows 3600 at most for a role that is assumed through another role")
 		}
-		return c.problems
 	},
 }

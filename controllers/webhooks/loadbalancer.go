@@ -4,21 +4,44 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/intent"
 	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/services/elb"
 )
 
-func (c *checker) loadBalancer(path *field.Path, cluster infrav1.AWSClusterSpec) {
-	spec := ptr.Deref(cluster.ControlPlaneLoadBalancer, infrav1.AWSLoadBalancerSpec{})
-	c.forbid(spec.LoadBalancerType == infrav1.LoadBalancerTypeALB, path.Child("loadBalancerType"), "Drover does not support alb. Use nlb")
-	c.unsupported(path, map[string]bool{"disableHostsRewrite": spec.DisableHostsRewrite})
-	only(c, path.Child("targetGroupIPType"), spec.TargetGroupIPType, "ipv4")
-	only(c, path.Child("dnsResolutionCheck"), spec.DNSResolutionCheck, "None")
+const primaryField, secondaryField = "controlPlaneLoadBalancer", "secondaryControlPlaneLoadBalancer"
+
+func (c *checker) loadBalancers(path *field.Path, cluster infrav1.AWSClusterSpec, external bool) {
+	primary := ptr.Deref(cluster.ControlPlaneLoadBalancer, infrav1.AWSLoadBalancerSpec{})
+	c.loadBalancer(path.Child(primaryField), primary, cluster)
+	c.forbid(!external && cluster.NetworkSpec.VPC.IPv6 != nil && primary.LoadBalancerType.IsClassic(), path.Child(primaryField, "loadBalancerType"), "a classic load balancer has no IPv6. Use nlb")
+	if second, at := cluster.SecondaryControlPlaneLoadBalancer, path.Child(secondaryField); second != nil {
+		c.loadBalancer(at, *second, cluster)
+		c.require(second.Name == nil, at.Child("name"), "the second load balancer needs a name")
+		c.forbid(second.Name != nil && ptr.Equal(second.Name, primary.Name), at.Child("name"), "is that of %s", primaryField)
+		c.forbid(ptr.Equal(second.Scheme, primary.Scheme), at.Child("scheme"), "must differ from that of %s", primaryField)
+		c.forbid(second.LoadBalancerType == infrav1.LoadBalancerTypeDisabled || primary.LoadBalancerType == infrav1.LoadBalancerTypeDisabled, at, "cannot go with the type disabled. Remove it")
+	}
+}
+
+func (c *checker) targetFamily(path *field.Path, family *infrav1.TargetGroupIPType, cluster infrav1.AWSClusterSpec) {
+	c.forbid(ptr.Deref(family, "") == infrav1.TargetGroupIPTypeIPv6 && cluster.NetworkSpec.VPC.IPv6 == nil, path.Child("targetGroupIPType"), "ipv6 needs network.vpc.ipv6")
+}
+
+func (c *checker) loadBalancer(path *field.Path, spec infrav1.AWSLoadBalancerSpec, cluster infrav1.AWSClusterSpec) {
+	application := spec.LoadBalancerType == infrav1.LoadBalancerTypeALB
+	c.forbid(spec.CertificateARN != "" && !application, path.Child("certificateARN"), "needs loadBalancerType alb")
+	c.invalid(spec.CertificateARN != "" && !arn.IsARN(spec.CertificateARN), path.Child("certificateARN"), spec.CertificateARN, "must be an ARN")
+	protocol := ptr.Deref(spec.HealthCheckProtocol, infrav1.ELBProtocolHTTPS)
+	c.invalid(application && protocol == infrav1.ELBProtocolTCP, path.Child("healthCheckProtocol"), string(protocol), "an application load balancer needs HTTP or HTTPS")
+	c.targetFamily(path, spec.TargetGroupIPType, cluster)
 	if spec.LoadBalancerType == infrav1.LoadBalancerTypeDisabled {
 		configured := spec.Name != nil || spec.CrossZoneLoadBalancing || spec.HealthCheck != nil || spec.HealthCheckProtocol != nil ||
 			len(spec.Subnets)+len(spec.AdditionalSecurityGroups)+len(spec.IngressRules) > 0
@@ -35,7 +58,7 @@ func (c *checker) loadBalancer(path *field.Path, cluster infrav1.AWSClusterSpec)
 		c.invalid(slices.Contains(ports, listener.Port), at.Child("port"), strconv.FormatInt(listener.Port, 10), "already has a listener")
 		ports = append(ports, listener.Port)
 		only(c, at.Child("protocol"), &listener.Protocol, infrav1.ELBProtocolTCP)
-		only(c, at.Child("targetGroupIPType"), listener.TargetGroupIPType, "ipv4")
+		c.targetFamily(at, listener.TargetGroupIPType, cluster)
 		if check := listener.HealthCheck; check != nil {
 			at = at.Child("healthCheck")
 			c.healthCheck(at.Child("protocol"), at, check.Protocol, &check.HealthCheckTiming, false)
@@ -58,20 +81,44 @@ func (c *checker) healthCheck(protocolPath, timingPath *field.Path, protocol *in
 	c.invalid(classic && values.Timeout > 60, timingPath.Child("timeoutSeconds"), timeout, "a classic load balancer allows 60 seconds at most")
 }
 
-// loadBalancerUpdate lets a name that collided be corrected, for as long as no load balancer exists.
-func (c *checker) loadBalancerUpdate(path *field.Path, oldCluster, nextCluster *infrav1.AWSCluster) {
-	exists := oldCluster.Status.Network.APIServerELB.Name != "" || oldCluster.Spec.ControlPlaneEndpoint.Host != ""
+// loadBalancersUpdate lets a name that collided be corrected, for as long as that load balancer does not exist.
+func (c *checker) loadBalancersUpdate(oldCluster, nextCluster *infrav1.AWSCluster) {
+	old, next, found := oldCluster.Spec, nextCluster.Spec, oldCluster.Status.Network
+	primary, secondary := found.APIServerELB.Name != "" || old.ControlPlaneEndpoint.Host != "", found.SecondaryAPIServerELB.Name != ""
 	for key, entry := range journalOf(oldCluster).Entries {
-		exists = exists || key.Kind() == string(scope.LoadBalancerKey) && entry.Phase != intent.Closed
+		if second := strings.HasPrefix(string(key), string(elb.SecondaryKey)); key.Kind() == string(scope.LoadBalancerKey) && entry.Phase != intent.Closed {
+			primary, secondary = primary || !second, secondary || second
+		}
 	}
-	if !exists {
-		return
+	pools := (old.NetworkSpec.VPC.ElasticIPPool == nil) != (next.NetworkSpec.VPC.ElasticIPPool == nil)
+	if primary {
+		c.loadBalancerUpdate(specPath.Child(primaryField), *old.ControlPlaneLoadBalancer, *next.ControlPlaneLoadBalancer, pools)
 	}
-	const why = "another load balancer would have another DNS name"
-	old, next := oldCluster.Spec.ControlPlaneLoadBalancer, nextCluster.Spec.ControlPlaneLoadBalancer
+	switch before, after := old.SecondaryControlPlaneLoadBalancer, next.SecondaryControlPlaneLoadBalancer; {
+	case secondary && before != nil && after != nil:
+		c.loadBalancerUpdate(specPath.Child(secondaryField), *before, *after, pools)
+	case secondary && after != nil:
+		c.forbid(true, specPath.Child(secondaryField), "the one that was removed is still being deleted. Try again in a minute")
+	}
+}
+
+func (c *checker) loadBalancerUpdate(path *field.Path, old, next infrav1.AWSLoadBalancerSpec, poolToggled bool) {
+	const why, oneFamily = "another load balancer would have another DNS name", "AWS cannot change a target group's address family"
 	immutable(c, path.Child("name"), old.Name, next.Name, why)
 	immutable(c, path.Child("scheme"), old.Scheme, next.Scheme, why)
 	if !old.LoadBalancerType.IsClassic() || !next.LoadBalancerType.IsClassic() {
 		immutable(c, path.Child("loadBalancerType"), old.LoadBalancerType, next.LoadBalancerType, why)
 	}
+	// CAPA has filled these in, so one that is left out says nothing.
+	if next.TargetGroupIPType != nil {
+		immutable(c, path.Child("targetGroupIPType"), old.TargetGroupIPType, next.TargetGroupIPType, oneFamily)
+	}
+	for i, listener := range next.AdditionalListeners {
+		j := slices.IndexFunc(old.AdditionalListeners, func(other infrav1.AdditionalListenerSpec) bool { return other.Port == listener.Port })
+		if j >= 0 && listener.TargetGroupIPType != nil {
+			immutable(c, path.Child("additionalListeners").Index(i).Child("targetGroupIPType"), old.AdditionalListeners[j].TargetGroupIPType, listener.TargetGroupIPType, oneFamily)
+		}
+	}
+	c.forbid(poolToggled && old.LoadBalancerType == infrav1.LoadBalancerTypeNLB && ptr.Equal(old.Scheme, new(infrav1.ELBSchemeInternetFacing)), specPath.Child("network", "vpc", "elasticIpPool"),
+		"cannot be added or removed: AWS cannot change the addresses of a load balancer")
 }

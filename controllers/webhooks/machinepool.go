@@ -2,7 +2,6 @@ package webhooks
 
 import (
 	"cmp"
-	"context"
 	"math"
 	"time"
 
@@ -16,28 +15,25 @@ import (
 	"github.com/drover/drover/pkg/feature"
 )
 
-func machinePoolHook(gates feature.Gates) hook[*expv1.AWSMachinePool, expv1.AWSMachinePoolSpec] {
-	type object = *expv1.AWSMachinePool
-	return hook[object, expv1.AWSMachinePoolSpec]{
-		kind: "AWSMachinePool", off: gatesOff(gates, feature.MachinePool),
-		new: func() object { return &expv1.AWSMachinePool{} },
-		// What Drover fills in is never refused.
-		spec: func(p object) expv1.AWSMachinePoolSpec {
-			spec := p.Spec
-			spec.ProviderID, spec.ProviderIDList = "", nil
-			return spec
-		},
-		fill:    func(object) {},
-		restore: func(old, next object) { next.Spec.ProviderID = cmp.Or(next.Spec.ProviderID, old.Spec.ProviderID) },
-		check: func(_ context.Context, old *object, next object) field.ErrorList {
-			var c checker
-			c.machinePoolSpec(specPath, next.Spec)
-			if old != nil && made(*old, scope.LaunchTemplateKey) {
-				immutable(&c, specPath.Child("awsLaunchTemplate", "name"), (*old).Spec.AWSLaunchTemplate.Name, next.Spec.AWSLaunchTemplate.Name, "EC2 cannot rename a template")
-			}
-			return c.problems
-		},
-	}
+var machinePoolHook = hook[*expv1.AWSMachinePool, expv1.AWSMachinePoolSpec]{
+	kind: "AWSMachinePool", needs: []feature.Gate{feature.MachinePool},
+	new: func() *expv1.AWSMachinePool { return &expv1.AWSMachinePool{} },
+	// What Drover fills in is never refused.
+	spec: func(p *expv1.AWSMachinePool) expv1.AWSMachinePoolSpec {
+		spec := p.Spec
+		spec.ProviderID, spec.ProviderIDList = "", nil
+		return spec
+	},
+	fill: func(*expv1.AWSMachinePool) {},
+	restore: func(old, next *expv1.AWSMachinePool) {
+		next.Spec.ProviderID = cmp.Or(next.Spec.ProviderID, old.Spec.ProviderID)
+	},
+	check: func(c *checker, old **expv1.AWSMachinePool, next *expv1.AWSMachinePool) {
+		c.machinePoolSpec(specPath, next.Spec)
+		if old != nil && made(*old, scope.LaunchTemplateKey) {
+			immutable(c, specPath.Child("awsLaunchTemplate", "name"), (*old).Spec.AWSLaunchTemplate.Name, next.Spec.AWSLaunchTemplate.Name, "EC2 cannot rename a template")
+		}
+	},
 }
 
 var machinePoolTemplateHook = templateHook("AWSMachinePoolTemplate", func() *expv1.AWSMachinePoolTemplate { return &expv1.AWSMachinePoolTemplate{} },
@@ -45,7 +41,7 @@ var machinePoolTemplateHook = templateHook("AWSMachinePoolTemplate", func() *exp
 
 func (c *checker) machinePoolSpec(path *field.Path, spec expv1.AWSMachinePoolSpec) {
 	template, at, mix := spec.AWSLaunchTemplate, path.Child("awsLaunchTemplate"), ptr.Deref(spec.MixedInstancesPolicy, expv1.MixedInstancesPolicy{})
-	c.unsupported(path, map[string]bool{"ignition": spec.Ignition != nil})
+	c.ignition(path, spec.Ignition, infrav1.CloudInit{InsecureSkipSecretsManager: spec.CloudInit.InsecureSkipSecretsManager, SecureSecretsBackend: spec.CloudInit.SecureSecretsBackend})
 	c.tags(path.Child("additionalTags"), spec.AdditionalTags)
 	c.hooks(path.Child("lifecycleHooks"), spec.LifecycleHooks)
 	c.launchTemplate(at, template)
@@ -93,4 +89,5 @@ func (c *checker) launchTemplate(path *field.Path, template expv1.AWSLaunchTempl
 	c.imageLookup(path, template.ImageLookup)
 	c.groupReferences(path.Child("additionalSecurityGroups"), template.AdditionalSecurityGroups)
 	c.volumes(path, template.RootVolume, template.NonRootVolumes)
+	c.reservation(path, template.CapacityReservationPreference, template.CapacityReservationID, template.SpotMarketOptions != nil || template.MarketType == infrav1.MarketTypeSpot)
 }

@@ -2,10 +2,8 @@ package webhooks
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
@@ -17,50 +15,38 @@ import (
 	"github.com/drover/drover/pkg/feature"
 )
 
-func managedPoolHook(gates feature.Gates) hook[*expv1.AWSManagedMachinePool, expv1.AWSManagedMachinePoolSpec] {
-	type object = *expv1.AWSManagedMachinePool
-	return hook[object, expv1.AWSManagedMachinePoolSpec]{
-		kind: "AWSManagedMachinePool", off: gatesOff(gates, feature.EKS, feature.MachinePool),
-		new:  func() object { return &expv1.AWSManagedMachinePool{} },
-		spec: func(p object) expv1.AWSManagedMachinePoolSpec { return p.Spec },
-		fill: func(p object) {
-			if p.Name != "" {
-				p.Spec.EKSNodegroupName = cmp.Or(p.Spec.EKSNodegroupName, names.NodeGroup(p.Namespace, p.Name))
-			}
-		},
-		restore: func(old, next object) {
-			next.Spec.EKSNodegroupName = cmp.Or(next.Spec.EKSNodegroupName, old.Spec.EKSNodegroupName)
-		},
-		check: func(_ context.Context, old *object, next object) field.ErrorList {
-			var c checker
-			// The list of nodes must stay current even after a gate has been turned off.
-			if old != nil {
-				before := (*old).Spec
-				if before.ProviderIDList = next.Spec.ProviderIDList; equality.Semantic.DeepEqual(before, next.Spec) {
-					return nil
-				}
-				c.managedPoolUpdate(*old, next.Spec)
-			}
-			c.managedPoolSpec(specPath, next.Spec, gates)
-			return c.problems
-		},
-	}
+var managedPoolHook = hook[*expv1.AWSManagedMachinePool, expv1.AWSManagedMachinePoolSpec]{
+	kind: "AWSManagedMachinePool", needs: []feature.Gate{feature.EKS, feature.MachinePool},
+	new:  func() *expv1.AWSManagedMachinePool { return &expv1.AWSManagedMachinePool{} },
+	spec: func(p *expv1.AWSManagedMachinePool) expv1.AWSManagedMachinePoolSpec { return p.Spec },
+	fill: func(p *expv1.AWSManagedMachinePool) {
+		if p.Name != "" {
+			p.Spec.EKSNodegroupName = cmp.Or(p.Spec.EKSNodegroupName, names.NodeGroup(p.Namespace, p.Name))
+		}
+	},
+	restore: func(old, next *expv1.AWSManagedMachinePool) {
+		next.Spec.EKSNodegroupName = cmp.Or(next.Spec.EKSNodegroupName, old.Spec.EKSNodegroupName)
+	},
+	check: func(c *checker, old **expv1.AWSManagedMachinePool, next *expv1.AWSManagedMachinePool) {
+		if old != nil {
+			c.managedPoolUpdate(*old, next.Spec)
+		}
+		c.managedPoolSpec(specPath, next.Spec)
+	},
 }
 
-func managedPoolTemplateHook(gates feature.Gates) hook[*expv1.AWSManagedMachinePoolTemplate, expv1.AWSManagedMachinePoolSpec] {
-	return templateHook("AWSManagedMachinePoolTemplate", func() *expv1.AWSManagedMachinePoolTemplate { return &expv1.AWSManagedMachinePoolTemplate{} },
-		func(t *expv1.AWSManagedMachinePoolTemplate) expv1.AWSManagedMachinePoolSpec {
-			return t.Spec.Template.Spec
-		},
-		func(c *checker, path *field.Path, spec expv1.AWSManagedMachinePoolSpec) {
-			c.forbid(spec.EKSNodegroupName != "", path.Child("eksNodegroupName"), "each pool needs its own")
-			c.managedPoolSpec(path, spec, gates)
-		})
-}
+var managedPoolTemplateHook = templateHook("AWSManagedMachinePoolTemplate", func() *expv1.AWSManagedMachinePoolTemplate { return &expv1.AWSManagedMachinePoolTemplate{} },
+	func(t *expv1.AWSManagedMachinePoolTemplate) expv1.AWSManagedMachinePoolSpec {
+		return t.Spec.Template.Spec
+	},
+	func(c *checker, path *field.Path, spec expv1.AWSManagedMachinePoolSpec) {
+		c.forbid(spec.EKSNodegroupName != "", path.Child("eksNodegroupName"), "each pool needs its own")
+		c.managedPoolSpec(path, spec)
+	})
 
-func (c *checker) managedPoolSpec(path *field.Path, spec expv1.AWSManagedMachinePoolSpec, gates feature.Gates) {
+func (c *checker) managedPoolSpec(path *field.Path, spec expv1.AWSManagedMachinePoolSpec) {
 	c.eksName(path.Child("eksNodegroupName"), spec.EKSNodegroupName)
-	c.roleOptions(path, spec.RoleOptions, gates)
+	c.roleOptions(path, spec.RoleOptions)
 	c.tags(path.Child("additionalTags"), spec.AdditionalTags)
 	c.problems = append(c.problems, metav1validation.ValidateLabels(spec.Labels, path.Child("labels"))...)
 	c.forbid(len(spec.SubnetIDs) > 0 && (len(spec.AvailabilityZones) > 0 || spec.AvailabilityZoneSubnetType != nil), path.Child("subnetIDs"), "contradicts availabilityZones and availabilityZoneSubnetType")

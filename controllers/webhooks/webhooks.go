@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/cluster-api/util/topology"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -24,14 +25,18 @@ import (
 
 // Setup adds every webhook to a manager.
 func Setup(manager ctrl.Manager, gates feature.Gates) error {
-	controlPlane, controlPlaneTemplate := controlPlaneHooks(gates)
-	return errors.Join(
-		controlPlane.register(manager), controlPlaneTemplate.register(manager), managedPoolHook(gates).register(manager), fargateHook(gates).register(manager),
-		machinePoolHook(gates).register(manager), machinePoolTemplateHook.register(manager), managedPoolTemplateHook(gates).register(manager),
-		clusterHook.register(manager), clusterTemplateHook.register(manager),
-		machineHook.register(manager), machineTemplateHook.register(manager),
-		controllerIdentityHook.register(manager), roleIdentityHook.register(manager), staticIdentityHook.register(manager),
-	)
+	hooks := []interface {
+		register(ctrl.Manager, feature.Gates) error
+	}{
+		clusterHook, clusterTemplateHook, machineHook, machineTemplateHook, controlPlaneHook, controlPlaneTemplateHook,
+		machinePoolHook, machinePoolTemplateHook, managedPoolHook, managedPoolTemplateHook, fargateHook,
+		controllerIdentityHook, roleIdentityHook, staticIdentityHook,
+	}
+	var errs []error
+	for _, hook := range hooks {
+		errs = append(errs, hook.register(manager, gates))
+	}
+	return errors.Join(errs...)
 }
 
 var specPath = field.NewPath("spec")
@@ -41,22 +46,21 @@ type hook[T client.Object, S any] struct {
 	kind string
 	// group is empty for the infrastructure group.
 	group string
-	// off lists the gates that the kind needs, and that are off.
-	off  []feature.Gate
-	new  func() T
-	spec func(T) S
+	// needs lists the gates without which nothing acts on the kind.
+	needs []feature.Gate
+	new   func() T
+	spec  func(T) S
 	// fill sets defaults, and restore brings back what an update has dropped. Either may be nil.
 	fill    func(T)
 	restore func(old, next T)
 	// check is given nil for old on creation.
-	check func(ctx context.Context, old *T, next T) field.ErrorList
+	check func(c *checker, old *T, next T)
+
+	gates feature.Gates
 }
 
-func gatesOff(gates feature.Gates, needed ...feature.Gate) []feature.Gate {
-	return slices.DeleteFunc(needed, func(gate feature.Gate) bool { return gates[gate] })
-}
-
-func (h hook[T, S]) register(manager ctrl.Manager) error {
+func (h hook[T, S]) register(manager ctrl.Manager, gates feature.Gates) error {
+	h.gates = gates
 	builder := ctrl.NewWebhookManagedBy(manager, h.new()).WithValidator(h)
 	if h.fill != nil {
 		builder = builder.WithDefaulter(h)
@@ -80,14 +84,21 @@ func (h hook[T, S]) Default(ctx context.Context, object T) error {
 
 // ValidateCreate implements admission.Validator.
 func (h hook[T, S]) ValidateCreate(ctx context.Context, object T) (admission.Warnings, error) {
-	if len(h.off) > 0 {
-		return nil, h.refuse(object, field.ErrorList{field.Forbidden(specPath, fmt.Sprintf("nothing would act on it. Turn on the feature gates %v", h.off))})
+	if off := slices.DeleteFunc(slices.Clone(h.needs), func(gate feature.Gate) bool { return h.gates[gate] }); len(off) > 0 {
+		return nil, h.refuse(object, field.ErrorList{field.Forbidden(specPath, fmt.Sprintf("nothing would act on it. Turn on the feature gates %v", off))})
 	}
-	return nil, h.refuse(object, h.check(ctx, nil, object))
+	return nil, h.refuse(object, h.problems(ctx, nil, object))
 }
 
-// ValidateUpdate implements admission.Validator. An object that a stricter release would not have
-// admitted can still be labelled, paused and deleted.
+func (h hook[T, S]) problems(ctx context.Context, old *T, next T) field.ErrorList {
+	request, err := admission.RequestFromContext(ctx)
+	c := checker{gates: h.gates, topologyDryRun: err == nil && topology.IsDryRunRequest(request, next)}
+	h.check(&c, old, next)
+	return c.problems
+}
+
+// ValidateUpdate implements admission.Validator. What CAPA or another release has admitted, or a gate
+// that is off by now, does not stand in the way of other edits.
 func (h hook[T, S]) ValidateUpdate(ctx context.Context, old, object T) (admission.Warnings, error) {
 	if h.fill != nil {
 		h.fill(old)
@@ -95,7 +106,10 @@ func (h hook[T, S]) ValidateUpdate(ctx context.Context, old, object T) (admissio
 	if equality.Semantic.DeepEqual(h.spec(old), h.spec(object)) {
 		return nil, nil
 	}
-	return nil, h.refuse(object, h.check(ctx, &old, object))
+	known := h.problems(ctx, nil, old)
+	return nil, h.refuse(object, slices.DeleteFunc(h.problems(ctx, &old, object), func(problem *field.Error) bool {
+		return slices.ContainsFunc(known, func(other *field.Error) bool { return other.Error() == problem.Error() })
+	}))
 }
 
 // ValidateDelete implements admission.Validator.

@@ -3,10 +3,9 @@ package controllers
 import (
 	"context"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"sigs.k8s.io/cluster-api/util/conditions"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
@@ -97,7 +96,7 @@ func (r *fargateReconciler) reconcile(ctx context.Context, p *pass.Pass, profile
 	}
 	wanted := scope.ForFargateProfile(inputs, profile, above.ControlPlane, r.options.Gates[feature.EKSEnableIAM])
 	wanted.Role.Sharing, err = sharing(ctx, r.Client, profile, &expv1.AWSFargateProfileList{}, wanted.Role.Name, func(other *expv1.AWSFargateProfile) string { return other.Spec.RoleName })
-	if err != nil {
+	if err != nil || !p.Inherit(ctx, inputs, eks.InheritProfile(wanted, p.Session.EKS), iam.InheritRole(wanted.Role, p.Session.IAM)) {
 		return err
 	}
 	report, err := p.Run(ctx, []converge.Resource{iam.Role(wanted.Role, p.Session.IAM), eks.FargateProfile(wanted, p.Session.EKS)}, fargateTopics)

@@ -97,8 +97,12 @@ func newOwnServices(pp *poolPass, pool *expv1.AWSMachinePool, inputs scope.Base,
 		return err
 	})
 	s.template = compute.LaunchTemplate(s.Pool, api.EC2, s.group.TemplateUse)
-	s.prepare, s.removal = userdata.Pool(s.ScalingGroup, userdata.Clients{Secrets: api.SecretsManager, Parameters: api.SSM})
+	s.prepare, s.removal = userdata.Pool(s.ScalingGroup, userdata.ClientsOf(api))
 	return s
+}
+
+func (s ownServices) inherit(ctx context.Context, pp *poolPass) bool {
+	return pp.Inherit(ctx, s.Base, s.group.Inherit, compute.InheritInstances(s.Pool, pp.Session.EC2), compute.InheritTemplate(s.Pool, pp.Session.EC2))
 }
 
 func (r *machinePoolReconciler) build(ctx context.Context, pp *poolPass, pool *expv1.AWSMachinePool) (*scope.FoundPool, error) {
@@ -115,6 +119,9 @@ func (r *machinePoolReconciler) build(ctx context.Context, pp *poolPass, pool *e
 	}
 	noData := pp.readData(ctx, &facts, scope.BootstrapDataKey)
 	s := newOwnServices(pp, pool, inputs, facts)
+	if !s.inherit(ctx, pp) {
+		return nil, nil
+	}
 	choice := s.nodes.ReplacementStep()
 	if !s.Graceful() {
 		choice = append(choice, s.group.Native())
@@ -162,6 +169,9 @@ func (r *machinePoolReconciler) delete(ctx context.Context, pp *poolPass, pool *
 		return err
 	}
 	s := newOwnServices(pp, pool, inputs, facts)
+	if !s.inherit(ctx, pp) {
+		return nil
+	}
 	var drain []converge.Resource
 	if s.Graceful() {
 		drain = append(s.nodes.ReplacementStep(), s.group.Size(), s.group.Termination())

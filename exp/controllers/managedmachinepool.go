@@ -86,6 +86,10 @@ func (r *managedPoolReconciler) services(ctx context.Context, pp *poolPass, pool
 	return s, err
 }
 
+func (s managedServices) inherit(ctx context.Context, pp *poolPass) bool {
+	return pp.Inherit(ctx, s.Base, s.groups.Inherit, iam.InheritRole(s.Role, pp.Session.IAM), compute.InheritTemplate(s.Pool, pp.Session.EC2))
+}
+
 func (r *managedPoolReconciler) build(ctx context.Context, pp *poolPass, pool *expv1.AWSManagedMachinePool) (*scope.FoundPool, error) {
 	facts, target := pp.facts()
 	inputs, ok, err := pp.Connect(ctx, target)
@@ -97,7 +101,7 @@ func (r *managedPoolReconciler) build(ctx context.Context, pp *poolPass, pool *e
 		noData = pp.readData(ctx, &facts, scope.LaunchTemplateKey)
 	}
 	s, err := r.services(ctx, pp, pool, inputs, facts)
-	if err != nil {
+	if err != nil || !s.inherit(ctx, pp) {
 		return nil, err
 	}
 	template := compute.LaunchTemplate(s.Pool, pp.Session.EC2, s.groups.TemplateUse)
@@ -125,7 +129,7 @@ func (r *managedPoolReconciler) delete(ctx context.Context, pp *poolPass, pool *
 		return err
 	}
 	s, err := r.services(ctx, pp, pool, inputs, facts)
-	if err != nil {
+	if err != nil || !s.inherit(ctx, pp) {
 		return err
 	}
 	var drain []converge.Resource

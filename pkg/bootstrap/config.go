@@ -102,12 +102,12 @@ type User struct {
 	Tags                   map[string]string     `yaml:"tags,omitempty"`
 }
 
-// EventBridge is read so that existing files work. Drover polls, and needs no queue.
+// EventBridge grants what the gate EventBridgeInstanceState needs.
 type EventBridge struct {
 	Enable bool `yaml:"enable"`
 }
 
-// S3Buckets is read so that existing files work. Drover keeps nothing in S3.
+// S3Buckets grants the use of buckets for Ignition, if their names have the prefix.
 type S3Buckets struct {
 	Enable     bool   `yaml:"enable"`
 	NamePrefix string `yaml:"namePrefix,omitempty"`
@@ -123,6 +123,7 @@ func (c Config) Defaulted() Config {
 	s.BootstrapUser.UserName = cmp.Or(s.BootstrapUser.UserName, defaultUserName)
 	s.BootstrapUser.GroupName = cmp.Or(s.BootstrapUser.GroupName, defaultUserName)
 	s.EKS.KMSAliasPrefix = cmp.Or(s.EKS.KMSAliasPrefix, "cluster-api-provider-aws-*")
+	s.S3Buckets.NamePrefix = cmp.Or(s.S3Buckets.NamePrefix, "cluster-api-provider-aws-")
 	if len(s.SecureSecretBackends) == 0 {
 		s.SecureSecretBackends = []infrav1.SecretBackend{infrav1.SecretBackendSecretsManager}
 	}
@@ -130,22 +131,6 @@ func (c Config) Defaulted() Config {
 		s.Controllers.AllowedEC2InstanceProfiles = []string{s.name("*")}
 	}
 	return c
-}
-
-// Idle returns the settings that are on, and ask for permissions which Drover does not use.
-func (s Spec) Idle() []string {
-	var idle []string
-	for _, setting := range []struct {
-		name string
-		on   bool
-	}{
-		{"eventBridge.enable", s.EventBridge.Enable}, {"s3Buckets.enable", s.S3Buckets.Enable},
-	} {
-		if setting.on {
-			idle = append(idle, setting.name)
-		}
-	}
-	return idle
 }
 
 func (s Spec) name(stem string) string { return s.NamePrefix + stem + *s.NameSuffix }

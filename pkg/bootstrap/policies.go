@@ -7,11 +7,13 @@ import (
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/inventory"
 	"github.com/drover/drover/pkg/cloud/names"
+	"github.com/drover/drover/pkg/cloud/owned"
 	"github.com/drover/drover/pkg/cloud/permission"
 	"github.com/drover/drover/pkg/cloud/services/asg"
 	"github.com/drover/drover/pkg/cloud/services/compute"
 	"github.com/drover/drover/pkg/cloud/services/eks"
 	"github.com/drover/drover/pkg/cloud/services/elb"
+	"github.com/drover/drover/pkg/cloud/services/events"
 	"github.com/drover/drover/pkg/cloud/services/gc"
 	"github.com/drover/drover/pkg/cloud/services/iam"
 	"github.com/drover/drover/pkg/cloud/services/network"
@@ -24,6 +26,7 @@ const (
 	ControllersPolicy     = "AWSIAMManagedPolicyControllers"
 	EKSControllersPolicy  = "AWSIAMManagedPolicyControllersEKS"
 	PoolControllersPolicy = "AWSIAMManagedPolicyControllersPools"
+	OptionsPolicy         = "AWSIAMManagedPolicyControllersOptions"
 	ControlPlanePolicy    = "AWSIAMManagedPolicyCloudProviderControlPlane"
 	NodesPolicy           = "AWSIAMManagedPolicyCloudProviderNodes"
 	CSIPolicy             = "AWSEBSCSIPolicyController"
@@ -36,6 +39,7 @@ func (s Spec) Policies() map[string]iampolicy.Document {
 		ControllersPolicy:     s.document(s.controllerGrants()),
 		EKSControllersPolicy:  s.document(s.eksGrants()),
 		PoolControllersPolicy: s.document(s.poolGrants()),
+		OptionsPolicy:         s.document(s.optionGrants()),
 		ControlPlanePolicy:    s.document(controlPlaneGrants()),
 		NodesPolicy:           s.document(s.nodeGrants()),
 		CSIPolicy:             s.document(csiGrants()),
@@ -106,9 +110,21 @@ func (s Spec) poolGrants() []permission.Grant {
 	return grants
 }
 
+// optionGrants is for what only some clusters use, and for taking over from CAPA.
+func (s Spec) optionGrants() []permission.Grant {
+	grants := slices.Concat(inventory.OptionPermissions(), network.OptionPermissions(), compute.OptionPermissions(), owned.TakeoverPermissions())
+	if s.S3Buckets.Enable {
+		grants = append(grants, userdata.BucketPermissions(s.S3Buckets.NamePrefix)...)
+	}
+	if s.EventBridge.Enable {
+		grants = append(grants, events.Permissions()...)
+	}
+	return grants
+}
+
 // managerPolicies returns the names of the policies that the manager needs.
 func (s Spec) managerPolicies() []string {
-	return append([]string{ControllersPolicy, PoolControllersPolicy}, when(!s.EKS.Disable, EKSControllersPolicy)...)
+	return append([]string{ControllersPolicy, PoolControllersPolicy, OptionsPolicy}, when(!s.EKS.Disable, EKSControllersPolicy)...)
 }
 
 func actions(service, list string) []string {
@@ -139,6 +155,8 @@ func (s Spec) nodeGrants() []permission.Grant {
 	}
 	return append(s.bootstrapDataGrants(), permission.Grant{Name: "CloudProvider", Actions: slices.Concat(
 		actions("ec2", "DescribeInstances DescribeRegions"),
+		// The VPC CNI's own policy covers only IPv4.
+		actions("ec2", "AssignIpv6Addresses"),
 		actions("ecr", "BatchCheckLayerAvailability BatchGetImage DescribeRepositories GetAuthorizationToken GetDownloadUrlForLayer GetRepositoryPolicy ListImages"),
 	)})
 }

@@ -138,6 +138,12 @@ func (s Spec) Template(tenant *Tenant) Template {
 		if tenant != nil && r.id == controllersID {
 			trust, r.profile = tenant.trust(), false
 		}
+		if tenant == nil && r.id == controllersID && !s.EKS.Disable {
+			// The manager may get this role through EKS Pod Identity.
+			pods := assumableBy("Service", "pods.eks.amazonaws.com")
+			pods.Action = append(pods.Action, "sts:TagSession")
+			r.TrustStatements = append([]iampolicy.Statement{pods}, r.TrustStatements...)
+		}
 		self := reference{logicalID: "AWSIAMRole" + r.id}
 		template.Resources[self.logicalID] = s.roleResource(r, trust)
 		if r.profile {
@@ -155,7 +161,7 @@ func (s Spec) Template(tenant *Tenant) Template {
 		holders[policy] = properties{Roles: holders[policy].Roles, Groups: groups}
 	}
 	stems := map[string]string{
-		ControllersPolicy: "controllers", EKSControllersPolicy: "controllers-eks", PoolControllersPolicy: "controllers-pools",
+		ControllersPolicy: "controllers", EKSControllersPolicy: "controllers-eks", PoolControllersPolicy: "controllers-pools", OptionsPolicy: "controllers-options",
 		ControlPlanePolicy: "control-plane", NodesPolicy: "nodes", CSIPolicy: "csi", EKSConsolePolicy: "eks-console",
 	}
 	documents := s.Policies()

@@ -16,6 +16,10 @@ type Gate string
 const (
 	// AutoControllerIdentityCreator creates an identity that lets every namespace use the manager's credentials.
 	AutoControllerIdentityCreator Gate = "AutoControllerIdentityCreator"
+	// BootstrapFormatIgnition admits the fields for bootstrap data in that format.
+	BootstrapFormatIgnition Gate = "BootstrapFormatIgnition"
+	// EventBridgeInstanceState has AWS tell of changes to instances, so that they show in seconds.
+	EventBridgeInstanceState Gate = "EventBridgeInstanceState"
 	// EKS runs the controllers for EKS control planes and their bootstrap data.
 	EKS Gate = "EKS"
 	// EKSEnableIAM lets the manager make the IAM roles that EKS uses.
@@ -35,7 +39,7 @@ const (
 )
 
 // idle lists gates that existing installations pass, and that have nothing to switch here.
-var idle = []Gate{"AlternativeGCStrategy", "BootstrapFormatIgnition", "EventBridgeInstanceState", "ROSA"}
+var idle = []Gate{"AlternativeGCStrategy", "ROSA"}
 
 // Gates says which gates are on. It is a flag's value.
 type Gates map[Gate]bool
@@ -45,6 +49,7 @@ func Defaults() Gates {
 	gates := Gates{
 		AutoControllerIdentityCreator: true, ExternalResourceGC: true, TagUnmanagedNetworkResources: true,
 		EKS: true, EKSEnableIAM: false, EKSAllowAddRoles: false, EKSFargate: false, MachinePool: true, MachinePoolMachines: false,
+		BootstrapFormatIgnition: false, EventBridgeInstanceState: false,
 	}
 	for _, gate := range idle {
 		gates[gate] = false

@@ -77,3 +77,52 @@ func TestNodeadmDataKeepsFilesAndCommandsWhole(t *testing.T) {
 		g.Expect(cloud).To(Equal(cloudConfig{Commands: spec.PreNodeadmCommands, Files: []file{{Path: "/text", Content: spec.Files[0].Content}, {Path: "/binary", Encoding: "base64", Content: "/wA="}}}))
 	}
 }
+
+func TestTheOptionsOfBootstrapScript(t *testing.T) {
+	g := NewWithT(t)
+	var spec bootstrapv1.EKSConfigSpec
+	g.Expect(yaml.UnmarshalStrict([]byte(`{apiRetryAttempts: 7, containerRuntime: containerd, serviceIPV6Cidr: "fd00::/108", pauseContainer: {accountNumber: "1", version: "3.9"}}`), &spec)).To(Succeed())
+	command := func() string {
+		var config cloudConfig
+		data, err := BootstrapScript(spec, cluster, nil)
+		g.Expect(errors.Join(err, yaml.UnmarshalStrict(data, &config))).To(Succeed())
+		return config.Commands[0]
+	}
+	g.Expect(command()).To(HaveSuffix(`--ip-family 'ipv6' --service-ipv6-cidr 'fd00::/108' --dns-cluster-ip 'fd00::a' --container-runtime 'containerd' ` +
+		`--aws-api-retry-attempts '7' --pause-container-account '1' --pause-container-version '3.9'`))
+	spec.DNSClusterIP = new("fd00::53")
+	g.Expect(command()).To(ContainSubstring("--dns-cluster-ip 'fd00::53'"))
+}
+
+func TestTheOptionsOfNodeadm(t *testing.T) {
+	g := NewWithT(t)
+	var spec bootstrapv1.NodeadmConfigSpec
+	g.Expect(yaml.UnmarshalStrict([]byte(`{featureGates: {InstanceIdNodeName: true}, containerd: {baseRuntimeSpec: {process: {cwd: /}}}}`), &spec)).To(Succeed())
+	g.Expect(Nodeadm(spec, cluster, nil)).To(And(ContainSubstring("featureGates:\n    InstanceIdNodeName: true"), ContainSubstring("baseRuntimeSpec:\n      process:\n        cwd: /")))
+}
+
+func TestCloudInitGetsItsOwnSpelling(t *testing.T) {
+	g := NewWithT(t)
+	var spec bootstrapv1.CloudInit
+	g.Expect(yaml.UnmarshalStrict([]byte(`
+files: [{path: /a, owner: root, permissions: "0600", append: true, content: text}]
+ntp: {enabled: true, servers: [time.example]}
+mounts: [[LABEL=data, /data]]
+diskSetup:
+  partitions: [{device: /dev/sdb, layout: true, overwrite: false, tableType: gpt}]
+  filesystems: [{device: /dev/sdb, filesystem: xfs, label: data, partition: auto, overwrite: true, extraOpts: [-f]}]
+users:
+- {name: a, gecos: A, groups: wheel, primaryGroup: staff, homeDir: /a, shell: /bin/sh, inactive: true, passwd: hash, lockPassword: false, sudo: ALL, sshAuthorizedKeys: [key]}
+- {name: b, passwdFrom: {secret: {name: passwords, key: b}}}
+`), &spec)).To(Succeed())
+	g.Expect(renderCloudConfig(spec, nil, func(key bootstrapv1.SecretKey) ([]byte, error) { return []byte(key.Name + "/" + key.Key + "\n"), nil })).To(MatchYAML(`
+write_files: [{path: /a, owner: root, permissions: "0600", append: true, content: text}]
+ntp: {enabled: true, servers: [time.example]}
+mounts: [[LABEL=data, /data]]
+disk_setup: {/dev/sdb: {layout: true, overwrite: false, table_type: gpt}}
+fs_setup: [{device: /dev/sdb, filesystem: xfs, label: data, partition: auto, overwrite: true, extra_opts: [-f]}]
+users:
+- {name: a, gecos: A, groups: wheel, primary_group: staff, homedir: /a, shell: /bin/sh, inactive: true, passwd: hash, lock_passwd: false, sudo: ALL, ssh_authorized_keys: [key]}
+- {name: b, passwd: passwords/b}
+`))
+}

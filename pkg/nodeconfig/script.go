@@ -45,7 +45,12 @@ func BootstrapScript(spec bootstrapv1.EKSConfigSpec, cluster eksv1.EKSCluster, s
 	}
 	option("apiserver-endpoint", &cluster.Endpoint)
 	option("b64-cluster-ca", &cluster.CertificateAuthority)
-	option("dns-cluster-ip", cmp.Or(spec.DNSClusterIP, dnsAddress(cluster.ServiceCIDR)))
+	services := cmp.Or(ptr.Deref(spec.ServiceIPV6Cidr, ""), cluster.ServiceCIDR)
+	if strings.Contains(services, ":") {
+		option("ip-family", new("ipv6"))
+		option("service-ipv6-cidr", &services)
+	}
+	option("dns-cluster-ip", cmp.Or(spec.DNSClusterIP, dnsAddress(services)))
 	option("kubelet-extra-args", new(strings.Join(flags, " ")))
 	option("container-runtime", spec.ContainerRuntime)
 	option("docker-config-json", spec.DockerConfigJSON)

@@ -13,11 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
-
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/intent"
@@ -31,6 +30,8 @@ const CloudControllerKey converge.Key = "cloud-controller-manager"
 const (
 	cloudControllerRepository = "registry.k8s.io/provider-aws/cloud-controller-manager"
 	managedByLabel, manager   = "app.kubernetes.io/managed-by", "drover"
+	// configAnnotation holds the configuration file, so that an edit of it restarts the pods.
+	configAnnotation = "drover.infrastructure.cluster.x-k8s.io/cloud-config"
 	// installedNote is in the journal while the cluster may hold anything to remove.
 	installedNote = "cloud controller manager"
 )
@@ -114,7 +115,15 @@ func (m CloudController) objects() (objects []*unstructured.Unstructured, _ erro
 	if err != nil {
 		return nil, err
 	}
-	containers[0].(map[string]any)["image"], _, _ = m.image()
+	container := containers[0].(map[string]any)
+	container["image"], _, _ = m.image()
+	config := "[Global]\n"
+	for _, family := range m.Spec.NodeIPFamilies {
+		config += "NodeIPFamilies=" + family + "\n"
+	}
+	if err := unstructured.SetNestedField(daemonSet, config, "spec", "template", "metadata", "annotations", configAnnotation); err != nil {
+		return nil, err
+	}
 	return objects, unstructured.SetNestedSlice(daemonSet, containers, at...)
 }
 

@@ -66,8 +66,18 @@ spec:
         - name: aws-cloud-controller-manager
           args:
             - --cloud-provider=aws
+            - --cloud-config=/etc/cloud/config
             - --configure-cloud-routes=false
             - --use-service-account-credentials=true
           resources:
             requests:
               cpu: 100m
+          volumeMounts:
+            - {name: config, mountPath: /etc/cloud, readOnly: true}
+      volumes:
+        - name: config
+          downwardAPI:
+            items:
+              - path: config
+                fieldRef:
+                  fieldPath: metadata.annotations['drover.infrastructure.cluster.x-k8s.io/cloud-config']

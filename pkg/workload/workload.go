@@ -51,6 +51,7 @@ func Resources(controlPlane scope.ControlPlane, token func(context.Context) (str
 	}{
 		{AuthKey, len(mappings.RoleMappings)+len(mappings.UserMappings)+len(c.nodeProfiles()) > 0, c.lookAuth},
 		{DaemonSetKind + "/" + cniName, spec.VpcCni.Disable || len(spec.VpcCni.Env) > 0, c.lookCNI},
+		{podNetworkKey, spec.SecondaryCidrBlock != nil && !spec.VpcCni.Disable, c.lookPodNetwork},
 		{DaemonSetKind + "/" + proxyName, spec.KubeProxy.Disable, c.lookProxy},
 	}
 	var keys []string

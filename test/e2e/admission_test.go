@@ -13,6 +13,7 @@ import (
 	bootstrapv1 "github.com/drover/drover/api/bootstrap/v1beta2"
 	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
 	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/test/compatibility"
 )
 
 func (w *world) object(kind, name, spec string) *unstructured.Unstructured {
@@ -44,7 +45,13 @@ func TestBadObjectsAreRefusedWithAReason(t *testing.T) {
 			"network: {vpc: {cidrBlock: 10.0.0.0/8}}":                                                                 "from /16 to /28",
 			"network: {vpc: {cidrBlock: 10.0.0.1/16}}":                                                                "write 10.0.0.0/16",
 			"network: {vpc: {cidrBlock: 10.0.0.0/26}}":                                                                "too small for subnets in 3 zones",
-			"network: {vpc: {ipv6: {}}}":                                                                              "spec.network.vpc.ipv6: Forbidden: Drover does not support",
+			"network: {vpc: {ipv6: {}}}":                                                                              "a classic load balancer has no IPv6",
+			"network: {vpc: {ipv6: {cidrBlock: '2001:db8::/56'}}}":                                                    "Amazon chooses the range",
+			"network: {vpc: {ipamPool: {netmaskLength: 16}}}":                                                         "an id or a name",
+			"network: {vpc: {secondaryCidrBlocks: [{ipv4CidrBlock: 10.0.0.0/20}]}}":                                   "overlaps another range",
+			"network: {vpc: {elasticIpPool: {publicIpv4Pool: mine}}}":                                                 "ipv4pool-ec2-",
+			"secondaryControlPlaneLoadBalancer: {name: b, scheme: internet-facing}":                                   "must differ",
+			"secondaryControlPlaneLoadBalancer: {scheme: internal}":                                                   "needs a name",
 			"network: {subnets: [" + public + ", {id: b, cidrBlock: 10.0.0.128/25, availabilityZone: us-east-1a}]}":   "overlaps 10.0.0.0/24 of subnets[0]",
 			"network: {subnets: [" + public + ", {id: b, cidrBlock: 10.1.0.0/24, availabilityZone: us-east-1a}]}":     "not inside the VPC's range",
 			"network: {subnets: [{id: b, cidrBlock: 10.0.1.0/24, availabilityZone: us-east-1a}]}":                     "needs a public subnet",
@@ -54,7 +61,7 @@ func TestBadObjectsAreRefusedWithAReason(t *testing.T) {
 			"network: {additionalNodeIngressRules: [{description: \"it's\", protocol: tcp, fromPort: 1, toPort: 1}]}": "AWS allows up to 255",
 			"bastion: {enabled: true, disableIngressRules: true, allowedCIDRBlocks: [10.0.0.0/8]}":                    "disableIngressRules",
 			"bastion: {allowedCIDRBlocks: [everyone]}":                                                                "spec.bastion.allowedCIDRBlocks[0]",
-			"controlPlaneLoadBalancer: {loadBalancerType: alb}":                                                       "Use nlb",
+			"controlPlaneLoadBalancer: {loadBalancerType: alb, healthCheckProtocol: TCP}":                             "needs HTTP or HTTPS",
 			"controlPlaneLoadBalancer: {additionalListeners: [{port: 9345}]}":                                         "nlb",
 			"controlPlaneLoadBalancer: {loadBalancerType: nlb, additionalListeners: [{port: 6443}]}":                  "already has a listener",
 			"controlPlaneLoadBalancer: {loadBalancerType: nlb, healthCheckProtocol: SSL}":                             "needs a classic load balancer",
@@ -64,7 +71,7 @@ func TestBadObjectsAreRefusedWithAReason(t *testing.T) {
 			"additionalTags: {'aws:x': z}":                                                                            "reserved for AWS",
 			"region: cn-north-1, partition: aws":                                                                      "is in partition aws-cn",
 			"imageLookupFormat: '{{.Nope}}'":                                                                          "must be a Go template",
-			"s3Bucket: {name: bucket}":                                                                                "spec.s3Bucket: Forbidden",
+			"s3Bucket: {name: bucket, presignedURLDuration: 200h}":                                                    "from 1s to 168h",
 		},
 		"AWSMachine": {
 			machine + "subnet: {id: subnet-1, filters: [{name: a, values: [b]}]}":                            "filters",
@@ -73,7 +80,9 @@ func TestBadObjectsAreRefusedWithAReason(t *testing.T) {
 			machine + "rootVolume: {size: 20, type: io1}":                                                    "spec.rootVolume.iops: Required",
 			machine + "nonRootVolumes: [{size: 20}]":                                                         "deviceName: Required",
 			machine + "networkInterfaces: [eni-1], publicIP: true":                                           "existing interfaces",
-			machine + "ignition: {version: '3.4'}":                                                           "spec.ignition: Forbidden",
+			machine + "ignition: {}, cloudInit: {insecureSkipSecretsManager: true}":                          "contradicts ignition",
+			machine + "hostID: h-1, dynamicHostAllocation: {}":                                               "contradicts hostID",
+			machine + "elasticIpPool: {publicIpv4Pool: ipv4pool-ec2-1}":                                      "needs publicIP",
 			machine + "providerID: i-123":                                                                    "aws:///<zone>/<instance ID>",
 		},
 		"AWSManagedControlPlane": {
@@ -88,7 +97,7 @@ func TestBadObjectsAreRefusedWithAReason(t *testing.T) {
 			"autoMode: {enabled: true}":                                                   "authenticationMode",
 			"addons: [{name: coredns, version: v1, configuration: '[1'}]":                 "JSON or YAML",
 			"addons: [{name: vpc-cni, version: v1}], vpcCni: {disable: true}":             "contradicts",
-			"secondaryCidrBlock: 100.64.0.0/16":                                           "does not support",
+			"secondaryCidrBlock: 10.0.0.0/17":                                             "overlaps another range",
 		},
 		"AWSManagedControlPlaneTemplate": {"template: {spec: {eksClusterName: 'a b'}}": "spec.template.spec.eksClusterName"},
 		"AWSManagedMachinePool": {
@@ -102,22 +111,21 @@ func TestBadObjectsAreRefusedWithAReason(t *testing.T) {
 			"updateConfig: {maxUnavailable: 1, maxUnavailablePercentage: 1}": "updateConfig",
 		},
 		"AWSMachinePool": {
-			"awsLaunchTemplate: {}":                                        "instanceType: Required",
-			pool + "minSize: 2":                                            "minSize cannot be above maxSize",
-			pool + "ignition: {}":                                          "spec.ignition: Forbidden",
-			pool + "nodeReplacement: {deadline: 1h}":                       "need strategy Graceful",
-			pool + "nodeReplacement: {strategy: Graceful, maxSurge: 0}":    "above zero",
-			pool + "nodeReplacement: {strategy: Graceful, maxSurge: half}": "a number or a percentage",
-			pool + "nodeReplacement: {strategy: Graceful, deadline: -1h}":  "above zero",
+			"awsLaunchTemplate: {}":                                                                        "instanceType: Required",
+			pool + "minSize: 2":                                                                            "minSize cannot be above maxSize",
+			pool + "ignition: {version: '3.0', proxy: {}}":                                                 "needs version 3.1",
+			pool + "nodeReplacement: {deadline: 1h}":                                                       "need strategy Graceful",
+			pool + "nodeReplacement: {strategy: Graceful, maxSurge: 0}":                                    "above zero",
+			pool + "nodeReplacement: {strategy: Graceful, maxSurge: half}":                                 "a number or a percentage",
+			pool + "nodeReplacement: {strategy: Graceful, deadline: -1h}":                                  "above zero",
 			pool + "nodeReplacement: {strategy: Graceful}, refreshPreferences: {minHealthyPercentage: 50}": "only disable",
 			"awsLaunchTemplate: {instanceType: t3.large, spotMarketOptions: {}}, mixedInstancesPolicy: {}": "instancesDistribution",
 		},
 		"AWSMachinePoolTemplate":        {"template: {spec: {awsLaunchTemplate: {}}}": "spec.template.spec.awsLaunchTemplate.instanceType"},
 		"AWSManagedMachinePoolTemplate": {"template: {spec: {eksNodegroupName: one}}": "each pool needs its own"},
 		"AWSFargateProfile":             {"clusterName: a": "from 1 to 5", "clusterName: a, selectors: [{labels: {a: b}}]": "namespace: Required"},
-		"EKSConfig":                     {"serviceIPV6Cidr: 'fd00::/108'": "serviceIPV6Cidr"},
 		"NodeadmConfigTemplate":         {"template: {spec: {files: [{path: /a, content: x, contentFrom: {secret: {name: a, key: b}}}]}}": "content"},
-		"AWSMachineTemplate":            {"template: {spec: {" + machine + "tenancy: host}}": "spec.template.spec.tenancy"},
+		"AWSMachineTemplate":            {"template: {spec: {" + machine + "hostAffinity: host}}": "spec.template.spec.hostAffinity"},
 		"AWSClusterTemplate":            {"template: {spec: {network: {vpc: {cidrBlock: x}}}}": "spec.template.spec.network.vpc.cidrBlock"},
 		"AWSClusterControllerIdentity":  {"allowedNamespaces: {}": "default"},
 		"AWSClusterStaticIdentity":      {"secretRef: s, allowedNamespaces: {selector: {matchExpressions: [{key: a, operator: Near}]}}": "not a valid selector operator"},
@@ -132,6 +140,13 @@ func TestBadObjectsAreRefusedWithAReason(t *testing.T) {
 			err := theLab.Client.Create(w.ctx, w.object(kind, "bad", spec), client.DryRunAll, client.FieldValidation("Strict"))
 			w.Expect(err).To(MatchError(And(ContainSubstring("is invalid"), ContainSubstring(phrase))), "%s with %s", kind, spec)
 		}
+	}
+}
+
+func TestTheStatedRefusalsHold(t *testing.T) {
+	w := parallelWorld(t)
+	for field, refusal := range compatibility.Refusals {
+		w.Expect(theLab.Client.Create(w.ctx, w.object(field[0], "refused", refusal.Example), client.DryRunAll)).To(MatchError(ContainSubstring(field[1] + ": Forbidden")))
 	}
 }
 

@@ -5,17 +5,16 @@ import (
 	"slices"
 	"strings"
 
-	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/tools/clientcmd"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	asgtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/tools/clientcmd"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	bootstrapv1 "github.com/drover/drover/api/bootstrap/v1beta2"
 	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
@@ -24,7 +23,6 @@ import (
 	"github.com/drover/drover/pkg/kubeversion"
 	"github.com/drover/drover/test/lab"
 	"github.com/drover/drover/test/lab/census"
-	"github.com/drover/drover/test/lab/front"
 )
 
 type controlPlane = eksv1.AWSManagedControlPlane
@@ -144,15 +142,16 @@ func bootstrapBy(kind, name string) clusterv1.Bootstrap {
 }
 
 // accepted counts the calls of an action that AWS has carried out.
-func (w *world) accepted(action string) int {
-	return w.count(func(r front.Record) bool { return r.Action == action && r.Code == "" })
-}
+func (w *world) accepted(action string) int { return len(w.carriedOut(action)) }
 
 // manifest returns that of a flavor, in this world's account.
 func (w *world) manifest(name, flavor string, args ...string) string {
-	manifest := must(theLab.Run(w.ctx, "", "clusterctl", append([]string{"generate", "cluster", name, "--flavor", flavor, "--target-namespace", w.namespace}, args...)...))
+	variables := append(must(theLab.DefaultNetwork(w.ctx, w.account)), "MULTI_TENANCY_ROLE_ARN="+roleIn(w.account))
+	manifest := must(theLab.RunWith(w.ctx, variables, "", "clusterctl", append([]string{"generate", "cluster", name, "--flavor", flavor, "--target-namespace", w.namespace}, args...)...))
 	identity := "{kind: AWSClusterRoleIdentity, name: " + w.identity.Name + "}"
-	if strings.Contains(flavor, "topology") {
+	if strings.Contains(flavor, "multitenancy") {
+		return manifest
+	} else if strings.Contains(flavor, "clusterclass") {
 		return strings.Replace(manifest, "\n    variables:\n", "\n    variables:\n    - {name: identityRef, value: "+identity+"}\n", 1)
 	}
 	return strings.Replace(manifest, "  sshKeyName:", "  identityRef: "+identity+"\n  sshKeyName:", 1)

@@ -228,3 +228,13 @@ func TestTheManagerHasLittleAccessToKubernetes(t *testing.T) {
 		w.Expect(strings.TrimSpace(answer)).To(Equal(map[bool]string{true: "yes", false: "no"}[allowed]), question)
 	}
 }
+
+func TestManagedPoliciesNarrowASession(t *testing.T) {
+	w := parallelWorld(t)
+	const policy = "arn:aws:iam::aws:policy/PowerUserAccess"
+	edit(w, w.identity, func() { w.identity.Spec.PolicyARNs = []string{policy} })
+	w.launch(w.draftClusterIn(w.buildOwnNetwork(), "narrow"))
+	w.Eventually(func() []front.Record {
+		return theLab.Front.Calls(func(r front.Record) bool { return r.Parameters.Get("RoleArn") == w.identity.Spec.RoleArn })
+	}).Should(ContainElement(sentWith("PolicyArns.member.1.arn", policy)))
+}

@@ -9,7 +9,6 @@ import (
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	elbv2types "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 	. "github.com/onsi/gomega"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/test/lab/census"
@@ -47,9 +46,7 @@ func TestControlPlaneMachinesJoinAndLeaveTheLoadBalancer(t *testing.T) {
 			w.build(c)
 			w.Expect(c.Status.Network.APIServerELB).To(And(HaveField("Scheme", infrav1.ELBSchemeInternal), HaveField("SubnetIDs", ConsistOf(subnetIn(c, zoneA, false).ResourceID))))
 
-			m := w.draftMachine(c, "control-plane")
-			m.owner.Labels = map[string]string{clusterv1.MachineControlPlaneLabel: ""}
-			w.run(m)
+			m := w.run(w.controlPlaneMachine(c, "control-plane"))
 			w.run(w.draftMachine(c, "worker"))
 			await(w, m.AWSMachine, "ELBAttached=True")
 			w.Expect(w.members(c)).To(ConsistOf(*m.Spec.InstanceID))
@@ -130,7 +127,7 @@ func TestALoadBalancerOfTheSameNameIsNotTakenOver(t *testing.T) {
 	theirs := w.classic("twin-apiserver")
 	c := w.draftClusterIn(n, "twin")
 	c.Spec.ControlPlaneLoadBalancer = nil
-	await(w, w.launch(c), "LoadBalancerReady=False OwnershipConflict", "twin-apiserver", "spec.controlPlaneLoadBalancer.name")
+	await(w, w.launch(c), "LoadBalancerReady=False OwnershipConflict", "twin-apiserver", "another name")
 
 	// Naming it says that it is meant to be used.
 	edit(w, c, func() { c.Spec.ControlPlaneLoadBalancer.Name = new("twin-apiserver") })

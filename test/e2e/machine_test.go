@@ -18,15 +18,6 @@ import (
 	"github.com/drover/drover/test/lab/front"
 )
 
-// launchedWith matches an instance by the parameters of its RunInstances call.
-func launchedWith(pairs ...string) OmegaMatcher {
-	var matchers []OmegaMatcher
-	for i := 0; i < len(pairs); i += 2 {
-		matchers = append(matchers, HaveKeyWithValue(pairs[i], []string{pairs[i+1]}))
-	}
-	return HaveField("Launch", And(matchers...))
-}
-
 func TestMachineOptions(t *testing.T) {
 	w := parallelWorld(t)
 	c := w.draftCluster("options")
@@ -116,7 +107,7 @@ func TestMachinesThatCannotLaunchSayWhy(t *testing.T) {
 		"key":    {func(m machine) { m.Spec.SSHKeyName = new("lost") }, "InvalidKeyPairNotFound", []string{"lost"}},
 		"role":   {func(m machine) { m.Spec.IAMInstanceProfile = "admin" }, "UnauthorizedOperation", []string{"Allow iam:PassRole"}},
 		"subnet": {func(m machine) { m.Spec.Subnet = &infrav1.AWSResourceReference{ID: new("subnet-0123456789abcdef0")} }, "NotFound", []string{"subnet-0123456789abcdef0"}},
-		"format": {func(m machine) { m.data.Data["format"] = []byte("ignition") }, "InvalidConfiguration", []string{"Ignition"}},
+		"format": {func(m machine) { m.data.Data = ignitionData("core") }, "InvalidConfiguration", []string{"Ignition", "s3Bucket"}},
 		"size": {func(m machine) {
 			m.Spec.CloudInit.InsecureSkipSecretsManager, m.data.Data["value"] = true, noise(20_000)
 		}, "InvalidConfiguration", []string{"16384", "insecureSkipSecretsManager"}},

@@ -33,7 +33,7 @@ func (w *world) setTopologyVersion(cluster *clusterv1.Cluster, version string) e
 
 func TestOneEditUpgradesAKubeadmClusterFromItsClass(t *testing.T) {
 	w := parallelWorld(t)
-	w.generate("classy", "topology", "--kubernetes-version=v1.32.0", "--control-plane-machine-count=1", "--worker-machine-count=1")
+	w.generate("classy", "simple-clusterclass", "--kubernetes-version=v1.32.0", "--control-plane-machine-count=1", "--worker-machine-count=1")
 	cluster := &clusterv1.Cluster{ObjectMeta: w.named("classy")}
 	await(w, cluster, "Available=True")
 	c, inside := &infrav1.AWSCluster{ObjectMeta: w.named(cluster.Spec.InfrastructureRef.Name)}, w.inside("classy")
@@ -96,7 +96,7 @@ func TestOneEditUpgradesAKubeadmClusterFromItsClass(t *testing.T) {
 
 func TestTheEKSClassIsUpgradedAsFarAsClusterAPILets(t *testing.T) {
 	w := parallelWorld(t)
-	w.generate("classy", "eks-topology", "--kubernetes-version=v1.32.0", "--worker-machine-count=1")
+	w.generate("classy", "eks-clusterclass", "--kubernetes-version=v1.32.0", "--worker-machine-count=1")
 	cluster := &clusterv1.Cluster{ObjectMeta: w.named("classy")}
 	await(w, cluster, "Available=True")
 	c := &controlPlane{ObjectMeta: w.named(cluster.Spec.ControlPlaneRef.Name)}

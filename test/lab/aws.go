@@ -24,11 +24,13 @@ import (
 )
 
 // Policies returns the policies that the lab enforces: what `drover bootstrap iam print-policy` prints
-// with allowAssumeRole, eks.iamRoleCreation and both secret backends.
+// with allowAssumeRole, eks.iamRoleCreation, eventBridge, s3Buckets and both secret backends.
 func Policies() map[string]iampolicy.Document {
 	return bootstrap.Config{Spec: bootstrap.Spec{
 		AllowAssumeRole:      true,
 		EKS:                  bootstrap.EKS{IAMRoleCreation: true},
+		EventBridge:          bootstrap.EventBridge{Enable: true},
+		S3Buckets:            bootstrap.S3Buckets{Enable: true},
 		SecureSecretBackends: []infrav1.SecretBackend{infrav1.SecretBackendSecretsManager, infrav1.SecretBackendSSMParameterStore},
 	}}.Defaulted().Spec.Policies()
 }
@@ -36,7 +38,10 @@ func Policies() map[string]iampolicy.Document {
 // ControllerPolicy returns all that the manager may do.
 func ControllerPolicy() iampolicy.Document {
 	policies := Policies()
-	return iampolicy.New(slices.Concat(policies[bootstrap.ControllersPolicy].Statement, policies[bootstrap.EKSControllersPolicy].Statement, policies[bootstrap.PoolControllersPolicy].Statement)...)
+	return iampolicy.New(slices.Concat(
+		policies[bootstrap.ControllersPolicy].Statement, policies[bootstrap.EKSControllersPolicy].Statement,
+		policies[bootstrap.PoolControllersPolicy].Statement, policies[bootstrap.OptionsPolicy].Statement,
+	)...)
 }
 
 // StartAWS runs only the stand-in for AWS.

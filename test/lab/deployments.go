@@ -47,8 +47,7 @@ func (d *deployment) stop() error {
 	return d.running.Kill()
 }
 
-// runDeployments plays the kubelet and cert-manager.
-func (l *Lab) runDeployments(ctx context.Context) error {
+func (l *Lab) startControllerManager(ctx context.Context) error {
 	controllers, err := kube.Serve(ctx, process.Spec{Name: "kube-controller-manager", LogFile: l.LogFile("kube-controller-manager"), Args: []string{
 		"--kubeconfig=" + l.path("kubeconfig"), "--leader-elect=false", "--secure-port=0", "--kube-api-qps=200", "--kube-api-burst=400",
 		"--controllers=garbage-collector-controller,namespace-controller,clusterrole-aggregation-controller,serviceaccount-controller",
@@ -57,6 +56,14 @@ func (l *Lab) runDeployments(ctx context.Context) error {
 		return err
 	}
 	l.onStop(controllers.Kill)
+	return nil
+}
+
+// StopManager ends the manager, as the removal of its Deployment would.
+func (l *Lab) StopManager() error { return l.manager.stop() }
+
+// RunDeployments plays the kubelet and cert-manager, for the Deployments that do not run yet. Drover's runs l.Manager.
+func (l *Lab) RunDeployments(ctx context.Context) error {
 	var deployments appsv1.DeploymentList
 	authority, err := kube.NewAuthority("webhooks")
 	if err := errors.Join(err, l.Client.List(ctx, &deployments)); err != nil {
@@ -65,6 +72,10 @@ func (l *Lab) runDeployments(ctx context.Context) error {
 	addresses := map[string]string{}
 	var pods []*deployment
 	for _, object := range deployments.Items {
+		if slices.Contains(l.deployed, object.UID) {
+			continue
+		}
+		l.deployed = append(l.deployed, object.UID)
 		if addresses[object.Namespace], err = kube.FreeAddress(); err != nil {
 			return err
 		}

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -39,6 +40,8 @@ type Options struct {
 	Speed   float64
 	// Variables go to `clusterctl init`, as NAME=value.
 	Variables []string
+	// Beside, if set, is a lab whose AWS and workload clusters this one shares.
+	Beside *Lab
 	// Say reports progress. It may be nil.
 	Say func(string)
 }
@@ -59,6 +62,10 @@ type Lab struct {
 	root    string
 	etcdURL string
 	manager *deployment
+	// network holds the variables that name the home account's default VPC.
+	network []string
+	// deployed holds the Deployments that run.
+	deployed []types.UID
 
 	mutex sync.Mutex
 	// closers are called in reverse.
@@ -95,11 +102,18 @@ func (l *Lab) start(ctx context.Context) (err error) {
 	l.Say("Starting the management cluster and the stand-in for AWS")
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() error { return l.startManagementCluster(groupCtx) })
-	group.Go(func() error { return l.startAWS(groupCtx) })
+	if first := l.Beside; first != nil {
+		l.Front, l.AWSEndpoint, l.Workloads = first.Front, first.AWSEndpoint, first.Workloads
+	} else {
+		group.Go(func() error { return l.startAWS(groupCtx) })
+	}
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	if err := errors.Join(l.writeEnv(), l.startWorkloads()); err != nil {
+	if l.Workloads == nil {
+		err = l.startWorkloads()
+	}
+	if err := errors.Join(err, l.writeEnv(ctx)); err != nil {
 		return err
 	}
 	l.Say("Running clusterctl init")
@@ -107,7 +121,10 @@ func (l *Lab) start(ctx context.Context) (err error) {
 		return err
 	}
 	l.Say("Starting the controllers")
-	return l.runDeployments(ctx)
+	if err := l.startControllerManager(ctx); err != nil {
+		return err
+	}
+	return l.RunDeployments(ctx)
 }
 
 func (l *Lab) path(parts ...string) string {

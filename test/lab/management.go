@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -60,7 +61,8 @@ func (l *Lab) startManagementCluster(ctx context.Context) error {
 }
 
 const (
-	providerVersion    = "v0.1.0"
+	// ProviderVersion is the release that the lab installs.
+	ProviderVersion    = "v0.1.0"
 	certManagerVersion = "v1.0.0"
 )
 
@@ -88,19 +90,27 @@ type repository struct {
 	err    error
 }
 
-func (r *repository) add(name, kind, label, version string, components []byte, others ...string) {
+func (r *repository) add(name, kind, label, version string, components []byte, metadata string) {
 	path := filepath.Join(label, version, "components.yaml")
 	r.files[path] = components
 	r.config += fmt.Sprintf("- {name: %s, type: %s, url: %q}\n", name, kind, filepath.Join(r.dir, path))
-	for _, other := range others {
-		r.files[filepath.Join(label, version, filepath.Base(other))] = r.read(other)
-	}
+	r.files[filepath.Join(label, version, "metadata.yaml")] = r.read(metadata)
 }
 
 func (r *repository) read(path string) []byte {
 	data, err := os.ReadFile(path)
 	r.err = errors.Join(r.err, err)
 	return data
+}
+
+// Publish adds the checkout's release files to the lab's repository, as a version.
+func (l *Lab) Publish(ctx context.Context, version string) error {
+	command := exec.CommandContext(ctx, "bash", "hack/manifests.sh", l.path("repository"), version)
+	command.Dir = l.root
+	if output, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("writing the release files: %w\n%s", err, output)
+	}
+	return nil
 }
 
 func (l *Lab) installProviders(ctx context.Context) error {
@@ -115,12 +125,11 @@ func (l *Lab) installProviders(ctx context.Context) error {
 	r.add("cluster-api", "CoreProvider", "cluster-api", version, r.read(filepath.Join(share, "core-components.yaml")), metadata)
 	r.add("kubeadm", "BootstrapProvider", "bootstrap-kubeadm", version, r.read(filepath.Join(share, "bootstrap-components.yaml")), metadata)
 	r.add("kubeadm", "ControlPlaneProvider", "control-plane-kubeadm", version, r.read(filepath.Join(share, "control-plane-components.yaml")), metadata)
+	release := filepath.Join(r.dir, "infrastructure-aws", "latest", "infrastructure-components.yaml")
+	r.config += fmt.Sprintf("- {name: aws, type: InfrastructureProvider, url: %q}\n", release)
+	r.err = errors.Join(r.err, l.Publish(ctx, ProviderVersion))
 	args := []string{"init"}
 	if l.Manager != NoManager {
-		components, renderErr := l.Run(ctx, "", "kubectl", "kustomize", filepath.Join(l.root, "config", "default"))
-		templates, globErr := filepath.Glob(filepath.Join(l.root, "templates", "*.yaml"))
-		r.err = errors.Join(r.err, renderErr, globErr)
-		r.add("aws", "InfrastructureProvider", "infrastructure-aws", providerVersion, []byte(components), append(templates, filepath.Join(l.root, "metadata.yaml"))...)
 		args = append(args, "--infrastructure", "aws")
 	}
 	config := map[string][]byte{"cluster-api/clusterctl.yaml": []byte(r.config)}

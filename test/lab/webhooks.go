@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// redirectWebhooks points every webhook at the address of the process that stands for its namespace's pod.
+// redirectWebhooks points every new webhook at the address of the process that stands for its namespace's pod.
 func (l *Lab) redirectWebhooks(ctx context.Context, addresses map[string]string, authority []byte) error {
 	var mutating admissionv1.MutatingWebhookConfigurationList
 	var validating admissionv1.ValidatingWebhookConfigurationList
@@ -19,7 +19,9 @@ func (l *Lab) redirectWebhooks(ctx context.Context, addresses map[string]string,
 	}
 	url := func(namespace string, path *string) *string { return new("https://" + addresses[namespace] + *path) }
 	redirect := func(config *admissionv1.WebhookClientConfig) {
-		*config = admissionv1.WebhookClientConfig{URL: url(config.Service.Namespace, config.Service.Path), CABundle: authority}
+		if config.Service != nil {
+			*config = admissionv1.WebhookClientConfig{URL: url(config.Service.Namespace, config.Service.Path), CABundle: authority}
+		}
 	}
 	var errs []error
 	for _, object := range mutating.Items {
@@ -35,7 +37,7 @@ func (l *Lab) redirectWebhooks(ctx context.Context, addresses map[string]string,
 		errs = append(errs, l.Client.Update(ctx, &object))
 	}
 	for _, crd := range crds.Items {
-		if hook := crd.Spec.Conversion.Webhook; hook != nil {
+		if hook := crd.Spec.Conversion.Webhook; hook != nil && hook.ClientConfig.Service != nil {
 			patch, service := client.MergeFrom(crd.DeepCopy()), hook.ClientConfig.Service
 			hook.ClientConfig = &apiextensionsv1.WebhookClientConfig{URL: url(service.Namespace, service.Path), CABundle: authority}
 			errs = append(errs, l.Client.Patch(ctx, &crd, patch))

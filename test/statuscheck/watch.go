@@ -8,14 +8,14 @@ import (
 	"slices"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/rest"
-
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/dynamic/dynamicinformer"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	bootstrapv1 "github.com/drover/drover/api/bootstrap/v1beta2"
 	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
@@ -35,6 +35,8 @@ type Watcher struct {
 	// breaches holds the first example of each, by namespace.
 	breaches map[string]map[string]string
 	history  map[types.UID][]Version
+	// foreign holds the objects whose first status is not Drover's.
+	foreign []types.NamespacedName
 }
 
 // Version is one state of an object.
@@ -75,6 +77,10 @@ func (w *Watcher) see(object *unstructured.Unstructured) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	w.history[object.GetUID()] = append(w.history[object.GetUID()], Version{verdict, object.GetGeneration(), object})
+	seen, _, _ := unstructured.NestedInt64(object.Object, "status", "observedGeneration") // Without it, nothing has been seen.
+	if seen < 1 && slices.Contains(w.foreign, client.ObjectKeyFromObject(object)) {
+		return
+	}
 	for _, promise := range verdict.Broken {
 		if w.breaches[object.GetNamespace()] == nil {
 			w.breaches[object.GetNamespace()] = map[string]string{}
@@ -83,6 +89,13 @@ func (w *Watcher) see(object *unstructured.Unstructured) {
 		conditions, _, _ := unstructured.NestedSlice(object.Object, "status", "conditions") // It only illustrates.
 		breaches[key] = cmp.Or(breaches[key], fmt.Sprintf("%s, at generation %d, with %v", key, object.GetGeneration(), conditions))
 	}
+}
+
+// Excuse leaves an object that another provider has written unjudged, until Drover has given a verdict on it.
+func (w *Watcher) Excuse(object client.Object) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.foreign = append(w.foreign, client.ObjectKeyFromObject(object))
 }
 
 // Breaches describes the rules that objects in a namespace have broken at any time.

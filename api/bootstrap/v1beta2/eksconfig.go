@@ -7,7 +7,6 @@ import (
 )
 
 // EKSConfigSpec holds the options of bootstrap.sh.
-// +kubebuilder:validation:XValidation:rule="!has(self.serviceIPV6Cidr)",message="Drover does not support serviceIPV6Cidr. Remove it"
 type EKSConfigSpec struct {
 	// KubeletExtraArgs are flags of the kubelet, without their dashes.
 	// +optional
@@ -37,7 +36,7 @@ type EKSConfigSpec struct {
 	// +optional
 	UseMaxPods *bool `json:"useMaxPods,omitempty"`
 
-	// ServiceIPV6Cidr is not supported, and is refused.
+	// ServiceIPV6Cidr is the range of Services in an IPv6 cluster. The default is the one that EKS has chosen.
 	// +optional
 	ServiceIPV6Cidr *string `json:"serviceIPV6Cidr,omitempty"`
 

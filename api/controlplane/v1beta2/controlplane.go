@@ -54,7 +54,7 @@ type AWSManagedControlPlaneSpec struct {
 	// +kubebuilder:default=false
 	RestrictPrivateSubnets bool `json:"restrictPrivateSubnets,omitempty"`
 
-	// SecondaryCidrBlock is not supported, and is refused.
+	// SecondaryCidrBlock is a further range of the VPC, for pods. It gets a subnet and an ENIConfig in each zone.
 	// +optional
 	SecondaryCidrBlock *string `json:"secondaryCidrBlock,omitempty"`
 

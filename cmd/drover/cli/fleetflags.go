@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/spf13/cobra"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/duration"
@@ -57,8 +58,20 @@ func (f *kubeFlags) define(command *cobra.Command) {
 	set.StringVar(&f.kubeconfig, "kubeconfig", "", "the management cluster's kubeconfig")
 	set.StringVar(&f.context, "context", "", "the context in it")
 	set.StringVarP(&f.namespace, "namespace", "n", "", "the namespace, if not the context's")
-	f.format = output.Plain
-	set.VarP(&f.format, "output", "o", strings.Join(output.Formats, ", "))
+	defineFormat(command, &f.format)
+}
+
+// defineAsClusterawsadm is for the commands that scripts know from that tool.
+func (f *kubeFlags) defineAsClusterawsadm(command *cobra.Command, namespace string) {
+	set := command.Flags()
+	set.StringVar(&f.kubeconfig, "kubeconfig", "", "the management cluster's kubeconfig")
+	set.StringVar(&f.context, "kubeconfig-context", "", "the context in it")
+	set.StringVarP(&f.namespace, "namespace", "n", namespace, "the namespace")
+}
+
+func defineFormat(command *cobra.Command, format *output.Format) {
+	*format = output.Plain
+	command.Flags().VarP(format, "output", "o", strings.Join(output.Formats, ", "))
 	cobra.CheckErr(command.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(output.Formats, cobra.ShellCompDirectiveNoFileComp)))
 }
 
@@ -88,7 +101,7 @@ func (f *kubeFlags) connect() (client.Client, error) {
 	}
 	settings.QPS, settings.Timeout, settings.UserAgent, settings.WarningHandler = -1, time.Minute, "drover/"+version.Get(), rest.NoWarnings{}
 	scheme := kinds.Scheme()
-	if err := appsv1.AddToScheme(scheme); err != nil {
+	if err := errors.Join(appsv1.AddToScheme(scheme), corev1.AddToScheme(scheme)); err != nil {
 		return nil, err
 	}
 	return client.New(settings, client.Options{Scheme: scheme})
@@ -137,7 +150,7 @@ func (f *readFlags) define(command *cobra.Command) {
 	set := command.Flags()
 	set.StringVar(&f.credentials, "credentials", "identity", "identity: each cluster's, with yours in place of the manager's; or caller: yours as they are")
 	set.StringVar(&f.profile, "profile", "", "the profile in your AWS configuration")
-	set.StringVar(&f.managerNamespace, "manager-namespace", "capa-system", "where the manager runs")
+	set.StringVar(&f.managerNamespace, "manager-namespace", managerNamespace, "where the manager runs")
 	set.DurationVar(&f.timeout, "timeout", 3*time.Minute, "how long one cluster or region may take")
 	set.BoolVar(&f.exitCode, "exit-code", false, "exit with 2 if anything is found, with 3 if something could not be read, and with 4 if something is blocked")
 }
@@ -173,7 +186,7 @@ func (f *readFlags) previewer(command *cobra.Command) (*preview.Previewer, error
 
 func managerGates(command *cobra.Command, reader client.Reader, namespace string) (gates string) {
 	var manager appsv1.Deployment
-	if err := reader.Get(command.Context(), client.ObjectKey{Namespace: namespace, Name: "capa-controller-manager"}, &manager); err != nil {
+	if err := reader.Get(command.Context(), client.ObjectKey{Namespace: namespace, Name: managerName}, &manager); err != nil {
 		command.PrintErrf("Warning: the default feature gates are assumed. Pass --feature-gates, since %v\n", err)
 	}
 	for _, container := range manager.Spec.Template.Spec.Containers {

@@ -40,9 +40,6 @@ func configured(name, summary string, run func(*cobra.Command, bootstrap.Config)
 		if err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
-		if idle := config.Spec.Idle(); len(idle) > 0 {
-			command.PrintErrf("Warning: Drover has no use for %s, and grants nothing for it.\n", strings.Join(idle, ", "))
-		}
 		return run(command, config)
 	}}
 	command.Flags().StringVar(&path, "config", "", "an AWSIAMConfiguration file; print-config shows the defaults")

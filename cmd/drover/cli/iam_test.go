@@ -57,7 +57,7 @@ func TestTheLabEnforcesThePrintedPolicies(t *testing.T) {
 	g := NewWithT(t)
 	enforced, err := json.Marshal(lab.Policies())
 	g.Expect(err).NotTo(HaveOccurred())
-	config := file(t, header+"  allowAssumeRole: true\n  eks: {iamRoleCreation: true}\n  secureSecretBackends: [secrets-manager, ssm-parameter-store]\n")
+	config := file(t, header+"  allowAssumeRole: true\n  eks: {iamRoleCreation: true}\n  eventBridge: {enable: true}\n  s3Buckets: {enable: true}\n  secureSecretBackends: [secrets-manager, ssm-parameter-store]\n")
 	g.Expect(iam(t, "print-policy", "--config", config)).To(MatchJSON(enforced))
 }
 
@@ -120,7 +120,7 @@ func TestStacks(t *testing.T) {
 
 	api := enter("111122223333")
 	g.Expect(iam(t, "create-cloudformation-stack")).To(ContainSubstring("Creating stack cluster-api-provider-aws-sigs-k8s-io"))
-	g.Expect(policiesOf(api, "control-plane"+suffix)).To(ConsistOf("controllers-eks"+suffix, "controllers-pools"+suffix, "controllers"+suffix, "control-plane"+suffix, "nodes"+suffix))
+	g.Expect(policiesOf(api, "control-plane"+suffix)).To(ConsistOf("controllers-eks"+suffix, "controllers-pools"+suffix, "controllers-options"+suffix, "controllers"+suffix, "control-plane"+suffix, "nodes"+suffix))
 	g.Expect(api.GetInstanceProfile(t.Context(), &awsiam.GetInstanceProfileInput{InstanceProfileName: new("nodes" + suffix)})).To(HaveField("InstanceProfile.Roles", HaveLen(1)))
 	g.Expect(iam(t, "update-cloudformation-stack")).To(ContainSubstring("is up to date"))
 	g.Expect(iam(t, "create-tenant-stack", trusted)).Error().To(MatchError(ContainSubstring("made for something else")))

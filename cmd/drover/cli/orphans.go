@@ -17,7 +17,6 @@ import (
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/cmd/drover/orphans"
 	"github.com/drover/drover/cmd/drover/output"
-	"github.com/drover/drover/cmd/drover/preview"
 	"github.com/drover/drover/pkg/cloud/inventory"
 	"github.com/drover/drover/pkg/fleet"
 )
@@ -77,7 +76,8 @@ func orphansCommand() *cobra.Command {
 		if len(gaps) > 0 {
 			code = ExitIncomplete
 		}
-		return cmp.Or(output.Print(flags.printer(command), orphansReport(data)), flags.exit(command, code))
+		report := output.Report[orphansData]{Data: data, Columns: resourceColumns, Rows: resourceRows(data.Orphans, data.Gaps), Notes: []string{counted(len(data.Orphans), "orphan") + "."}}
+		return cmp.Or(output.Print(flags.printer(command), report), flags.exit(command, code))
 	}}
 	flags.define(command)
 	command.Flags().Lookup("namespace").Usage = "only orphans of clusters that were in this namespace"
@@ -122,17 +122,4 @@ func placesOf(ctx context.Context, reader client.Reader, regions []string, profi
 		}
 	}
 	return places, nil
-}
-
-func orphansReport(data orphansData) output.Report[orphansData] {
-	report := output.Report[orphansData]{Data: data, Notes: []string{counted(len(data.Orphans), "orphan") + "."}, Columns: []output.Column{
-		{Name: "CLUSTER", Coloured: true}, {Name: "ACCOUNT"}, {Name: "REGION"}, {Name: "KIND"}, {Name: "AGE"}, {Name: "NAME", Wide: true}, {Name: "ID"},
-	}}
-	for _, r := range data.Orphans {
-		report.Rows = append(report.Rows, []string{r.Cluster, r.Account, r.Region, r.Kind, map[bool]string{true: "~"}[r.Estimated] + age(r.Created), r.Name, r.ID})
-	}
-	for _, gap := range data.Gaps {
-		report.Rows = append(report.Rows, []string{string(preview.Unreachable), gap.Account, gap.Region, gap.Kind, "", "", gap.Identity + ": " + gap.Cause})
-	}
-	return report
 }

@@ -18,7 +18,7 @@ func New() *cobra.Command {
 	root := group("drover", "See a fleet of Drover's clusters, and set up their AWS accounts",
 		fleetCommand(), planCommand(), driftCommand(), orphansCommand(), watchCommand(),
 		group("bootstrap", "Prepare an AWS account, and the manager's credentials", iamCommand(), credentialsCommand()),
-		versionCommand(),
+		amiCommand(), controllerCommand(), eksCommand(), gcCommand(), resourceCommand(), versionCommand(),
 	)
 	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl-") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl drover"}

@@ -7,14 +7,12 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-
 	asgtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
 	elbv2types "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
-	iamtypes "github.com/aws/aws-sdk-go-v2/service/iam/types"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	secretstypes "github.com/aws/aws-sdk-go-v2/service/secretsmanager/types"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
@@ -96,6 +94,16 @@ func kindsOf(api *session.Session, view *inventory.View) []kind {
 		ec2Kind("instance", &view.Instances, func(i ec2types.Instance) (*time.Time, bool) {
 			return i.LaunchTime, i.State != nil && i.State.Name == ec2types.InstanceStateNameTerminated
 		}),
+		ec2Kind("egress-only gateway", &view.EgressGateways, undated),
+		ec2Kind("carrier gateway", &view.CarrierGateways, func(g ec2types.CarrierGateway) (*time.Time, bool) {
+			return nil, g.State == ec2types.CarrierGatewayStateDeleted
+		}),
+		ec2Kind("VPC endpoint", &view.Endpoints, func(e ec2types.VpcEndpoint) (*time.Time, bool) {
+			return e.CreationTimestamp, strings.EqualFold(string(e.State), "deleted")
+		}),
+		ec2Kind("dedicated host", &view.Hosts, func(h ec2types.Host) (*time.Time, bool) {
+			return h.AllocationTime, strings.HasPrefix(string(h.State), "released")
+		}),
 		ec2Kind("launch template", &view.LaunchTemplates, func(t ec2types.LaunchTemplate) (*time.Time, bool) { return t.CreateTime, false }),
 		balancingKind("classic load balancer", view, &view.Classic, func(b elbtypes.LoadBalancerDescription) (*string, *time.Time) {
 			return b.LoadBalancerName, b.CreatedTime
@@ -103,6 +111,7 @@ func kindsOf(api *session.Session, view *inventory.View) []kind {
 		balancingKind("load balancer", view, &view.LoadBalancers, func(b elbv2types.LoadBalancer) (*string, *time.Time) { return b.LoadBalancerArn, b.CreatedTime }),
 		balancingKind("target group", view, &view.TargetGroups, func(g elbv2types.TargetGroup) (*string, *time.Time) { return g.TargetGroupArn, nil }),
 		{"Auto Scaling group", l.scalingGroups}, {"volume", l.volumes}, {"EKS cluster", l.eksClusters}, {"node group", l.nodeGroups}, {"Fargate profile", l.fargateProfiles},
+		{"bucket", l.buckets}, {"queue", l.queues}, {"EventBridge rule", l.rules},
 		{"secret", l.secrets}, {"parameter", l.parameters}, {"IAM role", l.roles}, {"IAM OIDC provider", l.providers},
 	}
 }
@@ -196,10 +205,6 @@ func (l lister) parameters(ctx context.Context, add sink) error {
 	})
 }
 
-func fromIAM(list []iamtypes.Tag) tags.Set {
-	return tags.From(list, func(tag iamtypes.Tag) (_, _ *string) { return tag.Key, tag.Value })
-}
-
 // roles asks for the tags, which the listing lacks, only of those that trust a service of EKS or EC2 as Drover's do.
 func (l lister) roles(ctx context.Context, add sink) error {
 	return eachPage(ctx, iam.NewListRolesPaginator(l.api.IAM, &iam.ListRolesInput{MaxItems: aws.Int32(1000)}), func(page *iam.ListRolesOutput) error {
@@ -212,7 +217,7 @@ func (l lister) roles(ctx context.Context, add sink) error {
 				return err
 			}
 			if role != nil {
-				add(role.RoleName, fromIAM(role.Tags), role.CreateDate)
+				add(role.RoleName, tags.FromIAM(role.Tags), role.CreateDate)
 			}
 		}
 		return nil
@@ -224,7 +229,7 @@ func (l lister) providers(ctx context.Context, add sink) error {
 	for _, listed := range cmp.Or(reply, &iam.ListOpenIDConnectProvidersOutput{}).OpenIDConnectProviderList {
 		provider, readErr := l.view.OIDCProvider(ctx, aws.ToString(listed.Arn))
 		if err = cmp.Or(err, readErr); provider != nil {
-			add(listed.Arn, fromIAM(provider.Tags), provider.CreateDate)
+			add(listed.Arn, tags.FromIAM(provider.Tags), provider.CreateDate)
 		}
 	}
 	return err

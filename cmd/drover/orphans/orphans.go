@@ -28,7 +28,8 @@ type Resource struct {
 	Name    string    `json:"name,omitempty"`
 	Created time.Time `json:"created,omitzero"`
 	// Estimated is true where AWS gives no date, and Created is that of the cluster's oldest resource.
-	Estimated bool `json:"estimated,omitempty"`
+	Estimated bool     `json:"estimated,omitempty"`
+	Tags      tags.Set `json:"-"`
 }
 
 // Gap is what could not be listed.
@@ -102,7 +103,7 @@ func (s Search) list(ctx context.Context, place Place) (f found) {
 		err := kind.list(ctx, func(id *string, set tags.Set, created *time.Time) {
 			if set[tags.OwnerKey] != "" {
 				region := map[bool]string{false: api.Region}[strings.HasPrefix(kind.name, "IAM ")]
-				f.resources = append(f.resources, Resource{api.Account, region, set[tags.OwnerKey], kind.name, aws.ToString(id), set[tags.NameKey], aws.ToTime(created).UTC().Truncate(time.Second), false})
+				f.resources = append(f.resources, Resource{api.Account, region, set[tags.OwnerKey], kind.name, aws.ToString(id), set[tags.NameKey], aws.ToTime(created).UTC().Truncate(time.Second), false, set})
 			}
 		})
 		if err != nil {

@@ -243,7 +243,8 @@ spec:
                   type: string
                 type: array
               serviceIPV6Cidr:
-                description: ServiceIPV6Cidr is not supported, and is refused.
+                description: ServiceIPV6Cidr is the range of Services in an IPv6 cluster.
+                  The default is the one that EKS has chosen.
                 type: string
               useMaxPods:
                 description: UseMaxPods limits the pods to what the instance type
@@ -318,9 +319,6 @@ spec:
                     rule: '!(has(self.passwd) && has(self.passwdFrom))'
                 type: array
             type: object
-            x-kubernetes-validations:
-            - message: Drover does not support serviceIPV6Cidr. Remove it
-              rule: '!has(self.serviceIPV6Cidr)'
           status:
             default:
               observedGeneration: -1

@@ -257,7 +257,7 @@ spec:
                 properties:
                   allowedCIDRBlocks:
                     description: AllowedCIDRBlocks may reach the bastion on port 22.
-                      The default is 0.0.0.0/0.
+                      The default is everyone.
                     items:
                       type: string
                     type: array
@@ -646,7 +646,7 @@ spec:
                     type: object
                   nodePortIngressRuleCidrBlocks:
                     description: NodePortIngressRuleCidrBlocks may reach node ports.
-                      The default is 0.0.0.0/0.
+                      The default is everyone.
                     items:
                       type: string
                     type: array
@@ -677,11 +677,12 @@ spec:
                             (subnet-…), or a name for one that Drover makes.
                           type: string
                         ipv6CidrBlock:
-                          description: IPv6CidrBlock is not supported, and is refused.
+                          description: IPv6CidrBlock is the IPv6 range. It implies
+                            IsIPv6.
                           type: string
                         isIpv6:
-                          description: IsIPv6 is not supported, and is refused when
-                            true.
+                          description: IsIPv6 makes the subnet dual-stack, with the
+                            first free /64 of the VPC.
                           type: boolean
                         isPublic:
                           description: |-
@@ -693,7 +694,8 @@ spec:
                             that is in your subnet or that it routes to.
                           type: string
                         parentZoneName:
-                          description: ParentZoneName is not supported, and is refused.
+                          description: ParentZoneName, if set, must be the zone to
+                            which that of the subnet belongs.
                           type: string
                         resourceID:
                           description: ResourceID is the AWS ID of an existing subnet,
@@ -709,7 +711,9 @@ spec:
                           description: Tags go on the subnet.
                           type: object
                         zoneType:
-                          description: ZoneType can only be availability-zone.
+                          description: ZoneType, if set, must be that of the zone.
+                            Only machines and pools that name it use a subnet in a
+                            Local or Wavelength Zone.
                           enum:
                           - availability-zone
                           - local-zone
@@ -741,14 +745,17 @@ spec:
                         minimum: 1
                         type: integer
                       carrierGatewayId:
-                        description: CarrierGatewayID is not supported, and is refused.
+                        description: CarrierGatewayID, if set, must be the VPC's gateway
+                          for Wavelength Zones.
                         type: string
                       cidrBlock:
                         description: CidrBlock is the IPv4 range, from /16 to /28.
                           The default is 10.0.0.0/16. It cannot be changed.
                         type: string
                       elasticIpPool:
-                        description: ElasticIPPool is not supported, and is refused.
+                        description: ElasticIPPool is where new NAT gateways, and
+                          an internet-facing network load balancer, get their addresses
+                          from.
                         properties:
                           publicIpv4Pool:
                             description: PublicIpv4Pool is the pool's ID.
@@ -756,7 +763,7 @@ spec:
                             type: string
                           publicIpv4PoolFallbackOrder:
                             description: PublicIpv4PoolFallBackOrder says what to
-                              do when the pool is empty.
+                              do when the pool is empty. The default is amazon-pool.
                             enum:
                             - amazon-pool
                             - none
@@ -777,7 +784,8 @@ spec:
                           that is attached to the VPC.
                         type: string
                       ipamPool:
-                        description: IPAMPool is not supported, and is refused.
+                        description: IPAMPool is where a new VPC gets its range from,
+                          in place of cidrBlock. The default size is /16.
                         properties:
                           id:
                             description: ID is the pool's ID.
@@ -792,14 +800,16 @@ spec:
                             type: integer
                         type: object
                       ipv6:
-                        description: IPv6 is not supported, and is refused.
+                        description: IPv6, even when empty, makes the network dual-stack.
+                          It cannot be added or removed later.
                         properties:
                           cidrBlock:
-                            description: CidrBlock is the range.
+                            description: CidrBlock is the range. A new VPC can choose
+                              one only within poolId or ipamPool.
                             type: string
                           egressOnlyInternetGatewayId:
-                            description: EgressOnlyInternetGatewayID is the gateway
-                              of private subnets.
+                            description: EgressOnlyInternetGatewayID, if set, must
+                              be the VPC's gateway for private subnets.
                             type: string
                           ipamPool:
                             description: IPAMPool is the IPAM pool that it comes from.
@@ -817,19 +827,20 @@ spec:
                                 type: integer
                             type: object
                           poolId:
-                            description: PoolID is the pool that it comes from.
+                            description: PoolID is the pool that it comes from. The
+                              default is Amazon's.
                             type: string
                         type: object
                       privateDnsHostnameTypeOnLaunch:
-                        description: PrivateDNSHostnameTypeOnLaunch is not supported,
-                          and is refused.
+                        description: PrivateDNSHostnameTypeOnLaunch is the form of
+                          host names in the subnets that Drover makes.
                         enum:
                         - ip-name
                         - resource-name
                         type: string
                       secondaryCidrBlocks:
-                        description: SecondaryCidrBlocks is not supported, and is
-                          refused.
+                        description: SecondaryCidrBlocks are further IPv4 ranges.
+                          A VPC of yours must have them already.
                         items:
                           description: VpcCidrBlock is a further range of a VPC.
                           properties:
@@ -963,7 +974,8 @@ spec:
                   bounds the role.
                 type: string
               secondaryCidrBlock:
-                description: SecondaryCidrBlock is not supported, and is refused.
+                description: SecondaryCidrBlock is a further range of the VPC, for
+                  pods. It gets a subnet and an ENIConfig in each zone.
                 type: string
               sshKeyName:
                 description: SSHKeyName is the key pair for the bastion, and for AWSMachines
@@ -1276,15 +1288,73 @@ spec:
                   availabilityZone:
                     description: AvailabilityZone is its zone.
                     type: string
+                  ebsOptimized:
+                    description: EBSOptimized is true if its volumes have bandwidth
+                      of their own.
+                    type: boolean
+                  enaSupport:
+                    description: ENASupport is true if it has enhanced networking.
+                    type: boolean
                   id:
                     description: ID is the instance ID.
                     type: string
                   imageId:
                     description: ImageID is the AMI.
                     type: string
+                  instanceMetadataOptions:
+                    description: InstanceMetadataOptions are those of its metadata
+                      service.
+                    properties:
+                      httpEndpoint:
+                        default: enabled
+                        description: HTTPEndpoint turns the service on or off.
+                        enum:
+                        - enabled
+                        - disabled
+                        type: string
+                      httpProtocolIpv6:
+                        default: disabled
+                        description: HTTPProtocolIPv6 serves it over IPv6 too.
+                        enum:
+                        - enabled
+                        - disabled
+                        type: string
+                      httpPutResponseHopLimit:
+                        default: 1
+                        description: HTTPPutResponseHopLimit is how far a token reply
+                          may travel. Pods need 2.
+                        format: int64
+                        maximum: 64
+                        minimum: 1
+                        type: integer
+                      httpTokens:
+                        default: optional
+                        description: HTTPTokens set to required allows IMDSv2 only.
+                        enum:
+                        - optional
+                        - required
+                        type: string
+                      instanceMetadataTags:
+                        default: disabled
+                        description: |-
+                          InstanceMetadataTags shows the instance's tags in its metadata.
+                          EC2 allows this only if no tag's key has a slash, and those that Kubernetes needs do.
+                        enum:
+                        - enabled
+                        - disabled
+                        type: string
+                    type: object
                   instanceState:
                     description: State is its state in EC2.
                     type: string
+                  ipv6Address:
+                    description: IPv6Address is its first IPv6 address.
+                    type: string
+                  networkInterfaces:
+                    description: NetworkInterfaces are the IDs of its interfaces.
+                    items:
+                      type: string
+                    type: array
                   privateIp:
                     description: PrivateIP is its primary private address.
                     type: string
@@ -1302,9 +1372,22 @@ spec:
                   subnetId:
                     description: SubnetID is its subnet.
                     type: string
+                  tags:
+                    additionalProperties:
+                      type: string
+                    description: Tags are its tags.
+                    type: object
+                  tenancy:
+                    description: Tenancy says with whom it shares hardware.
+                    type: string
                   type:
                     description: Type is the instance type.
                     type: string
+                  volumeIDs:
+                    description: VolumeIDs are those of its volumes.
+                    items:
+                      type: string
+                    type: array
                 required:
                 - id
                 type: object
@@ -1471,8 +1554,20 @@ spec:
                     description: APIServerELB is the API load balancer.
                     properties:
                       arn:
-                        description: ARN is set for a network load balancer.
+                        description: ARN is set unless it is a classic one.
                         type: string
+                      attributes:
+                        description: ClassicAttributes are its attributes.
+                        properties:
+                          crossZoneLoadBalancing:
+                            description: CrossZoneLoadBalancing is true if it spreads
+                              traffic over all zones.
+                            type: boolean
+                          idleTimeout:
+                            description: IdleTimeout is in nanoseconds.
+                            format: int64
+                            type: integer
+                        type: object
                       availabilityZones:
                         description: AvailabilityZones are the zones that it serves.
                         items:
@@ -1481,6 +1576,12 @@ spec:
                       dnsName:
                         description: DNSName is its host name.
                         type: string
+                      elbAttributes:
+                        additionalProperties:
+                          type: string
+                        description: ELBAttributes are those of its attributes that
+                          Drover keeps.
+                        type: object
                       elbListeners:
                         description: ELBListeners are the listeners of a network load
                           balancer.
@@ -1501,6 +1602,13 @@ spec:
                                 arn:
                                   description: ARN is its ARN.
                                   type: string
+                                ipType:
+                                  description: IPType is the address family of its
+                                    targets.
+                                  enum:
+                                  - ipv4
+                                  - ipv6
+                                  type: string
                                 name:
                                   description: Name is its name in AWS.
                                   maxLength: 32
@@ -1512,6 +1620,58 @@ spec:
                                 protocol:
                                   description: Protocol is the protocol to the targets.
                                   type: string
+                                targetGroupHealthCheck:
+                                  description: HealthCheck is how they are probed.
+                                  properties:
+                                    intervalSeconds:
+                                      description: IntervalSeconds is the time between
+                                        probes. The default is 5.
+                                      format: int64
+                                      maximum: 300
+                                      minimum: 5
+                                      type: integer
+                                    path:
+                                      description: Path is what HTTP and HTTPS probes
+                                        ask for. The default is /.
+                                      type: string
+                                    port:
+                                      description: Port defaults to the listener's.
+                                      type: string
+                                    protocol:
+                                      description: Protocol defaults to TCP.
+                                      enum:
+                                      - TCP
+                                      - HTTP
+                                      - HTTPS
+                                      type: string
+                                    thresholdCount:
+                                      description: ThresholdCount is how many successes
+                                        make a target healthy. The default is 2.
+                                      format: int64
+                                      maximum: 10
+                                      minimum: 2
+                                      type: integer
+                                    timeoutSeconds:
+                                      description: TimeoutSeconds is how long a probe
+                                        may take, and must be under the interval.
+                                        The default is 4.
+                                      format: int64
+                                      maximum: 120
+                                      minimum: 2
+                                      type: integer
+                                    unhealthyThresholdCount:
+                                      description: UnhealthyThresholdCount is how
+                                        many failures make a target unhealthy. The
+                                        default is 6.
+                                      format: int64
+                                      maximum: 10
+                                      minimum: 2
+                                      type: integer
+                                  type: object
+                                  x-kubernetes-validations:
+                                  - message: path needs protocol HTTP or HTTPS
+                                    rule: '!has(self.path) || (has(self.protocol)
+                                      && self.protocol != ''TCP'')'
                                 vpcId:
                                   description: VpcID is its VPC.
                                   type: string
@@ -1527,6 +1687,73 @@ spec:
                           - targetGroup
                           type: object
                         type: array
+                      healthChecks:
+                        description: ClassicHealthCheck is its health check.
+                        properties:
+                          healthyThreshold:
+                            description: HealthyThreshold is how many successes make
+                              an instance healthy.
+                            format: int64
+                            type: integer
+                          interval:
+                            description: Interval is in nanoseconds.
+                            format: int64
+                            type: integer
+                          target:
+                            description: Target is its protocol, port and path.
+                            type: string
+                          timeout:
+                            description: Timeout is in nanoseconds.
+                            format: int64
+                            type: integer
+                          unhealthyThreshold:
+                            description: UnhealthyThreshold is how many failures make
+                              it unhealthy.
+                            format: int64
+                            type: integer
+                        required:
+                        - healthyThreshold
+                        - interval
+                        - target
+                        - timeout
+                        - unhealthyThreshold
+                        type: object
+                      listeners:
+                        description: ClassicListeners are the listeners of a classic
+                          load balancer.
+                        items:
+                          description: ClassicListener describes a listener of a classic
+                            load balancer.
+                          properties:
+                            instancePort:
+                              description: InstancePort is the port on the instances.
+                              format: int64
+                              type: integer
+                            instanceProtocol:
+                              description: InstanceProtocol is the protocol to the
+                                instances.
+                              type: string
+                            port:
+                              description: Port is the listener's port.
+                              format: int64
+                              type: integer
+                            protocol:
+                              description: Protocol is the listener's protocol.
+                              type: string
+                          required:
+                          - instancePort
+                          - instanceProtocol
+                          - port
+                          - protocol
+                          type: object
+                        type: array
+                      loadBalancerIPAddressType:
+                        description: IPAddressType says whether it serves IPv6 too.
+                        enum:
+                        - ipv4
+                        - dualstack
+                        - dualstack-without-public-ipv4
+                        type: string
                       loadBalancerType:
                         description: LoadBalancerType is its kind.
                         enum:
@@ -1551,13 +1778,345 @@ spec:
                         items:
                           type: string
                         type: array
+                      tags:
+                        additionalProperties:
+                          type: string
+                        description: Tags are its tags.
+                        type: object
                     type: object
+                  edgeSubnets:
+                    description: |-
+                      EdgeSubnets are those in Local and Wavelength Zones, and PodSubnets those in an EKS cluster's secondaryCidrBlock.
+                      Nothing goes into either by default.
+                    items:
+                      description: SubnetStatus describes a subnet.
+                      properties:
+                        availabilityZone:
+                          description: AvailabilityZone is the zone.
+                          type: string
+                        cidrBlock:
+                          description: CidrBlock is the IPv4 range.
+                          type: string
+                        id:
+                          description: ID is the subnet's id in the spec, or the name
+                            of a default subnet.
+                          type: string
+                        ipv6CidrBlock:
+                          description: IPv6CidrBlock is its IPv6 range, in a cluster
+                            that uses IPv6.
+                          type: string
+                        isPublic:
+                          description: IsPublic is true if the subnet routes to an
+                            internet gateway.
+                          type: boolean
+                        natGatewayId:
+                          description: NatGatewayID is the NAT gateway that is in
+                            the subnet.
+                          type: string
+                        resourceID:
+                          description: ResourceID is the AWS ID.
+                          type: string
+                        routeTableId:
+                          description: RouteTableID is the route table in use.
+                          type: string
+                        zoneType:
+                          description: ZoneType is set for a Local or a Wavelength
+                            Zone.
+                          enum:
+                          - availability-zone
+                          - local-zone
+                          - wavelength-zone
+                          type: string
+                      required:
+                      - id
+                      - resourceID
+                      type: object
+                    type: array
                   natGatewaysIPs:
                     description: NatGatewaysIPs are the addresses from which private
                       subnets reach the internet.
                     items:
                       type: string
                     type: array
+                  podSubnets:
+                    items:
+                      description: SubnetStatus describes a subnet.
+                      properties:
+                        availabilityZone:
+                          description: AvailabilityZone is the zone.
+                          type: string
+                        cidrBlock:
+                          description: CidrBlock is the IPv4 range.
+                          type: string
+                        id:
+                          description: ID is the subnet's id in the spec, or the name
+                            of a default subnet.
+                          type: string
+                        ipv6CidrBlock:
+                          description: IPv6CidrBlock is its IPv6 range, in a cluster
+                            that uses IPv6.
+                          type: string
+                        isPublic:
+                          description: IsPublic is true if the subnet routes to an
+                            internet gateway.
+                          type: boolean
+                        natGatewayId:
+                          description: NatGatewayID is the NAT gateway that is in
+                            the subnet.
+                          type: string
+                        resourceID:
+                          description: ResourceID is the AWS ID.
+                          type: string
+                        routeTableId:
+                          description: RouteTableID is the route table in use.
+                          type: string
+                        zoneType:
+                          description: ZoneType is set for a Local or a Wavelength
+                            Zone.
+                          enum:
+                          - availability-zone
+                          - local-zone
+                          - wavelength-zone
+                          type: string
+                      required:
+                      - id
+                      - resourceID
+                      type: object
+                    type: array
+                  secondaryAPIServerELB:
+                    description: SecondaryAPIServerELB is the second one.
+                    properties:
+                      arn:
+                        description: ARN is set unless it is a classic one.
+                        type: string
+                      attributes:
+                        description: ClassicAttributes are its attributes.
+                        properties:
+                          crossZoneLoadBalancing:
+                            description: CrossZoneLoadBalancing is true if it spreads
+                              traffic over all zones.
+                            type: boolean
+                          idleTimeout:
+                            description: IdleTimeout is in nanoseconds.
+                            format: int64
+                            type: integer
+                        type: object
+                      availabilityZones:
+                        description: AvailabilityZones are the zones that it serves.
+                        items:
+                          type: string
+                        type: array
+                      dnsName:
+                        description: DNSName is its host name.
+                        type: string
+                      elbAttributes:
+                        additionalProperties:
+                          type: string
+                        description: ELBAttributes are those of its attributes that
+                          Drover keeps.
+                        type: object
+                      elbListeners:
+                        description: ELBListeners are the listeners of a network load
+                          balancer.
+                        items:
+                          description: Listener describes a listener of a network
+                            load balancer.
+                          properties:
+                            port:
+                              description: Port is the listener's port.
+                              format: int64
+                              type: integer
+                            protocol:
+                              description: Protocol is the listener's protocol.
+                              type: string
+                            targetGroup:
+                              description: TargetGroup is where it forwards to.
+                              properties:
+                                arn:
+                                  description: ARN is its ARN.
+                                  type: string
+                                ipType:
+                                  description: IPType is the address family of its
+                                    targets.
+                                  enum:
+                                  - ipv4
+                                  - ipv6
+                                  type: string
+                                name:
+                                  description: Name is its name in AWS.
+                                  maxLength: 32
+                                  type: string
+                                port:
+                                  description: Port is the port on the targets.
+                                  format: int64
+                                  type: integer
+                                protocol:
+                                  description: Protocol is the protocol to the targets.
+                                  type: string
+                                targetGroupHealthCheck:
+                                  description: HealthCheck is how they are probed.
+                                  properties:
+                                    intervalSeconds:
+                                      description: IntervalSeconds is the time between
+                                        probes. The default is 5.
+                                      format: int64
+                                      maximum: 300
+                                      minimum: 5
+                                      type: integer
+                                    path:
+                                      description: Path is what HTTP and HTTPS probes
+                                        ask for. The default is /.
+                                      type: string
+                                    port:
+                                      description: Port defaults to the listener's.
+                                      type: string
+                                    protocol:
+                                      description: Protocol defaults to TCP.
+                                      enum:
+                                      - TCP
+                                      - HTTP
+                                      - HTTPS
+                                      type: string
+                                    thresholdCount:
+                                      description: ThresholdCount is how many successes
+                                        make a target healthy. The default is 2.
+                                      format: int64
+                                      maximum: 10
+                                      minimum: 2
+                                      type: integer
+                                    timeoutSeconds:
+                                      description: TimeoutSeconds is how long a probe
+                                        may take, and must be under the interval.
+                                        The default is 4.
+                                      format: int64
+                                      maximum: 120
+                                      minimum: 2
+                                      type: integer
+                                    unhealthyThresholdCount:
+                                      description: UnhealthyThresholdCount is how
+                                        many failures make a target unhealthy. The
+                                        default is 6.
+                                      format: int64
+                                      maximum: 10
+                                      minimum: 2
+                                      type: integer
+                                  type: object
+                                  x-kubernetes-validations:
+                                  - message: path needs protocol HTTP or HTTPS
+                                    rule: '!has(self.path) || (has(self.protocol)
+                                      && self.protocol != ''TCP'')'
+                                vpcId:
+                                  description: VpcID is its VPC.
+                                  type: string
+                              required:
+                              - name
+                              - port
+                              - protocol
+                              - vpcId
+                              type: object
+                          required:
+                          - port
+                          - protocol
+                          - targetGroup
+                          type: object
+                        type: array
+                      healthChecks:
+                        description: ClassicHealthCheck is its health check.
+                        properties:
+                          healthyThreshold:
+                            description: HealthyThreshold is how many successes make
+                              an instance healthy.
+                            format: int64
+                            type: integer
+                          interval:
+                            description: Interval is in nanoseconds.
+                            format: int64
+                            type: integer
+                          target:
+                            description: Target is its protocol, port and path.
+                            type: string
+                          timeout:
+                            description: Timeout is in nanoseconds.
+                            format: int64
+                            type: integer
+                          unhealthyThreshold:
+                            description: UnhealthyThreshold is how many failures make
+                              it unhealthy.
+                            format: int64
+                            type: integer
+                        required:
+                        - healthyThreshold
+                        - interval
+                        - target
+                        - timeout
+                        - unhealthyThreshold
+                        type: object
+                      listeners:
+                        description: ClassicListeners are the listeners of a classic
+                          load balancer.
+                        items:
+                          description: ClassicListener describes a listener of a classic
+                            load balancer.
+                          properties:
+                            instancePort:
+                              description: InstancePort is the port on the instances.
+                              format: int64
+                              type: integer
+                            instanceProtocol:
+                              description: InstanceProtocol is the protocol to the
+                                instances.
+                              type: string
+                            port:
+                              description: Port is the listener's port.
+                              format: int64
+                              type: integer
+                            protocol:
+                              description: Protocol is the listener's protocol.
+                              type: string
+                          required:
+                          - instancePort
+                          - instanceProtocol
+                          - port
+                          - protocol
+                          type: object
+                        type: array
+                      loadBalancerIPAddressType:
+                        description: IPAddressType says whether it serves IPv6 too.
+                        enum:
+                        - ipv4
+                        - dualstack
+                        - dualstack-without-public-ipv4
+                        type: string
+                      loadBalancerType:
+                        description: LoadBalancerType is its kind.
+                        enum:
+                        - classic
+                        - elb
+                        - alb
+                        - nlb
+                        type: string
+                      name:
+                        description: Name is its name in AWS.
+                        type: string
+                      scheme:
+                        description: Scheme says from where it can be reached.
+                        type: string
+                      securityGroupIds:
+                        description: SecurityGroupIDs are its security groups.
+                        items:
+                          type: string
+                        type: array
+                      subnetIds:
+                        description: SubnetIDs are its subnets.
+                        items:
+                          type: string
+                        type: array
+                      tags:
+                        additionalProperties:
+                          type: string
+                        description: Tags are its tags.
+                        type: object
+                    type: object
                   securityGroups:
                     additionalProperties:
                       description: SecurityGroup describes a security group.
@@ -1565,9 +2124,89 @@ spec:
                         id:
                           description: ID is the AWS ID.
                           type: string
+                        ingressRule:
+                          description: IngressRules are its inbound rules, one for
+                            each source.
+                          items:
+                            description: IngressRule admits traffic into a security
+                              group.
+                            properties:
+                              cidrBlocks:
+                                description: CidrBlocks are IPv4 sources.
+                                items:
+                                  type: string
+                                type: array
+                              description:
+                                description: Description is shown in AWS, which allows
+                                  255 plain characters.
+                                type: string
+                              fromPort:
+                                description: FromPort is the first port, or the ICMP
+                                  type.
+                                format: int64
+                                type: integer
+                              ipv6CidrBlocks:
+                                description: IPv6CidrBlocks are IPv6 sources.
+                                items:
+                                  type: string
+                                type: array
+                              natGatewaysIPsSource:
+                                description: NatGatewaysIPsSource admits the public
+                                  addresses of the cluster's NAT gateways.
+                                type: boolean
+                              protocol:
+                                description: Protocol is the IP protocol; -1 means
+                                  all.
+                                enum:
+                                - "-1"
+                                - "4"
+                                - tcp
+                                - udp
+                                - icmp
+                                - "58"
+                                - "50"
+                                type: string
+                              sourceSecurityGroupIds:
+                                description: SourceSecurityGroupIDs are source groups,
+                                  by ID.
+                                items:
+                                  type: string
+                                type: array
+                              sourceSecurityGroupRoles:
+                                description: SourceSecurityGroupRoles are source groups
+                                  of this cluster, by role.
+                                items:
+                                  description: SecurityGroupRole is the job of one
+                                    of a cluster's security groups.
+                                  enum:
+                                  - bastion
+                                  - node
+                                  - controlplane
+                                  - apiserver-lb
+                                  - lb
+                                  - node-eks-additional
+                                  type: string
+                                type: array
+                              toPort:
+                                description: ToPort is the last port, or the ICMP
+                                  code.
+                                format: int64
+                                type: integer
+                            required:
+                            - description
+                            - fromPort
+                            - protocol
+                            - toPort
+                            type: object
+                          type: array
                         name:
                           description: Name is the group's name.
                           type: string
+                        tags:
+                          additionalProperties:
+                            type: string
+                          description: Tags are its tags.
+                          type: object
                       required:
                       - id
                       - name
@@ -1591,6 +2230,10 @@ spec:
                           description: ID is the subnet's id in the spec, or the name
                             of a default subnet.
                           type: string
+                        ipv6CidrBlock:
+                          description: IPv6CidrBlock is its IPv6 range, in a cluster
+                            that uses IPv6.
+                          type: string
                         isPublic:
                           description: IsPublic is true if the subnet routes to an
                             internet gateway.
@@ -1605,6 +2248,14 @@ spec:
                         routeTableId:
                           description: RouteTableID is the route table in use.
                           type: string
+                        zoneType:
+                          description: ZoneType is set for a Local or a Wavelength
+                            Zone.
+                          enum:
+                          - availability-zone
+                          - local-zone
+                          - wavelength-zone
+                          type: string
                       required:
                       - id
                       - resourceID
@@ -1613,14 +2264,26 @@ spec:
                   vpc:
                     description: VPC is the cluster's VPC.
                     properties:
+                      carrierGatewayId:
+                        description: CarrierGatewayID is the way out from Wavelength
+                          Zones.
+                        type: string
                       cidrBlock:
                         description: CidrBlock is the primary IPv4 range.
+                        type: string
+                      egressOnlyInternetGatewayId:
+                        description: EgressOnlyInternetGatewayID is the way out for
+                          IPv6 from private subnets.
                         type: string
                       id:
                         description: ID is the AWS ID.
                         type: string
                       internetGatewayId:
                         description: InternetGatewayID is the attached internet gateway.
+                        type: string
+                      ipv6CidrBlock:
+                        description: IPv6CidrBlock is the IPv6 range of a cluster
+                          that uses one.
                         type: string
                       managed:
                         description: Managed is true if Drover made the VPC, and will

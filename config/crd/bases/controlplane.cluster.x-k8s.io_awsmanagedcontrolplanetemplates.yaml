@@ -257,7 +257,7 @@ spec:
                         properties:
                           allowedCIDRBlocks:
                             description: AllowedCIDRBlocks may reach the bastion on
-                              port 22. The default is 0.0.0.0/0.
+                              port 22. The default is everyone.
                             items:
                               type: string
                             type: array
@@ -662,7 +662,7 @@ spec:
                             type: object
                           nodePortIngressRuleCidrBlocks:
                             description: NodePortIngressRuleCidrBlocks may reach node
-                              ports. The default is 0.0.0.0/0.
+                              ports. The default is everyone.
                             items:
                               type: string
                             type: array
@@ -694,12 +694,12 @@ spec:
                                     makes.
                                   type: string
                                 ipv6CidrBlock:
-                                  description: IPv6CidrBlock is not supported, and
-                                    is refused.
+                                  description: IPv6CidrBlock is the IPv6 range. It
+                                    implies IsIPv6.
                                   type: string
                                 isIpv6:
-                                  description: IsIPv6 is not supported, and is refused
-                                    when true.
+                                  description: IsIPv6 makes the subnet dual-stack,
+                                    with the first free /64 of the VPC.
                                   type: boolean
                                 isPublic:
                                   description: |-
@@ -712,8 +712,8 @@ spec:
                                     to.
                                   type: string
                                 parentZoneName:
-                                  description: ParentZoneName is not supported, and
-                                    is refused.
+                                  description: ParentZoneName, if set, must be the
+                                    zone to which that of the subnet belongs.
                                   type: string
                                 resourceID:
                                   description: ResourceID is the AWS ID of an existing
@@ -729,7 +729,9 @@ spec:
                                   description: Tags go on the subnet.
                                   type: object
                                 zoneType:
-                                  description: ZoneType can only be availability-zone.
+                                  description: ZoneType, if set, must be that of the
+                                    zone. Only machines and pools that name it use
+                                    a subnet in a Local or Wavelength Zone.
                                   enum:
                                   - availability-zone
                                   - local-zone
@@ -761,8 +763,8 @@ spec:
                                 minimum: 1
                                 type: integer
                               carrierGatewayId:
-                                description: CarrierGatewayID is not supported, and
-                                  is refused.
+                                description: CarrierGatewayID, if set, must be the
+                                  VPC's gateway for Wavelength Zones.
                                 type: string
                               cidrBlock:
                                 description: CidrBlock is the IPv4 range, from /16
@@ -770,8 +772,9 @@ spec:
                                   changed.
                                 type: string
                               elasticIpPool:
-                                description: ElasticIPPool is not supported, and is
-                                  refused.
+                                description: ElasticIPPool is where new NAT gateways,
+                                  and an internet-facing network load balancer, get
+                                  their addresses from.
                                 properties:
                                   publicIpv4Pool:
                                     description: PublicIpv4Pool is the pool's ID.
@@ -779,7 +782,8 @@ spec:
                                     type: string
                                   publicIpv4PoolFallbackOrder:
                                     description: PublicIpv4PoolFallBackOrder says
-                                      what to do when the pool is empty.
+                                      what to do when the pool is empty. The default
+                                      is amazon-pool.
                                     enum:
                                     - amazon-pool
                                     - none
@@ -800,7 +804,9 @@ spec:
                                   gateway that is attached to the VPC.
                                 type: string
                               ipamPool:
-                                description: IPAMPool is not supported, and is refused.
+                                description: IPAMPool is where a new VPC gets its
+                                  range from, in place of cidrBlock. The default size
+                                  is /16.
                                 properties:
                                   id:
                                     description: ID is the pool's ID.
@@ -815,14 +821,16 @@ spec:
                                     type: integer
                                 type: object
                               ipv6:
-                                description: IPv6 is not supported, and is refused.
+                                description: IPv6, even when empty, makes the network
+                                  dual-stack. It cannot be added or removed later.
                                 properties:
                                   cidrBlock:
-                                    description: CidrBlock is the range.
+                                    description: CidrBlock is the range. A new VPC
+                                      can choose one only within poolId or ipamPool.
                                     type: string
                                   egressOnlyInternetGatewayId:
-                                    description: EgressOnlyInternetGatewayID is the
-                                      gateway of private subnets.
+                                    description: EgressOnlyInternetGatewayID, if set,
+                                      must be the VPC's gateway for private subnets.
                                     type: string
                                   ipamPool:
                                     description: IPAMPool is the IPAM pool that it
@@ -842,19 +850,19 @@ spec:
                                     type: object
                                   poolId:
                                     description: PoolID is the pool that it comes
-                                      from.
+                                      from. The default is Amazon's.
                                     type: string
                                 type: object
                               privateDnsHostnameTypeOnLaunch:
-                                description: PrivateDNSHostnameTypeOnLaunch is not
-                                  supported, and is refused.
+                                description: PrivateDNSHostnameTypeOnLaunch is the
+                                  form of host names in the subnets that Drover makes.
                                 enum:
                                 - ip-name
                                 - resource-name
                                 type: string
                               secondaryCidrBlocks:
-                                description: SecondaryCidrBlocks is not supported,
-                                  and is refused.
+                                description: SecondaryCidrBlocks are further IPv4
+                                  ranges. A VPC of yours must have them already.
                                 items:
                                   description: VpcCidrBlock is a further range of
                                     a VPC.
@@ -990,7 +998,9 @@ spec:
                           that bounds the role.
                         type: string
                       secondaryCidrBlock:
-                        description: SecondaryCidrBlock is not supported, and is refused.
+                        description: SecondaryCidrBlock is a further range of the
+                          VPC, for pods. It gets a subnet and an ENIConfig in each
+                          zone.
                         type: string
                       sshKeyName:
                         description: SSHKeyName is the key pair for the bastion, and

@@ -90,7 +90,7 @@ spec:
                         properties:
                           allowedCIDRBlocks:
                             description: AllowedCIDRBlocks may reach the bastion on
-                              port 22. The default is 0.0.0.0/0.
+                              port 22. The default is everyone.
                             items:
                               type: string
                             type: array
@@ -134,6 +134,17 @@ spec:
                             maxLength: 512
                             pattern: ^[a-zA-Z0-9][\w./:@-]*$
                             type: string
+                          nodeIPFamilies:
+                            description: NodeIPFamilies are those of the addresses
+                              that Nodes get, the primary one first. The default is
+                              ipv4 alone.
+                            items:
+                              enum:
+                              - ipv4
+                              - ipv6
+                              type: string
+                            maxItems: 2
+                            type: array
                           version:
                             description: Version pins the image's tag, such as v1.34.3.
                             pattern: ^\w[\w.-]{0,127}$
@@ -142,8 +153,9 @@ spec:
                         - enabled
                         type: object
                         x-kubernetes-validations:
-                        - message: 'image and version need enabled: true'
+                        - message: 'the other fields need enabled: true'
                           rule: self.enabled || !has(self.image) && !has(self.version)
+                            && !has(self.nodeIPFamilies)
                       controlPlaneEndpoint:
                         description: |-
                           ControlPlaneEndpoint is where the API server answers. Drover fills it in from the load
@@ -237,7 +249,9 @@ spec:
                                   - TCP
                                   type: string
                                 targetGroupIPType:
-                                  description: TargetGroupIPType can only be ipv4.
+                                  description: TargetGroupIPType is the address family
+                                    of a new target group. The default is ipv6 in
+                                    a network that has it.
                                   enum:
                                   - ipv4
                                   - ipv6
@@ -255,18 +269,22 @@ spec:
                             items:
                               type: string
                             type: array
+                          certificateARN:
+                            description: |-
+                              CertificateARN is the certificate of an application load balancer. That kind ends TLS, so clients
+                              that go through it cannot sign in with certificates of their own.
+                            type: string
                           crossZoneLoadBalancing:
                             description: CrossZoneLoadBalancing spreads traffic over
                               the machines of all zones.
                             type: boolean
                           disableHostsRewrite:
-                            description: DisableHostsRewrite is not supported, and
-                              is refused when true. Drover never edits /etc/hosts.
+                            description: DisableHostsRewrite asks that /etc/hosts
+                              be left alone on the machines, as Drover always does.
                             type: boolean
                           dnsResolutionCheck:
-                            description: |-
-                              DNSResolutionCheck can only be None: Drover waits for AWS to report the load balancer active,
-                              and does not look its name up.
+                            description: DNSResolutionCheck set to Enabled holds the
+                              endpoint back until the manager can resolve its name.
                             enum:
                             - None
                             - Enabled
@@ -306,7 +324,7 @@ spec:
                             type: object
                           healthCheckProtocol:
                             description: |-
-                              HealthCheckProtocol is how API servers are probed; the default is TCP. HTTP and HTTPS ask for
+                              HealthCheckProtocol is how API servers are probed; the default is TCP, or HTTPS for alb. HTTP and HTTPS ask for
                               /readyz. SSL and TLS need a classic load balancer, and UDP is refused.
                             enum:
                             - TCP
@@ -395,8 +413,8 @@ spec:
                           loadBalancerType:
                             default: classic
                             description: |-
-                              LoadBalancerType is nlb, classic (also called elb), or disabled when you supply
-                              controlPlaneEndpoint yourself. alb is refused. It cannot be changed.
+                              LoadBalancerType is nlb, alb, classic (also called elb), or disabled when you supply
+                              controlPlaneEndpoint yourself. It cannot be changed.
                             enum:
                             - classic
                             - elb
@@ -434,7 +452,9 @@ spec:
                               type: string
                             type: array
                           targetGroupIPType:
-                            description: TargetGroupIPType can only be ipv4.
+                            description: TargetGroupIPType is the address family of
+                              a new target group. The default is ipv6 in a network
+                              that has it.
                             enum:
                             - ipv4
                             - ipv6
@@ -676,7 +696,7 @@ spec:
                             type: object
                           nodePortIngressRuleCidrBlocks:
                             description: NodePortIngressRuleCidrBlocks may reach node
-                              ports. The default is 0.0.0.0/0.
+                              ports. The default is everyone.
                             items:
                               type: string
                             type: array
@@ -708,12 +728,12 @@ spec:
                                     makes.
                                   type: string
                                 ipv6CidrBlock:
-                                  description: IPv6CidrBlock is not supported, and
-                                    is refused.
+                                  description: IPv6CidrBlock is the IPv6 range. It
+                                    implies IsIPv6.
                                   type: string
                                 isIpv6:
-                                  description: IsIPv6 is not supported, and is refused
-                                    when true.
+                                  description: IsIPv6 makes the subnet dual-stack,
+                                    with the first free /64 of the VPC.
                                   type: boolean
                                 isPublic:
                                   description: |-
@@ -726,8 +746,8 @@ spec:
                                     to.
                                   type: string
                                 parentZoneName:
-                                  description: ParentZoneName is not supported, and
-                                    is refused.
+                                  description: ParentZoneName, if set, must be the
+                                    zone to which that of the subnet belongs.
                                   type: string
                                 resourceID:
                                   description: ResourceID is the AWS ID of an existing
@@ -743,7 +763,9 @@ spec:
                                   description: Tags go on the subnet.
                                   type: object
                                 zoneType:
-                                  description: ZoneType can only be availability-zone.
+                                  description: ZoneType, if set, must be that of the
+                                    zone. Only machines and pools that name it use
+                                    a subnet in a Local or Wavelength Zone.
                                   enum:
                                   - availability-zone
                                   - local-zone
@@ -775,8 +797,8 @@ spec:
                                 minimum: 1
                                 type: integer
                               carrierGatewayId:
-                                description: CarrierGatewayID is not supported, and
-                                  is refused.
+                                description: CarrierGatewayID, if set, must be the
+                                  VPC's gateway for Wavelength Zones.
                                 type: string
                               cidrBlock:
                                 description: CidrBlock is the IPv4 range, from /16
@@ -784,8 +806,9 @@ spec:
                                   changed.
                                 type: string
                               elasticIpPool:
-                                description: ElasticIPPool is not supported, and is
-                                  refused.
+                                description: ElasticIPPool is where new NAT gateways,
+                                  and an internet-facing network load balancer, get
+                                  their addresses from.
                                 properties:
                                   publicIpv4Pool:
                                     description: PublicIpv4Pool is the pool's ID.
@@ -793,7 +816,8 @@ spec:
                                     type: string
                                   publicIpv4PoolFallbackOrder:
                                     description: PublicIpv4PoolFallBackOrder says
-                                      what to do when the pool is empty.
+                                      what to do when the pool is empty. The default
+                                      is amazon-pool.
                                     enum:
                                     - amazon-pool
                                     - none
@@ -814,7 +838,9 @@ spec:
                                   gateway that is attached to the VPC.
                                 type: string
                               ipamPool:
-                                description: IPAMPool is not supported, and is refused.
+                                description: IPAMPool is where a new VPC gets its
+                                  range from, in place of cidrBlock. The default size
+                                  is /16.
                                 properties:
                                   id:
                                     description: ID is the pool's ID.
@@ -829,14 +855,16 @@ spec:
                                     type: integer
                                 type: object
                               ipv6:
-                                description: IPv6 is not supported, and is refused.
+                                description: IPv6, even when empty, makes the network
+                                  dual-stack. It cannot be added or removed later.
                                 properties:
                                   cidrBlock:
-                                    description: CidrBlock is the range.
+                                    description: CidrBlock is the range. A new VPC
+                                      can choose one only within poolId or ipamPool.
                                     type: string
                                   egressOnlyInternetGatewayId:
-                                    description: EgressOnlyInternetGatewayID is the
-                                      gateway of private subnets.
+                                    description: EgressOnlyInternetGatewayID, if set,
+                                      must be the VPC's gateway for private subnets.
                                     type: string
                                   ipamPool:
                                     description: IPAMPool is the IPAM pool that it
@@ -856,19 +884,19 @@ spec:
                                     type: object
                                   poolId:
                                     description: PoolID is the pool that it comes
-                                      from.
+                                      from. The default is Amazon's.
                                     type: string
                                 type: object
                               privateDnsHostnameTypeOnLaunch:
-                                description: PrivateDNSHostnameTypeOnLaunch is not
-                                  supported, and is refused.
+                                description: PrivateDNSHostnameTypeOnLaunch is the
+                                  form of host names in the subnets that Drover makes.
                                 enum:
                                 - ip-name
                                 - resource-name
                                 type: string
                               secondaryCidrBlocks:
-                                description: SecondaryCidrBlocks is not supported,
-                                  and is refused.
+                                description: SecondaryCidrBlocks are further IPv4
+                                  ranges. A VPC of yours must have them already.
                                 items:
                                   description: VpcCidrBlock is a further range of
                                     a VPC.
@@ -907,7 +935,8 @@ spec:
                           It cannot be changed.
                         type: string
                       s3Bucket:
-                        description: S3Bucket is not supported, and is refused.
+                        description: S3Bucket holds bootstrap data in the Ignition
+                          format. It needs the feature gate BootstrapFormatIgnition.
                         properties:
                           bestEffortDeleteObjects:
                             description: BestEffortDeleteObjects tolerates a denied
@@ -918,9 +947,12 @@ spec:
                               data of control plane machines.
                             type: string
                           name:
-                            description: Name is the bucket's name.
+                            description: Name is the bucket's. If the account has
+                              one of that name already, Drover uses it and leaves
+                              its policy alone.
                             maxLength: 63
                             minLength: 3
+                            pattern: ^[a-z0-9][a-z0-9.-]*[a-z0-9]$
                             type: string
                           nodesIAMInstanceProfiles:
                             description: NodesIAMInstanceProfiles may read the data
@@ -929,15 +961,17 @@ spec:
                               type: string
                             type: array
                           presignedURLDuration:
-                            description: PresignedURLDuration is the life of a signed
-                              link to the data.
+                            description: PresignedURLDuration gives machines a signed
+                              link to their data, of this life, in place of access
+                              by their profile.
                             type: string
                         required:
                         - name
                         type: object
                       secondaryControlPlaneLoadBalancer:
-                        description: SecondaryControlPlaneLoadBalancer is not supported,
-                          and is refused.
+                        description: SecondaryControlPlaneLoadBalancer is another
+                          in front of the same servers. It needs a name, the other
+                          scheme, and the type nlb or alb.
                         properties:
                           additionalListeners:
                             description: AdditionalListeners forward further ports
@@ -1012,7 +1046,9 @@ spec:
                                   - TCP
                                   type: string
                                 targetGroupIPType:
-                                  description: TargetGroupIPType can only be ipv4.
+                                  description: TargetGroupIPType is the address family
+                                    of a new target group. The default is ipv6 in
+                                    a network that has it.
                                   enum:
                                   - ipv4
                                   - ipv6
@@ -1030,18 +1066,22 @@ spec:
                             items:
                               type: string
                             type: array
+                          certificateARN:
+                            description: |-
+                              CertificateARN is the certificate of an application load balancer. That kind ends TLS, so clients
+                              that go through it cannot sign in with certificates of their own.
+                            type: string
                           crossZoneLoadBalancing:
                             description: CrossZoneLoadBalancing spreads traffic over
                               the machines of all zones.
                             type: boolean
                           disableHostsRewrite:
-                            description: DisableHostsRewrite is not supported, and
-                              is refused when true. Drover never edits /etc/hosts.
+                            description: DisableHostsRewrite asks that /etc/hosts
+                              be left alone on the machines, as Drover always does.
                             type: boolean
                           dnsResolutionCheck:
-                            description: |-
-                              DNSResolutionCheck can only be None: Drover waits for AWS to report the load balancer active,
-                              and does not look its name up.
+                            description: DNSResolutionCheck set to Enabled holds the
+                              endpoint back until the manager can resolve its name.
                             enum:
                             - None
                             - Enabled
@@ -1081,7 +1121,7 @@ spec:
                             type: object
                           healthCheckProtocol:
                             description: |-
-                              HealthCheckProtocol is how API servers are probed; the default is TCP. HTTP and HTTPS ask for
+                              HealthCheckProtocol is how API servers are probed; the default is TCP, or HTTPS for alb. HTTP and HTTPS ask for
                               /readyz. SSL and TLS need a classic load balancer, and UDP is refused.
                             enum:
                             - TCP
@@ -1170,8 +1210,8 @@ spec:
                           loadBalancerType:
                             default: classic
                             description: |-
-                              LoadBalancerType is nlb, classic (also called elb), or disabled when you supply
-                              controlPlaneEndpoint yourself. alb is refused. It cannot be changed.
+                              LoadBalancerType is nlb, alb, classic (also called elb), or disabled when you supply
+                              controlPlaneEndpoint yourself. It cannot be changed.
                             enum:
                             - classic
                             - elb
@@ -1209,7 +1249,9 @@ spec:
                               type: string
                             type: array
                           targetGroupIPType:
-                            description: TargetGroupIPType can only be ipv4.
+                            description: TargetGroupIPType is the address family of
+                              a new target group. The default is ipv6 in a network
+                              that has it.
                             enum:
                             - ipv4
                             - ipv6

@@ -404,7 +404,8 @@ spec:
                           applies while the MachinePool names no version: one that it names pins the pool.
                         type: boolean
                       ignition:
-                        description: Ignition is refused.
+                        description: Ignition says how bootstrap data in that format
+                          reaches the instances. It needs the feature gate BootstrapFormatIgnition.
                         properties:
                           proxy:
                             description: Proxy is used to fetch the config.
@@ -444,7 +445,8 @@ spec:
                                 type: array
                             type: object
                           version:
-                            description: Version is the version of the Ignition config.
+                            description: Version is that of the config which points
+                              to the data. The default is that of the data itself.
                             enum:
                             - "2.3"
                             - "3.0"

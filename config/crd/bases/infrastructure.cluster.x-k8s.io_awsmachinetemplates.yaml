@@ -145,7 +145,9 @@ spec:
                             type: string
                         type: object
                       assignPrimaryIPv6:
-                        description: AssignPrimaryIPv6 can only be disabled.
+                        description: AssignPrimaryIPv6 gives the instance an IPv6
+                          address for life, as target groups need. The default is
+                          enabled in a subnet that has IPv6.
                         enum:
                         - enabled
                         - disabled
@@ -155,8 +157,13 @@ spec:
                           into.
                         type: string
                       capacityReservationPreference:
-                        description: CapacityReservationPreference is not supported,
-                          and is refused.
+                        description: CapacityReservationPreference says whether to
+                          use reservations.
+                        enum:
+                        - ""
+                        - None
+                        - CapacityReservationsOnly
+                        - Open
                         type: string
                       cloudInit:
                         description: CloudInit says how bootstrap data reaches the
@@ -168,12 +175,15 @@ spec:
                               process on the instance can read. EC2 limits it to 16 KiB.
                             type: boolean
                           secretCount:
-                            description: SecretCount is refused, like SecretPrefix.
+                            description: SecretCount is how many chunks that was.
                             format: int32
+                            maximum: 200
+                            minimum: 0
                             type: integer
                           secretPrefix:
-                            description: 'SecretPrefix is refused: Drover chooses
-                              the names, and keeps them out of the spec.'
+                            description: SecretPrefix is where CAPA has stored the
+                              data of a machine that it launched. Drover deletes what
+                              is left there with the machine.
                             type: string
                           secureSecretsBackend:
                             description: |-
@@ -190,7 +200,7 @@ spec:
                           rule: '!(has(self.insecureSkipSecretsManager) && self.insecureSkipSecretsManager
                             && has(self.secureSecretsBackend))'
                       cpuOptions:
-                        description: CPUOptions is not supported, and is refused.
+                        description: CPUOptions turn processor features on or off.
                         properties:
                           confidentialCompute:
                             description: ConfidentialCompute encrypts the instance's
@@ -208,8 +218,9 @@ spec:
                             type: string
                         type: object
                       dynamicHostAllocation:
-                        description: DynamicHostAllocation is not supported, and is
-                          refused.
+                        description: DynamicHostAllocation, even when empty, gives
+                          the instance a dedicated host of its own, which is released
+                          with it.
                         properties:
                           tags:
                             additionalProperties:
@@ -218,7 +229,8 @@ spec:
                             type: object
                         type: object
                       elasticIpPool:
-                        description: ElasticIPPool is not supported, and is refused.
+                        description: ElasticIPPool is where the public address comes
+                          from. It needs publicIP.
                         properties:
                           publicIpv4Pool:
                             description: PublicIpv4Pool is the pool's ID.
@@ -226,7 +238,7 @@ spec:
                             type: string
                           publicIpv4PoolFallbackOrder:
                             description: PublicIpv4PoolFallBackOrder says what to
-                              do when the pool is empty.
+                              do when the pool is empty. The default is amazon-pool.
                             enum:
                             - amazon-pool
                             - none
@@ -234,13 +246,15 @@ spec:
                         type: object
                       hostAffinity:
                         default: default
-                        description: HostAffinity can only be default.
+                        description: HostAffinity set to host makes a stopped instance
+                          start on the same dedicated host.
                         enum:
                         - default
                         - host
                         type: string
                       hostID:
-                        description: HostID is not supported, and is refused.
+                        description: HostID is a dedicated host of yours to launch
+                          on.
                         maxLength: 19
                         type: string
                       iamInstanceProfile:
@@ -248,7 +262,8 @@ spec:
                           profile.
                         type: string
                       ignition:
-                        description: Ignition is not supported, and is refused.
+                        description: Ignition says how bootstrap data in that format
+                          reaches the instance. It needs the feature gate BootstrapFormatIgnition.
                         properties:
                           proxy:
                             description: Proxy is used to fetch the config.
@@ -288,7 +303,8 @@ spec:
                                 type: array
                             type: object
                           version:
-                            description: Version is the version of the Ignition config.
+                            description: Version is that of the config which points
+                              to the data. The default is that of the data itself.
                             enum:
                             - "2.3"
                             - "3.0"
@@ -557,7 +573,8 @@ spec:
                           rule: '!(has(self.id) && has(self.filters) && size(self.filters)
                             > 0)'
                       tenancy:
-                        description: Tenancy is default or dedicated. host is refused.
+                        description: Tenancy says with whom the instance shares hardware.
+                          hostID and dynamicHostAllocation imply host.
                         enum:
                         - default
                         - dedicated

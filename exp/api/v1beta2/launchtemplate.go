@@ -62,7 +62,7 @@ type AWSLaunchTemplate struct {
 
 	// CapacityReservationPreference says whether to use reservations.
 	// +optional
-	CapacityReservationPreference CapacityReservationPreference `json:"capacityReservationPreference,omitempty"`
+	CapacityReservationPreference infrav1.CapacityReservationPreference `json:"capacityReservationPreference,omitempty"`
 
 	// MarketType says how the instances are paid for. A managed node group uses capacityType instead.
 	// +optional
@@ -83,10 +83,6 @@ type EnclaveOptions struct {
 	// +optional
 	Enabled *bool `json:"enabled,omitempty"`
 }
-
-// CapacityReservationPreference says whether instances use capacity reservations.
-// +kubebuilder:validation:Enum="";None;CapacityReservationsOnly;Open
-type CapacityReservationPreference string
 
 // LifecycleTransition is a moment in the life of an instance.
 // +kubebuilder:validation:Enum="autoscaling:EC2_INSTANCE_LAUNCHING";"autoscaling:EC2_INSTANCE_TERMINATING"

@@ -29,7 +29,7 @@ type AWSMachinePoolSpec struct {
 	// +optional
 	CloudInit PoolCloudInit `json:"cloudInit,omitempty,omitzero"`
 
-	// Ignition is refused.
+	// Ignition says how bootstrap data in that format reaches the instances. It needs the feature gate BootstrapFormatIgnition.
 	// +optional
 	Ignition *infrav1.Ignition `json:"ignition,omitempty"`
 

@@ -11,10 +11,11 @@ import (
 	"strings"
 	"time"
 
-	smithyhttp "github.com/aws/smithy-go/transport/http"
-
+	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 )
 
 // Class groups failures that call for the same response.
@@ -166,7 +167,7 @@ func Ignore(err error, codes ...string) error {
 
 // IgnoreNotFound returns nil if AWS says that the resource does not exist.
 func IgnoreNotFound(err error) error {
-	if code := Code(err); strings.Contains(code, "NotFound") || code == "NoSuchEntity" {
+	if code := Code(err); strings.Contains(code, "NotFound") || slices.Contains([]string{"NoSuchEntity", "NoSuchBucket", "QueueDoesNotExist", "AWS.SimpleQueueService.NonExistentQueue"}, code) {
 		return nil
 	}
 	return err
@@ -181,6 +182,9 @@ func httpStatus(err error) int {
 
 // IAMPrefix returns the prefix of a service's IAM actions, given the SDK's ID for the service.
 func IAMPrefix(serviceID string) string {
+	if serviceID == "EventBridge" {
+		return "events"
+	}
 	return strings.TrimSuffix(strings.ToLower(strings.ReplaceAll(serviceID, " ", "")), "v2")
 }
 
@@ -223,4 +227,14 @@ func Message(err error) string {
 		}
 	}
 	return strings.TrimRight(volatile.ReplaceAllString(text, ""), ". ")
+}
+
+// OfBatch returns the first refusal that one of EC2's batch calls has put in its reply, or nil.
+func OfBatch(refused []ec2types.UnsuccessfulItem) error {
+	for _, item := range refused {
+		if item.Error != nil {
+			return &smithy.GenericAPIError{Code: strings.TrimPrefix(aws.ToString(item.Error.Code), "Client."), Message: aws.ToString(item.Error.Message)}
+		}
+	}
+	return nil
 }

@@ -78,6 +78,12 @@ func (j *Journal) SetHome(home Home) { j.record.Home = home }
 // Entry returns the latest attempt at a key. Its phase is empty if there was none.
 func (j *Journal) Entry(key converge.Key) Entry { return j.record.Entries[key] }
 
+// MayExist reports whether an attempt at a key may have left a resource.
+func (j *Journal) MayExist(key converge.Key) bool {
+	phase := j.Entry(key).Phase
+	return phase != "" && phase != Closed
+}
+
 // Note returns a recorded choice.
 func (j *Journal) Note(name string) string { return j.record.Notes[name] }
 

@@ -8,11 +8,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/eventbridge"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
-	"github.com/aws/aws-sdk-go-v2/service/ssm"
-
 	"github.com/aws/aws-sdk-go-v2/service/servicequotas"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
 
 	"github.com/drover/drover/pkg/cloud/permission"
 	"github.com/drover/drover/pkg/cloud/session"
@@ -29,12 +31,16 @@ type clients struct {
 	parameters  parametersAPI
 	secrets     secretsAPI
 	quotas      quotasAPI
+	options     optionsAPI
+	buckets     bucketsAPI
+	queues      queuesAPI
+	rules       rulesAPI
 }
 
 func clientsOf(s *session.Session) clients {
 	return clients{
 		ec2: s.EC2, elb: s.ELB, elbv2: s.ELBv2, ssm: s.SSM, eks: s.EKS, iam: s.IAM, autoScaling: s.AutoScaling,
-		parameters: s.SSM, secrets: s.SecretsManager, quotas: s.Quotas,
+		parameters: s.SSM, secrets: s.SecretsManager, quotas: s.Quotas, options: s.EC2, buckets: s.S3, queues: s.SQS, rules: s.Events,
 	}
 }
 
@@ -58,6 +64,32 @@ type ec2API interface {
 	DescribeAddresses(context.Context, *ec2.DescribeAddressesInput, ...func(*ec2.Options)) (*ec2.DescribeAddressesOutput, error)
 	DescribeVpcAttribute(context.Context, *ec2.DescribeVpcAttributeInput, ...func(*ec2.Options)) (*ec2.DescribeVpcAttributeOutput, error)
 	DescribeAvailabilityZones(context.Context, *ec2.DescribeAvailabilityZonesInput, ...func(*ec2.Options)) (*ec2.DescribeAvailabilityZonesOutput, error)
+}
+
+// optionsAPI is the part of EC2 that only some clusters need.
+type optionsAPI interface {
+	ec2.DescribeCarrierGatewaysAPIClient
+	ec2.DescribeEgressOnlyInternetGatewaysAPIClient
+	ec2.DescribeHostsAPIClient
+	ec2.DescribeIpamPoolsAPIClient
+	ec2.DescribePublicIpv4PoolsAPIClient
+}
+
+// The services that write buckets and queues grant the calls of these three, on the names that they use.
+type bucketsAPI interface {
+	GetBucketPolicy(context.Context, *s3.GetBucketPolicyInput, ...func(*s3.Options)) (*s3.GetBucketPolicyOutput, error)
+	GetBucketTagging(context.Context, *s3.GetBucketTaggingInput, ...func(*s3.Options)) (*s3.GetBucketTaggingOutput, error)
+	s3.ListObjectsV2APIClient
+}
+
+type queuesAPI interface {
+	GetQueueUrl(context.Context, *sqs.GetQueueUrlInput, ...func(*sqs.Options)) (*sqs.GetQueueUrlOutput, error) //nolint:revive,staticcheck // The name is the SDK's.
+	ListQueueTags(context.Context, *sqs.ListQueueTagsInput, ...func(*sqs.Options)) (*sqs.ListQueueTagsOutput, error)
+}
+
+type rulesAPI interface {
+	ListTagsForResource(context.Context, *eventbridge.ListTagsForResourceInput, ...func(*eventbridge.Options)) (*eventbridge.ListTagsForResourceOutput, error)
+	ListTargetsByRule(context.Context, *eventbridge.ListTargetsByRuleInput, ...func(*eventbridge.Options)) (*eventbridge.ListTargetsByRuleOutput, error)
 }
 
 type elbAPI interface {
@@ -137,6 +169,11 @@ func EKSPermissions() []permission.Grant {
 // PoolPermissions returns what reading needs besides for machine pools.
 func PoolPermissions() []permission.Grant {
 	return []permission.Grant{{Name: "Read", Actions: permission.Methods[autoScalingAPI]("autoscaling")}}
+}
+
+// OptionPermissions returns what reading needs besides for the features that only some clusters use.
+func OptionPermissions() []permission.Grant {
+	return []permission.Grant{{Name: "Read", Actions: permission.Methods[optionsAPI]("ec2")}}
 }
 
 // Permissions returns the IAM permissions that reading needs. AWS cannot limit listings by tag.

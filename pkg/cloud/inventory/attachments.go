@@ -8,20 +8,20 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
+
+	"github.com/drover/drover/pkg/converge"
 )
 
 // Attachments names a VPC's endpoints, network ACLs and VPN gateways, which Drover never makes. It always asks AWS.
 func (v *View) Attachments(ctx context.Context, vpcID string) ([]string, error) {
 	inVPC := Filters{Filter("vpc-id", vpcID)}
-	endpoints, endpointsErr := allPages(ctx, ec2.NewDescribeVpcEndpointsPaginator(v.api.ec2, &ec2.DescribeVpcEndpointsInput{Filters: inVPC}),
-		func(page *ec2.DescribeVpcEndpointsOutput) (names []string) {
-			for _, endpoint := range page.VpcEndpoints {
-				if !strings.EqualFold(string(endpoint.State), "deleted") {
-					names = append(names, "endpoint "+aws.ToString(endpoint.VpcEndpointId))
-				}
-			}
-			return names
-		})
+	all, endpointsErr := v.Endpoints.InVPC(converge.WithFresh(ctx), vpcID)
+	var endpoints []string
+	for _, endpoint := range all {
+		if !strings.EqualFold(string(endpoint.State), "deleted") {
+			endpoints = append(endpoints, "endpoint "+aws.ToString(endpoint.VpcEndpointId))
+		}
+	}
 	lists, listsErr := allPages(ctx, ec2.NewDescribeNetworkAclsPaginator(v.api.ec2, &ec2.DescribeNetworkAclsInput{Filters: inVPC}),
 		func(page *ec2.DescribeNetworkAclsOutput) (names []string) {
 			for _, acl := range page.NetworkAcls {

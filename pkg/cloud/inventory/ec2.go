@@ -32,7 +32,9 @@ type ec2Kind[T any] struct {
 	idFilter, vpcFilter string
 	// about returns a resource's ID, its VPC's ID, and its tags.
 	about func(T) (id, vpcID *string, tagList []ec2types.Tag)
-	ask   func(context.Context, ec2API, Filters) ([]T, error)
+	ask   func(context.Context, clients, Filters) ([]T, error)
+	// unfiltered is true if EC2 lacks filters for the kind, so that the answer is sifted here.
+	unfiltered bool
 	// shareOnly narrows the shared listing.
 	shareOnly Filters
 }
@@ -41,7 +43,7 @@ func (l *EC2List[T]) bind(view *View, shared *answer[[]T], age time.Duration, ki
 	l.kind = kind
 	l.list = list[T]{
 		view: view, shared: shared, age: age, id: l.ID,
-		askAll: func(ctx context.Context) ([]T, error) { return kind.ask(ctx, view.api.ec2, kind.shareOnly) },
+		askAll: func(ctx context.Context) ([]T, error) { return kind.ask(ctx, view.api, kind.shareOnly) },
 	}
 }
 
@@ -63,7 +65,11 @@ func (l *EC2List[T]) where(ctx context.Context, filters Filters, match func(T) b
 		name += fmt.Sprintf("%q%q", aws.ToString(filter.Name), filter.Values)
 	}
 	return l.read(ctx, query[T]{name: name, match: match, ask: func(ctx context.Context) ([]T, error) {
-		return l.kind.ask(ctx, l.view.api.ec2, filters)
+		if !l.kind.unfiltered {
+			return l.kind.ask(ctx, l.view.api, filters)
+		}
+		all, err := l.askAll(ctx)
+		return keep(all, match), err
 	}})
 }
 
@@ -74,7 +80,7 @@ func (l *EC2List[T]) Owned(ctx context.Context, owner tags.Owner) ([]T, error) {
 
 // AnyOwners returns the resources of all clusters.
 func (l *EC2List[T]) AnyOwners(ctx context.Context) ([]T, error) {
-	return l.where(ctx, Filters{Filter("tag-key", tags.OwnerKey)}, nil)
+	return l.where(ctx, Filters{Filter("tag-key", tags.OwnerKey)}, func(item T) bool { return l.Tags(item)[tags.OwnerKey] != "" })
 }
 
 // At returns the resources of a cluster that were made for one key.
@@ -84,6 +90,16 @@ func (l *EC2List[T]) At(ctx context.Context, owner tags.Owner, key converge.Key)
 		set := l.Tags(item)
 		return owner.Owns(set) && set[tags.ResourceKey] == string(key)
 	})
+}
+
+// All returns the resources of the kind, whoever owns them.
+func (l *EC2List[T]) All(ctx context.Context) ([]T, error) {
+	return l.where(ctx, nil, func(T) bool { return true })
+}
+
+// Filtered returns the resources that pass some filters, whoever owns them.
+func (l *EC2List[T]) Filtered(ctx context.Context, filters ...ec2types.Filter) ([]T, error) {
+	return l.where(ctx, filters, nil)
 }
 
 // ByID returns the resource with an ID, or nil.
@@ -118,16 +134,16 @@ func (v *View) bindEC2() {
 	v.VPCs.bind(v, &v.region.vpcs, listingAge, ec2Kind[ec2types.Vpc]{
 		idFilter: "vpc-id", vpcFilter: "vpc-id",
 		about: func(r ec2types.Vpc) (_, _ *string, _ []ec2types.Tag) { return r.VpcId, r.VpcId, r.Tags },
-		ask: func(ctx context.Context, api ec2API, filters Filters) ([]ec2types.Vpc, error) {
-			pages := ec2.NewDescribeVpcsPaginator(api, &ec2.DescribeVpcsInput{Filters: filters, MaxResults: pageSize})
+		ask: func(ctx context.Context, api clients, filters Filters) ([]ec2types.Vpc, error) {
+			pages := ec2.NewDescribeVpcsPaginator(api.ec2, &ec2.DescribeVpcsInput{Filters: filters, MaxResults: pageSize})
 			return allPages(ctx, pages, func(page *ec2.DescribeVpcsOutput) []ec2types.Vpc { return page.Vpcs })
 		},
 	})
 	v.Subnets.bind(v, &v.region.subnets, listingAge, ec2Kind[ec2types.Subnet]{
 		idFilter: "subnet-id", vpcFilter: "vpc-id",
 		about: func(r ec2types.Subnet) (_, _ *string, _ []ec2types.Tag) { return r.SubnetId, r.VpcId, r.Tags },
-		ask: func(ctx context.Context, api ec2API, filters Filters) ([]ec2types.Subnet, error) {
-			pages := ec2.NewDescribeSubnetsPaginator(api, &ec2.DescribeSubnetsInput{Filters: filters, MaxResults: pageSize})
+		ask: func(ctx context.Context, api clients, filters Filters) ([]ec2types.Subnet, error) {
+			pages := ec2.NewDescribeSubnetsPaginator(api.ec2, &ec2.DescribeSubnetsInput{Filters: filters, MaxResults: pageSize})
 			return allPages(ctx, pages, func(page *ec2.DescribeSubnetsOutput) []ec2types.Subnet { return page.Subnets })
 		},
 	})
@@ -139,8 +155,8 @@ func (v *View) bindEC2() {
 			}
 			return r.InternetGatewayId, vpcID, r.Tags
 		},
-		ask: func(ctx context.Context, api ec2API, filters Filters) ([]ec2types.InternetGateway, error) {
-			pages := ec2.NewDescribeInternetGatewaysPaginator(api, &ec2.DescribeInternetGatewaysInput{Filters: filters, MaxResults: pageSize})
+		ask: func(ctx context.Context, api clients, filters Filters) ([]ec2types.InternetGateway, error) {
+			pages := ec2.NewDescribeInternetGatewaysPaginator(api.ec2, &ec2.DescribeInternetGatewaysInput{Filters: filters, MaxResults: pageSize})
 			return allPages(ctx, pages, func(page *ec2.DescribeInternetGatewaysOutput) []ec2types.InternetGateway {
 				return page.InternetGateways
 			})
@@ -149,16 +165,16 @@ func (v *View) bindEC2() {
 	v.NATGateways.bind(v, &v.region.natGateways, listingAge, ec2Kind[ec2types.NatGateway]{
 		idFilter: "nat-gateway-id", vpcFilter: "vpc-id",
 		about: func(r ec2types.NatGateway) (_, _ *string, _ []ec2types.Tag) { return r.NatGatewayId, r.VpcId, r.Tags },
-		ask: func(ctx context.Context, api ec2API, filters Filters) ([]ec2types.NatGateway, error) {
-			pages := ec2.NewDescribeNatGatewaysPaginator(api, &ec2.DescribeNatGatewaysInput{Filter: filters, MaxResults: pageSize})
+		ask: func(ctx context.Context, api clients, filters Filters) ([]ec2types.NatGateway, error) {
+			pages := ec2.NewDescribeNatGatewaysPaginator(api.ec2, &ec2.DescribeNatGatewaysInput{Filter: filters, MaxResults: pageSize})
 			return allPages(ctx, pages, func(page *ec2.DescribeNatGatewaysOutput) []ec2types.NatGateway { return page.NatGateways })
 		},
 	})
 	v.Addresses.bind(v, &v.region.addresses, listingAge, ec2Kind[ec2types.Address]{
 		idFilter: "allocation-id",
 		about:    func(r ec2types.Address) (_, _ *string, _ []ec2types.Tag) { return r.AllocationId, nil, r.Tags },
-		ask: func(ctx context.Context, api ec2API, filters Filters) ([]ec2types.Address, error) {
-			reply, err := api.DescribeAddresses(ctx, &ec2.DescribeAddressesInput{Filters: filters})
+		ask: func(ctx context.Context, api clients, filters Filters) ([]ec2types.Address, error) {
+			reply, err := api.ec2.DescribeAddresses(ctx, &ec2.DescribeAddressesInput{Filters: filters})
 			if err != nil {
 				return nil, err
 			}
@@ -168,16 +184,16 @@ func (v *View) bindEC2() {
 	v.RouteTables.bind(v, &v.region.routeTables, listingAge, ec2Kind[ec2types.RouteTable]{
 		idFilter: "route-table-id", vpcFilter: "vpc-id",
 		about: func(r ec2types.RouteTable) (_, _ *string, _ []ec2types.Tag) { return r.RouteTableId, r.VpcId, r.Tags },
-		ask: func(ctx context.Context, api ec2API, filters Filters) ([]ec2types.RouteTable, error) {
-			pages := ec2.NewDescribeRouteTablesPaginator(api, &ec2.DescribeRouteTablesInput{Filters: filters, MaxResults: routeTablePageSize})
+		ask: func(ctx context.Context, api clients, filters Filters) ([]ec2types.RouteTable, error) {
+			pages := ec2.NewDescribeRouteTablesPaginator(api.ec2, &ec2.DescribeRouteTablesInput{Filters: filters, MaxResults: routeTablePageSize})
 			return allPages(ctx, pages, func(page *ec2.DescribeRouteTablesOutput) []ec2types.RouteTable { return page.RouteTables })
 		},
 	})
 	v.SecurityGroups.bind(v, &v.region.securityGroups, listingAge, ec2Kind[ec2types.SecurityGroup]{
 		idFilter: "group-id", vpcFilter: "vpc-id",
 		about: func(r ec2types.SecurityGroup) (_, _ *string, _ []ec2types.Tag) { return r.GroupId, r.VpcId, r.Tags },
-		ask: func(ctx context.Context, api ec2API, filters Filters) ([]ec2types.SecurityGroup, error) {
-			pages := ec2.NewDescribeSecurityGroupsPaginator(api, &ec2.DescribeSecurityGroupsInput{Filters: filters, MaxResults: pageSize})
+		ask: func(ctx context.Context, api clients, filters Filters) ([]ec2types.SecurityGroup, error) {
+			pages := ec2.NewDescribeSecurityGroupsPaginator(api.ec2, &ec2.DescribeSecurityGroupsInput{Filters: filters, MaxResults: pageSize})
 			return allPages(ctx, pages, func(page *ec2.DescribeSecurityGroupsOutput) []ec2types.SecurityGroup { return page.SecurityGroups })
 		},
 	})
@@ -188,8 +204,8 @@ func (v *View) bindEC2() {
 var instanceKind = ec2Kind[ec2types.Instance]{
 	idFilter: "instance-id", vpcFilter: "vpc-id", shareOnly: Filters{Filter("tag-key", tags.OwnerKey)},
 	about: func(r ec2types.Instance) (_, _ *string, _ []ec2types.Tag) { return r.InstanceId, r.VpcId, r.Tags },
-	ask: func(ctx context.Context, api ec2API, filters Filters) ([]ec2types.Instance, error) {
-		pages := ec2.NewDescribeInstancesPaginator(api, &ec2.DescribeInstancesInput{Filters: filters, MaxResults: pageSize})
+	ask: func(ctx context.Context, api clients, filters Filters) ([]ec2types.Instance, error) {
+		pages := ec2.NewDescribeInstancesPaginator(api.ec2, &ec2.DescribeInstancesInput{Filters: filters, MaxResults: pageSize})
 		return allPages(ctx, pages, func(page *ec2.DescribeInstancesOutput) (instances []ec2types.Instance) {
 			for _, reservation := range page.Reservations {
 				instances = append(instances, reservation.Instances...)

@@ -43,36 +43,41 @@ func describe[T, Input, Output, Options any](
 
 // EKSCluster returns a cluster, or nil.
 func (v *View) EKSCluster(ctx context.Context, name string) (*ekstypes.Cluster, error) {
-	return describe(ctx, &v.region.eks.clusters, name, v.oldest(ctx, listingAge), v.api.eks.DescribeCluster, &eks.DescribeClusterInput{Name: &name},
+	found, err := describe(ctx, &v.region.eks.clusters, name, v.oldest(ctx, listingAge), v.api.eks.DescribeCluster, &eks.DescribeClusterInput{Name: &name},
 		func(reply *eks.DescribeClusterOutput) *ekstypes.Cluster { return reply.Cluster })
+	return withAssumed(v, found, func(r *ekstypes.Cluster) (*string, *map[string]string) { return r.Arn, &r.Tags }), err
 }
 
 // NodeGroup returns a node group, or nil.
 func (v *View) NodeGroup(ctx context.Context, cluster, name string) (*ekstypes.Nodegroup, error) {
 	input := &eks.DescribeNodegroupInput{ClusterName: &cluster, NodegroupName: &name}
-	return describe(ctx, &v.region.eks.nodeGroups, cluster+"/"+name, v.oldest(ctx, listingAge), v.api.eks.DescribeNodegroup, input,
+	found, err := describe(ctx, &v.region.eks.nodeGroups, cluster+"/"+name, v.oldest(ctx, listingAge), v.api.eks.DescribeNodegroup, input,
 		func(reply *eks.DescribeNodegroupOutput) *ekstypes.Nodegroup { return reply.Nodegroup })
+	return withAssumed(v, found, func(r *ekstypes.Nodegroup) (*string, *map[string]string) { return r.NodegroupArn, &r.Tags }), err
 }
 
 // FargateProfile returns a profile, or nil.
 func (v *View) FargateProfile(ctx context.Context, cluster, name string) (*ekstypes.FargateProfile, error) {
 	input := &eks.DescribeFargateProfileInput{ClusterName: &cluster, FargateProfileName: &name}
-	return describe(ctx, &v.region.eks.fargateProfiles, cluster+"/"+name, v.oldest(ctx, detailAge), v.api.eks.DescribeFargateProfile, input,
+	found, err := describe(ctx, &v.region.eks.fargateProfiles, cluster+"/"+name, v.oldest(ctx, detailAge), v.api.eks.DescribeFargateProfile, input,
 		func(reply *eks.DescribeFargateProfileOutput) *ekstypes.FargateProfile { return reply.FargateProfile })
+	return withAssumed(v, found, func(r *ekstypes.FargateProfile) (*string, *map[string]string) { return r.FargateProfileArn, &r.Tags }), err
 }
 
 // Addon returns an add-on, or nil.
 func (v *View) Addon(ctx context.Context, cluster, name string) (*ekstypes.Addon, error) {
 	input := &eks.DescribeAddonInput{ClusterName: &cluster, AddonName: &name}
-	return describe(ctx, &v.region.eks.addons, cluster+"/"+name, v.oldest(ctx, detailAge), v.api.eks.DescribeAddon, input,
+	found, err := describe(ctx, &v.region.eks.addons, cluster+"/"+name, v.oldest(ctx, detailAge), v.api.eks.DescribeAddon, input,
 		func(reply *eks.DescribeAddonOutput) *ekstypes.Addon { return reply.Addon })
+	return withAssumed(v, found, func(r *ekstypes.Addon) (*string, *map[string]string) { return r.AddonArn, &r.Tags }), err
 }
 
 // AccessEntry returns a principal's entry, or nil.
 func (v *View) AccessEntry(ctx context.Context, cluster, principal string) (*ekstypes.AccessEntry, error) {
 	input := &eks.DescribeAccessEntryInput{ClusterName: &cluster, PrincipalArn: &principal}
-	return describe(ctx, &v.region.eks.accessEntries, cluster+"/"+principal, v.oldest(ctx, detailAge), v.api.eks.DescribeAccessEntry, input,
+	found, err := describe(ctx, &v.region.eks.accessEntries, cluster+"/"+principal, v.oldest(ctx, detailAge), v.api.eks.DescribeAccessEntry, input,
 		func(reply *eks.DescribeAccessEntryOutput) *ekstypes.AccessEntry { return reply.AccessEntry })
+	return withAssumed(v, found, func(r *ekstypes.AccessEntry) (*string, *map[string]string) { return r.AccessEntryArn, &r.Tags }), err
 }
 
 // AccessPolicies returns the policies of a principal's entry.
@@ -93,13 +98,16 @@ func OIDCProviderConfig(name string) *ekstypes.IdentityProviderConfig {
 // IdentityProvider returns the configuration of an outside identity provider, or nil.
 func (v *View) IdentityProvider(ctx context.Context, cluster, name string) (*ekstypes.OidcIdentityProviderConfig, error) {
 	input := &eks.DescribeIdentityProviderConfigInput{ClusterName: &cluster, IdentityProviderConfig: OIDCProviderConfig(name)}
-	return describe(ctx, &v.region.eks.identityProviders, cluster+"/"+name, v.oldest(ctx, detailAge), v.api.eks.DescribeIdentityProviderConfig, input,
+	found, err := describe(ctx, &v.region.eks.identityProviders, cluster+"/"+name, v.oldest(ctx, detailAge), v.api.eks.DescribeIdentityProviderConfig, input,
 		func(reply *eks.DescribeIdentityProviderConfigOutput) *ekstypes.OidcIdentityProviderConfig {
 			if reply.IdentityProviderConfig == nil {
 				return nil
 			}
 			return reply.IdentityProviderConfig.Oidc
 		})
+	return withAssumed(v, found, func(r *ekstypes.OidcIdentityProviderConfig) (*string, *map[string]string) {
+		return r.IdentityProviderConfigArn, &r.Tags
+	}), err
 }
 
 // PodIdentity returns a service account's association, or nil.

@@ -3,7 +3,6 @@ package inventory
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -112,7 +111,9 @@ func (v *View) ELBTags(ctx context.Context, ids ...string) (map[string]tags.Set,
 		if err != nil {
 			return nil, err
 		}
-		maps.Copy(all, sets)
+		for id, set := range sets {
+			all[id] = tags.Merge(set, v.assumed[id])
+		}
 	}
 	return all, nil
 }

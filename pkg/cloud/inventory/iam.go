@@ -17,8 +17,13 @@ type iamAnswers struct {
 
 // Role returns a role, or nil.
 func (v *View) Role(ctx context.Context, name string) (*iamtypes.Role, error) {
-	return describe(ctx, &v.region.iam.roles, name, v.oldest(ctx, detailAge), v.api.iam.GetRole, &iam.GetRoleInput{RoleName: &name},
+	found, err := describe(ctx, &v.region.iam.roles, name, v.oldest(ctx, detailAge), v.api.iam.GetRole, &iam.GetRoleInput{RoleName: &name},
 		func(reply *iam.GetRoleOutput) *iamtypes.Role { return reply.Role })
+	if found != nil && v.assumed != nil {
+		found = new(*found)
+		found.Tags = v.withAssumedIAM(aws.ToString(found.Arn), found.Tags)
+	}
+	return found, err
 }
 
 // PutRole stores a role that has just been created, and so has no policies.
@@ -59,6 +64,11 @@ func (v *View) ProfileRoles(ctx context.Context, names []string) ([]string, erro
 // OIDCProvider returns an OpenID Connect provider, or nil.
 func (v *View) OIDCProvider(ctx context.Context, arn string) (*iam.GetOpenIDConnectProviderOutput, error) {
 	input := &iam.GetOpenIDConnectProviderInput{OpenIDConnectProviderArn: &arn}
-	return describe(ctx, &v.region.iam.oidcProviders, arn, v.oldest(ctx, detailAge), v.api.iam.GetOpenIDConnectProvider, input,
+	found, err := describe(ctx, &v.region.iam.oidcProviders, arn, v.oldest(ctx, detailAge), v.api.iam.GetOpenIDConnectProvider, input,
 		func(reply *iam.GetOpenIDConnectProviderOutput) *iam.GetOpenIDConnectProviderOutput { return reply })
+	if found != nil && v.assumed != nil {
+		found = new(*found)
+		found.Tags = v.withAssumedIAM(arn, found.Tags)
+	}
+	return found, err
 }

@@ -6,6 +6,7 @@
 package inventory
 
 import (
+	"maps"
 	"sync"
 	"time"
 
@@ -70,9 +71,12 @@ type region struct {
 	listeners  table[[]elbv2types.Listener]
 	targets    table[[]string]
 
-	eks   eksAnswers
-	iam   iamAnswers
-	pools poolAnswers
+	eks     eksAnswers
+	iam     iamAnswers
+	pools   poolAnswers
+	options optionAnswers
+	// hinted holds the IDs of instances that are said to have changed. Its lock is the inventory's.
+	hinted map[string]bool
 
 	zones         table[[]string]
 	instanceTypes table[ec2types.InstanceTypeInfo]
@@ -88,7 +92,30 @@ func (i *Inventory) region(s *session.Session) *region {
 		i.accounts[place] = &account{promises: map[string]map[string]promise{}}
 	}
 	if i.regions[key] == nil {
-		i.regions[key] = &region{accountID: s.Account, account: i.accounts[place]}
+		i.regions[key] = &region{accountID: s.Account, account: i.accounts[place], hinted: map[string]bool{}}
 	}
 	return i.regions[key]
+}
+
+// Hint has the instances of a region listed at once, if one of these is being watched.
+func (i *Inventory) Hint(s *session.Session, instanceIDs ...string) {
+	shared := i.region(s)
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	// Nothing takes them while the region has no machine.
+	const most = 10_000
+	if len(shared.hinted) > most {
+		clear(shared.hinted)
+	}
+	for _, id := range instanceIDs {
+		shared.hinted[id] = true
+	}
+}
+
+func (i *Inventory) takeHints(shared *region) map[string]bool {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	hinted := maps.Clone(shared.hinted)
+	clear(shared.hinted)
+	return hinted
 }

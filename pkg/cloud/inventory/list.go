@@ -33,6 +33,8 @@ type list[T any] struct {
 	askAll func(context.Context) ([]T, error)
 	age    time.Duration
 	memos  map[string]*memo[T]
+	// heirlooms count while the view has assumed tags for them.
+	heirlooms map[string]heirloom[T]
 }
 
 func (l *list[T]) read(ctx context.Context, q query[T]) ([]T, error) {
@@ -69,7 +71,7 @@ func (l *list[T]) read(ctx context.Context, q query[T]) ([]T, error) {
 		}
 		own.items, own.asked = items, asked
 	}
-	return slices.Clone(own.items), nil
+	return l.withHeirlooms(slices.Clone(own.items), q.match), nil
 }
 
 // Put adds what a create call returned, which listings may not show for a while.

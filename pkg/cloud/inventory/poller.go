@@ -129,7 +129,7 @@ func (p *Poller[Subject]) due() map[*region]poll {
 		state := p.rounds[shared]
 		interval := min(max(time.Since(next.newest)/2, shortestCheck), longestCheck)
 		switch {
-		case !state.running && time.Since(state.listed) >= min(InstancePeriod, p.inventory.maxAge):
+		case !state.running && (time.Since(state.listed) >= min(InstancePeriod, p.inventory.maxAge) || time.Since(state.listed) >= shortestCheck && p.anyHinted(shared)):
 			polls[shared], *state = poll{latest: next.latest}, round{running: true, listed: time.Now(), checked: time.Now()}
 		case !state.running && len(next.ids) > 0 && time.Since(state.checked) >= interval && p.anyOlderThan(shared, shortestCheck):
 			state.running, state.checked = true, time.Now()
@@ -138,6 +138,17 @@ func (p *Poller[Subject]) due() map[*region]poll {
 		}
 	}
 	return polls
+}
+
+func (p *Poller[Subject]) anyHinted(shared *region) bool {
+	if hinted := p.inventory.takeHints(shared); len(hinted) > 0 {
+		for _, w := range p.watches {
+			if w.region == shared && hinted[w.instanceID] {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (p *Poller[Subject]) anyOlderThan(shared *region, age time.Duration) bool {
@@ -150,7 +161,7 @@ func (p *Poller[Subject]) anyOlderThan(shared *region, age time.Duration) bool {
 }
 
 func (next poll) ask(ctx context.Context, shared *region) ([]ec2types.Instance, error) {
-	api := next.latest.session.EC2
+	api := clientsOf(next.latest.session)
 	if len(next.ids) == 0 {
 		instances, _, err := shared.instances.since(ctx, time.Now(), func(ctx context.Context) ([]ec2types.Instance, error) {
 			return instanceKind.ask(ctx, api, instanceKind.shareOnly)

@@ -6,26 +6,25 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
-	"github.com/aws/aws-sdk-go-v2/service/ssm"
-	ssmtypes "github.com/aws/aws-sdk-go-v2/service/ssm/types"
-
-	"github.com/drover/drover/pkg/cloud/tags"
-
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	asgtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+	secretstypes "github.com/aws/aws-sdk-go-v2/service/secretsmanager/types"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+	ssmtypes "github.com/aws/aws-sdk-go-v2/service/ssm/types"
 
 	"github.com/drover/drover/pkg/cloud/awserr"
+	"github.com/drover/drover/pkg/cloud/tags"
 )
 
 type poolAnswers struct {
 	groups    answer[[]asgtypes.AutoScalingGroup]
 	templates answer[[]ec2types.LaunchTemplate]
 	versions  table[[]ec2types.LaunchTemplateVersion]
-	stored    table[bool]
+	stored    table[tags.Set]
 	hooks     table[[]asgtypes.LifecycleHook]
 }
 
@@ -42,13 +41,13 @@ func (v *View) bindPools() {
 		about: func(r ec2types.LaunchTemplate) (_, _ *string, _ []ec2types.Tag) {
 			return r.LaunchTemplateId, nil, r.Tags
 		},
-		ask: func(ctx context.Context, api ec2API, filters Filters) ([]ec2types.LaunchTemplate, error) {
+		ask: func(ctx context.Context, api clients, filters Filters) ([]ec2types.LaunchTemplate, error) {
 			input := &ec2.DescribeLaunchTemplatesInput{Filters: filters, MaxResults: aws.Int32(200)}
 			// Launch templates alone have no filter for their ID.
 			if len(filters) == 1 && aws.ToString(filters[0].Name) == "launch-template-id" {
 				input = &ec2.DescribeLaunchTemplatesInput{LaunchTemplateIds: filters[0].Values}
 			}
-			templates, err := allPages(ctx, ec2.NewDescribeLaunchTemplatesPaginator(api, input),
+			templates, err := allPages(ctx, ec2.NewDescribeLaunchTemplatesPaginator(api.ec2, input),
 				func(page *ec2.DescribeLaunchTemplatesOutput) []ec2types.LaunchTemplate { return page.LaunchTemplates })
 			return templates, awserr.IgnoreNotFound(err)
 		},
@@ -107,14 +106,20 @@ func (v *View) LifecycleHooks(ctx context.Context, group string) ([]asgtypes.Lif
 	})
 }
 
-// HasStored reports whether a secret, or else a parameter, exists. It does not read the value.
-func (v *View) HasStored(ctx context.Context, name string, isParameter bool) (bool, error) {
-	return v.region.pools.stored.get(ctx, name, v.oldest(ctx, detailAge), func(ctx context.Context) (bool, error) {
+// Stored returns the tags of a secret, or else of a parameter, or nil if there is none. It does not read the value.
+func (v *View) Stored(ctx context.Context, name string, isParameter bool) (tags.Set, error) {
+	return v.region.pools.stored.get(ctx, name, v.oldest(ctx, detailAge), func(ctx context.Context) (tags.Set, error) {
 		if isParameter {
-			_, err := v.api.parameters.ListTagsForResource(ctx, &ssm.ListTagsForResourceInput{ResourceType: ssmtypes.ResourceTypeForTaggingParameter, ResourceId: &name})
-			return err == nil, awserr.Ignore(err, "InvalidResourceId")
+			reply, err := v.api.parameters.ListTagsForResource(ctx, &ssm.ListTagsForResourceInput{ResourceType: ssmtypes.ResourceTypeForTaggingParameter, ResourceId: &name})
+			if err != nil {
+				return nil, awserr.Ignore(err, "InvalidResourceId")
+			}
+			return tags.From(reply.TagList, func(tag ssmtypes.Tag) (_, _ *string) { return tag.Key, tag.Value }), nil
 		}
 		reply, err := v.api.secrets.DescribeSecret(ctx, &secretsmanager.DescribeSecretInput{SecretId: &name})
-		return err == nil && reply.DeletedDate == nil, awserr.IgnoreNotFound(err)
+		if err != nil || reply.DeletedDate != nil {
+			return nil, awserr.IgnoreNotFound(err)
+		}
+		return tags.From(reply.Tags, func(tag secretstypes.Tag) (_, _ *string) { return tag.Key, tag.Value }), nil
 	})
 }

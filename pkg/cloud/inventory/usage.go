@@ -5,12 +5,11 @@ import (
 	"context"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
-	"k8s.io/utils/ptr"
-
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
+	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
 	elbv2types "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+	"k8s.io/utils/ptr"
 
 	"github.com/drover/drover/pkg/cloud/tags"
 )
@@ -63,8 +62,17 @@ func (v *View) UsedNATGateways(ctx context.Context) ([]Use, error) {
 
 // UsedNetworkBalancers lists by name.
 func (v *View) UsedNetworkBalancers(ctx context.Context) ([]Use, error) {
-	return uses(ctx, v, "network-balancers", v.LoadBalancers.askAll, func(balancer elbv2types.LoadBalancer) (Use, bool) {
-		return Use{Holder: aws.ToString(balancer.LoadBalancerName)}, balancer.Type == elbv2types.LoadBalancerTypeEnumNetwork
+	return v.usedBalancers(ctx, elbv2types.LoadBalancerTypeEnumNetwork)
+}
+
+// UsedApplicationBalancers lists by name.
+func (v *View) UsedApplicationBalancers(ctx context.Context) ([]Use, error) {
+	return v.usedBalancers(ctx, elbv2types.LoadBalancerTypeEnumApplication)
+}
+
+func (v *View) usedBalancers(ctx context.Context, kind elbv2types.LoadBalancerTypeEnum) ([]Use, error) {
+	return uses(ctx, v, string(kind)+"-balancers", v.LoadBalancers.askAll, func(balancer elbv2types.LoadBalancer) (Use, bool) {
+		return Use{Holder: aws.ToString(balancer.LoadBalancerName)}, balancer.Type == kind
 	})
 }
 
@@ -115,7 +123,7 @@ type RunningInstance struct {
 // RunningInstances lists the account's, whoever owns them.
 func (v *View) RunningInstances(ctx context.Context) ([]RunningInstance, error) {
 	return accountFact(ctx, v, &v.region.account.instances, "instances", usageAge, func(ctx context.Context) (running []RunningInstance, _ error) {
-		instances, err := instanceKind.ask(ctx, v.api.ec2, Filters{Filter("instance-state-name", "pending", "running")})
+		instances, err := instanceKind.ask(ctx, v.api, Filters{Filter("instance-state-name", "pending", "running")})
 		for _, instance := range instances {
 			// Hosts and capacity blocks have quotas of their own.
 			if instance.InstanceLifecycle == ec2types.InstanceLifecycleTypeCapacityBlock || instance.Placement != nil && instance.Placement.Tenancy == ec2types.TenancyHost {

@@ -10,6 +10,7 @@ import (
 	elbv2types "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"github.com/drover/drover/pkg/cloud/session"
+	"github.com/drover/drover/pkg/cloud/tags"
 	"github.com/drover/drover/pkg/converge"
 )
 
@@ -24,6 +25,10 @@ type View struct {
 	RouteTables     EC2List[ec2types.RouteTable]
 	SecurityGroups  EC2List[ec2types.SecurityGroup]
 	Instances       EC2List[ec2types.Instance]
+	EgressGateways  EC2List[ec2types.EgressOnlyInternetGateway]
+	CarrierGateways EC2List[ec2types.CarrierGateway]
+	Endpoints       EC2List[ec2types.VpcEndpoint]
+	Hosts           EC2List[ec2types.Host]
 	Classic         NamedList[elbtypes.LoadBalancerDescription]
 	LoadBalancers   NamedList[elbv2types.LoadBalancer]
 	TargetGroups    NamedList[elbv2types.TargetGroup]
@@ -38,6 +43,8 @@ type View struct {
 	// fence voids every answer that was asked for before it.
 	fence    time.Time
 	mayShare bool
+	// assumed holds, by ID or ARN, the tags that resources are taken to have in this pass besides their own.
+	assumed map[string]tags.Set
 }
 
 // Pass says how a reconcile wants to read.
@@ -57,8 +64,9 @@ func (i *Inventory) Begin(view *View, s *session.Session, pass Pass) *View {
 		view.bindEC2()
 		view.bindELB()
 		view.bindPools()
+		view.bindOptions()
 	}
-	view.api = clientsOf(s)
+	view.api, view.assumed = clientsOf(s), nil
 	view.passStart, view.mayShare = time.Now(), pass.Settled && !pass.Edited
 	if pass.Edited {
 		view.fence = view.passStart

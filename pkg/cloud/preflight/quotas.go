@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
@@ -23,13 +22,14 @@ type Quota struct {
 
 // The quotas that count resources.
 var (
-	VPCs             = Quota{"vpc", "L-F678F1CE", "VPC"}
-	ElasticIPs       = Quota{"ec2", "L-0263D0A3", "Elastic IP"}
-	NetworkBalancers = Quota{"elasticloadbalancing", "L-69A177A2", "network load balancer"}
-	ClassicBalancers = Quota{"elasticloadbalancing", "L-E9E9831D", "classic load balancer"}
-	EKSClusters      = Quota{"eks", "L-1194D53C", "EKS cluster"}
-	NodeGroups       = Quota{"eks", "L-6D54EA21", "node group"}
-	FargateProfiles  = Quota{"eks", "L-33415657", "Fargate profile"}
+	VPCs                 = Quota{"vpc", "L-F678F1CE", "VPC"}
+	ElasticIPs           = Quota{"ec2", "L-0263D0A3", "Elastic IP"}
+	NetworkBalancers     = Quota{"elasticloadbalancing", "L-69A177A2", "network load balancer"}
+	ApplicationBalancers = Quota{"elasticloadbalancing", "L-53DA6B97", "application load balancer"}
+	ClassicBalancers     = Quota{"elasticloadbalancing", "L-E9E9831D", "classic load balancer"}
+	EKSClusters          = Quota{"eks", "L-1194D53C", "EKS cluster"}
+	NodeGroups           = Quota{"eks", "L-6D54EA21", "node group"}
+	FargateProfiles      = Quota{"eks", "L-33415657", "Fargate profile"}
 
 	natGateways   = Quota{"vpc", "L-FE5A380F", "NAT gateway"}
 	nodesPerGroup = Quota{"eks", "L-BD136A63", "node"}

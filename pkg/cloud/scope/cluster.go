@@ -20,6 +20,10 @@ type Network struct {
 	VPC     infrav1.VPCSpec
 	Subnets []infrav1.SubnetSpec
 	Groups  []SecurityGroup
+	// PodRange is an EKS cluster's secondaryCidrBlock, or empty.
+	PodRange string
+	// BalancerAddresses is nil unless a load balancer needs Elastic IPs. It is filled in, by zone.
+	BalancerAddresses map[string]string
 	// TagUserSubnets allows the tags of in-cluster controllers to be put on the user's own subnets.
 	TagUserSubnets bool
 	// Found is filled in as resources are observed. Other services read their IDs from it.
@@ -31,6 +35,10 @@ type LoadBalancer struct {
 	Base
 	Name string
 	Spec infrav1.AWSLoadBalancerSpec
+	// Secondary is true for the second one. Its name is empty if the spec has none.
+	Secondary bool
+	// Addresses is the network's BalancerAddresses, if they are for this one.
+	Addresses map[string]string
 	// Port is where clients reach the API.
 	Port int32
 	// Endpoint is the host that the cluster's certificates already name, or empty.
@@ -45,7 +53,9 @@ type Bastion struct {
 	Base
 	Spec       infrav1.Bastion
 	SSHKeyName string
-	Found      *infrav1.NetworkStatus
+	// AnyType is true if a running bastion may keep its type.
+	AnyType bool
+	Found   *infrav1.NetworkStatus
 }
 
 // Cleanup is the input for removing what in-cluster controllers have made.
@@ -62,10 +72,12 @@ type Cleanup struct {
 
 // Cluster holds the scopes of one AWSCluster.
 type Cluster struct {
-	Network      Network
-	LoadBalancer LoadBalancer
-	Bastion      Bastion
-	Cleanup      Cleanup
+	Network                 Network
+	LoadBalancer, Secondary LoadBalancer
+	Bastion                 Bastion
+	// Bucket is nil if the spec has none.
+	Bucket  *infrav1.S3Bucket
+	Cleanup Cleanup
 }
 
 // ClusterOptions holds what an AWSCluster does not say itself.
@@ -94,13 +106,13 @@ func ForCluster(base Base, cluster *infrav1.AWSCluster, options ClusterOptions) 
 		cleanup.Keep = append(cleanup.Keep, id)
 	}
 	// A cluster that was never ready has run no controller.
-	if ptr.Deref(cluster.Status.Initialization.Provisioned, false) {
+	if ptr.Deref(cluster.Status.Initialization.Provisioned, false) || base.Inherited && spec.ControlPlaneEndpoint.Host != "" {
 		base.Journal.SetNote(provisionedNote, "true")
 	}
 	if options.GarbageCollect && base.Provisioned() {
 		cleanup.Tasks = cleanupTasks(cluster.Annotations)
 	}
-	return Cluster{
+	scopes := Cluster{
 		Network: Network{
 			Base: base, VPC: spec.NetworkSpec.VPC, Subnets: spec.NetworkSpec.Subnets, Found: found,
 			Groups: kubeadmGroups(spec, port), TagUserSubnets: options.TagUserSubnets,
@@ -109,9 +121,21 @@ func ForCluster(base Base, cluster *infrav1.AWSCluster, options ClusterOptions) 
 			Base: base, Name: loadBalancerName(base.Owner, balancer), Spec: balancer, Port: port,
 			Endpoint: spec.ControlPlaneEndpoint.Host, VPCID: spec.NetworkSpec.VPC.ID, Found: found,
 		},
-		Bastion: Bastion{Base: base, Spec: spec.Bastion, SSHKeyName: ptr.Deref(spec.SSHKeyName, infrav1.DefaultSSHKeyName), Found: found},
-		Cleanup: cleanup,
+		Bastion: Bastion{Base: base, Spec: spec.Bastion, SSHKeyName: ptr.Deref(spec.SSHKeyName, infrav1.DefaultSSHKeyName), Found: found, AnyType: base.Inherited && cluster.Spec.Bastion.InstanceType == ""},
+		Cleanup: cleanup, Bucket: spec.S3Bucket,
+		Secondary: LoadBalancer{Base: base, Secondary: true, Port: port, VPCID: spec.NetworkSpec.VPC.ID, Found: found},
 	}
+	if second := spec.SecondaryControlPlaneLoadBalancer; second != nil {
+		scopes.Secondary.Name, scopes.Secondary.Spec = ptr.Deref(second.Name, ""), *second
+		scopes.Cleanup.Keep = append(scopes.Cleanup.Keep, second.AdditionalSecurityGroups...)
+	}
+	for _, lb := range []*LoadBalancer{&scopes.LoadBalancer, &scopes.Secondary} {
+		if spec.NetworkSpec.VPC.ElasticIPPool != nil && lb.Spec.LoadBalancerType == infrav1.LoadBalancerTypeNLB && *lb.Spec.Scheme == infrav1.ELBSchemeInternetFacing {
+			lb.Addresses = map[string]string{}
+			scopes.Network.BalancerAddresses = lb.Addresses
+		}
+	}
+	return scopes
 }
 
 func loadBalancerName(owner tags.Owner, spec infrav1.AWSLoadBalancerSpec) string {

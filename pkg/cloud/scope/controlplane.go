@@ -108,8 +108,9 @@ func ForControlPlane(base Base, object *eksv1.AWSManagedControlPlane, options Co
 	spec := object.Spec.DeepCopy()
 	cluster := ForCluster(base, InfrastructureOf(object), options.ClusterOptions)
 	cluster.Network.Groups = eksGroups(spec.NetworkSpec, cluster.Bastion.Spec)
+	cluster.Network.PodRange = ptr.Deref(spec.SecondaryCidrBlock, "")
 	// A cluster that another tool has made is usable without the groups that Drover would add.
-	if base.Observing && !base.Journal.Record().MayHoldResources() {
+	if base.Observing && !base.Inherited && !base.Journal.Record().MayHoldResources() {
 		cluster.Network.Groups = nil
 	}
 
@@ -142,7 +143,7 @@ func eksGroups(network infrav1.NetworkSpec, bastion infrav1.Bastion) []SecurityG
 		additional.After = []converge.Key{EKSClusterKey}
 	}
 	if sources := network.NodePortIngressRuleCidrBlocks; len(sources) > 0 {
-		additional.Rules = append(additional.Rules, nodePorts(sources))
+		additional.Rules = append(additional.Rules, nodePorts(sources, network))
 	}
 	if bastion.Enabled {
 		additional.Rules = append(additional.Rules, sshFromBastion)

@@ -3,14 +3,14 @@ package scope
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"regexp"
 	"strings"
-
-	"github.com/drover/drover/pkg/cloud/inventory"
 
 	"k8s.io/utils/ptr"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/inventory"
 	"github.com/drover/drover/pkg/cloud/tags"
 	"github.com/drover/drover/pkg/converge"
 )
@@ -27,6 +27,8 @@ type Machine struct {
 	MachineFacts
 	// Network is the cluster's.
 	Network infrav1.NetworkStatus
+	// Bucket is the cluster's, or nil.
+	Bucket *infrav1.S3Bucket
 	// Found is filled in as resources are observed.
 	Found *FoundMachine
 }
@@ -62,6 +64,13 @@ func (s Secret) ForBootstrapScript() bool { return bytes.Contains(s, []byte("/et
 // so cannot be made to fetch it: Amazon Linux 2023, Bottlerocket, Talos or Windows.
 func (s Secret) BypassesCloudInit() bool { return s.ForNodeadm() || foreignData.Match(s) }
 
+// IgnitionVersion returns that of data in the Ignition format, and otherwise "".
+func (s Secret) IgnitionVersion() string {
+	var config struct{ Ignition struct{ Version string } }
+	_ = json.Unmarshal(s, &config) // Other formats are no JSON.
+	return config.Ignition.Version
+}
+
 var foreignData = regexp.MustCompile(`(?m)^(\[settings[.\]]|version: v1alpha1\r?$|<powershell>)`)
 
 // FoundMachine is what the services of a machine tell each other.
@@ -95,6 +104,7 @@ func ForMachine(base Base, machine *infrav1.AWSMachine, cluster *infrav1.AWSClus
 		InstanceID:   cmp.Or(providerID[strings.LastIndex(providerID, "/")+1:], ptr.Deref(spec.InstanceID, "")),
 		MachineFacts: facts,
 		Network:      networkOf(cluster),
+		Bucket:       cluster.Spec.S3Bucket.DeepCopy(),
 		Found:        &FoundMachine{},
 	}
 }

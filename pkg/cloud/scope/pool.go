@@ -39,7 +39,9 @@ type Pool struct {
 	// KeepOutdated is true if no instance is to be replaced.
 	KeepOutdated bool
 	Network      infrav1.NetworkStatus
-	Found        *FoundPool
+	// Bucket is the cluster's, or nil.
+	Bucket *infrav1.S3Bucket
+	Found  *FoundPool
 }
 
 // StockImage is the image that a managed pool asks of EKS.
@@ -76,6 +78,10 @@ type FoundPool struct {
 	UserData        Secret
 	TemplateID      string
 	TemplateVersion int64
+	// Latest is the template's newest version.
+	Latest TemplateVersion
+	// KeepsInherited is true while the version that CAPA has left is what the spec asks for.
+	KeepsInherited bool
 	// TemplateInUse is true once new instances come from that version.
 	TemplateInUse bool
 	// Revisions says, for each version of the template, what its instances run. A new join token makes no new revision.
@@ -106,6 +112,12 @@ type FoundPool struct {
 	Resizing bool
 	// Roster is nil until the groups' instances have been observed.
 	Roster *Roster
+}
+
+// TemplateVersion names a version of a launch template.
+type TemplateVersion struct {
+	ID     string
+	Number int64
 }
 
 // Group is one of a pool's Auto Scaling groups. Only a managed pool has several.
@@ -163,7 +175,7 @@ func (r Roster) Live() (live, outdated int32) {
 func newPool(base Base, name string, cluster *infrav1.AWSCluster, own infrav1.Tags, facts PoolFacts) Pool {
 	return Pool{
 		Base: base.WithUserTags(tags.Set(cluster.Spec.AdditionalTags), tags.Set(own)).InKubernetes(), PoolFacts: facts, Object: name,
-		Lookup: cluster.Spec.ImageLookup, Network: networkOf(cluster), Found: &FoundPool{UserData: facts.BootstrapData},
+		Lookup: cluster.Spec.ImageLookup, Network: networkOf(cluster), Bucket: cluster.Spec.S3Bucket.DeepCopy(), Found: &FoundPool{UserData: facts.BootstrapData},
 	}
 }
 

@@ -5,6 +5,7 @@ package scope
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/drover/drover/pkg/cloud/intent"
 	"github.com/drover/drover/pkg/cloud/inventory"
@@ -21,18 +22,22 @@ const (
 	SubnetsKey        converge.Key = "subnets"
 	SecurityGroupsKey converge.Key = "security-groups"
 	// PublicRoutesKey stands for the route tables of all public subnets.
-	PublicRoutesKey  converge.Key = "route-tables"
-	LoadBalancerKey  converge.Key = "load-balancer"
-	BastionKey       converge.Key = "bastion"
-	InstanceKey      converge.Key = "instance"
-	BootstrapDataKey converge.Key = "bootstrap-data"
-	RoleKey          converge.Key = "role"
-	EKSClusterKey    converge.Key = "eks-cluster"
-	NodeGroupKey     converge.Key = "node-group"
-	ScalingGroupKey  converge.Key = "auto-scaling-group"
+	PublicRoutesKey converge.Key = "route-tables"
+	LoadBalancerKey converge.Key = "load-balancer"
+	// BalancerAddressesKey stands for the Elastic IPs of a load balancer.
+	BalancerAddressesKey converge.Key = "load-balancer-addresses"
+	BastionKey           converge.Key = "bastion"
+	InstanceKey          converge.Key = "instance"
+	BootstrapDataKey     converge.Key = "bootstrap-data"
+	RoleKey              converge.Key = "role"
+	EKSClusterKey        converge.Key = "eks-cluster"
+	NodeGroupKey         converge.Key = "node-group"
+	ScalingGroupKey      converge.Key = "auto-scaling-group"
 	// ReplacementKey is the step that decides which of a pool's nodes go.
 	ReplacementKey    converge.Key = "nodes"
 	LaunchTemplateKey converge.Key = "launch-template"
+	// InheritedTemplateKey is the step that says whether a template of CAPA's can stay as it is.
+	InheritedTemplateKey = LaunchTemplateKey + "/inherited"
 	// LeftoversKey is, in a deletion, what the instances must go before.
 	LeftoversKey converge.Key = "leftovers"
 	// NetworkKey is, in a deletion, what everything inside the network must go before.
@@ -51,9 +56,11 @@ type Base struct {
 	Observing, Planning bool
 	// Adopting is true if the EKS cluster may be one that another tool has made.
 	Adopting bool
-	Journal  *intent.Journal
-	View     *inventory.View
-	Checks   *preflight.Checks
+	// Inherited is true for an object that CAPA has reconciled before, and Inheriting until its resources have Drover's tags.
+	Inherited, Inheriting bool
+	Journal               *intent.Journal
+	View                  *inventory.View
+	Checks                *preflight.Checks
 	// UserTags go on every resource.
 	UserTags tags.Wanted
 
@@ -89,7 +96,14 @@ func (b Base) Tags(key converge.Key, name, role string, more ...tags.Set) tags.W
 		tags.ClusterKey(cmp.Or(b.taggedAs, b.Owner.Cluster)): tags.Owned,
 	}
 	set := tags.Merge(tags.Set{tags.NameKey: name}, b.UserTags.Set, tags.Merge(more...), fixed)
-	return tags.Wanted{Set: set, Dropped: b.UserTags.Dropped}
+	wanted := tags.Wanted{Set: set, Dropped: b.UserTags.Dropped}
+	if b.Inherited {
+		// CAPA leaves these off some kinds, and its older releases spell them otherwise.
+		wanted.Customary = slices.DeleteFunc([]string{
+			tags.NameKey, tags.RoleKey, tags.MachineNameKey, tags.ClusterKey(b.Owner.Cluster), tags.ClusterKey(b.EKSName), tags.CloudProviderKey(b.Owner.Cluster), tags.CloudProviderKey(b.EKSName),
+		}, func(key string) bool { return b.UserTags.Set[key] != "" })
+	}
+	return wanted
 }
 
 // CloudProviderTag marks a resource as the cluster's, for the controllers inside it.

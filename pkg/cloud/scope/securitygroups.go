@@ -3,6 +3,7 @@ package scope
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"k8s.io/utils/ptr"
 
@@ -27,6 +28,8 @@ type Rule struct {
 	infrav1.IngressRule
 	// VPCSource admits the VPC's own ranges.
 	VPCSource bool
+	// IPv6Source admits its IPv6 range alone, if the cluster uses that.
+	IPv6Source bool
 	// BalancerSource admits a load balancer that is not in the group which Drover has for it.
 	BalancerSource bool
 }
@@ -37,15 +40,22 @@ func tcp(description string, from, to int64, roles ...infrav1.SecurityGroupRole)
 	}}
 }
 
-func (r Rule) from(cidrs ...string) Rule {
-	r.CidrBlocks = cidrs
+// from leaves IPv6 ranges out where the network has none.
+func (r Rule) from(network infrav1.NetworkSpec, cidrs ...string) Rule {
+	for _, cidr := range cidrs {
+		if !strings.Contains(cidr, ":") {
+			r.CidrBlocks = append(r.CidrBlocks, cidr)
+		} else if network.VPC.IPv6 != nil {
+			r.IPv6CidrBlocks = append(r.IPv6CidrBlocks, cidr)
+		}
+	}
 	return r
 }
 
 var sshFromBastion = tcp("SSH", 22, 22, infrav1.SecurityGroupBastion)
 
-func nodePorts(sources []string) Rule {
-	return tcp("Node Port Services", 30000, 32767).from(sources...)
+func nodePorts(sources []string, network infrav1.NetworkSpec) Rule {
+	return tcp("Node Port Services", 30000, 32767).from(network, sources...)
 }
 
 // userRules gives the control plane as the source of rules that name none.
@@ -80,7 +90,7 @@ func kubeadmGroups(spec *infrav1.AWSClusterSpec, apiPort int32) []SecurityGroup 
 	}
 	nodePortSources := network.NodePortIngressRuleCidrBlocks
 	if len(nodePortSources) == 0 {
-		nodePortSources = []string{infrav1.AnyIPv4}
+		nodePortSources = []string{infrav1.AnyIPv4, infrav1.AnyIPv6}
 	}
 
 	controlPlaneRules := []Rule{
@@ -88,7 +98,18 @@ func kubeadmGroups(spec *infrav1.AWSClusterSpec, apiPort int32) []SecurityGroup 
 		tcp("etcd", 2379, 2379, controlPlane),
 		tcp("etcd peer", 2380, 2380, controlPlane),
 	}
-	for _, listener := range spec.ControlPlaneLoadBalancer.AdditionalListeners {
+	balancerRules, listeners := loadBalancerRules(spec.ControlPlaneLoadBalancer, int64(apiPort), network), spec.ControlPlaneLoadBalancer.AdditionalListeners
+	// Both load balancers are in one group.
+	if second := spec.SecondaryControlPlaneLoadBalancer; second != nil {
+		rules := loadBalancerRules(second, int64(apiPort), network)
+		if len(second.IngressRules) == 0 && len(spec.ControlPlaneLoadBalancer.IngressRules) > 0 {
+			rules = rules[1:]
+		} else if len(second.IngressRules) > 0 && len(spec.ControlPlaneLoadBalancer.IngressRules) == 0 {
+			balancerRules = balancerRules[1:]
+		}
+		balancerRules, listeners = append(balancerRules, rules...), slices.Concat(listeners, second.AdditionalListeners)
+	}
+	for _, listener := range listeners {
 		controlPlaneRules = append(controlPlaneRules, tcp("Additional listener", listener.Port, listener.Port, balancer))
 		if check := listener.HealthCheck; check != nil {
 			if port, err := strconv.ParseInt(ptr.Deref(check.Port, ""), 10, 32); err == nil {
@@ -106,11 +127,11 @@ func kubeadmGroups(spec *infrav1.AWSClusterSpec, apiPort int32) []SecurityGroup 
 		}
 	}
 	groups := []SecurityGroup{
-		{Role: balancer, Rules: loadBalancerRules(spec.ControlPlaneLoadBalancer, int64(apiPort))},
+		{Role: balancer, Rules: balancerRules},
 		{Role: infrav1.SecurityGroupLB, CloudProviderOwned: true},
 		{Role: controlPlane, After: after, Rules: slices.Concat(controlPlaneRules, common, userRules(network.AdditionalControlPlaneIngressRules))},
 		{Role: node, Rules: slices.Concat([]Rule{
-			nodePorts(nodePortSources),
+			nodePorts(nodePortSources, network),
 			tcp("Kubelet API", 10250, 10250, controlPlane, node),
 		}, common, userRules(network.AdditionalNodeIngressRules))},
 	}
@@ -120,7 +141,7 @@ func kubeadmGroups(spec *infrav1.AWSClusterSpec, apiPort int32) []SecurityGroup 
 // completeGroups adds the bastion's group, and the overrides.
 func completeGroups(groups []SecurityGroup, network infrav1.NetworkSpec, bastion infrav1.Bastion) []SecurityGroup {
 	if bastion.Enabled {
-		groups = append(groups, SecurityGroup{Role: infrav1.SecurityGroupBastion, Rules: []Rule{tcp("SSH", 22, 22).from(bastion.AllowedCIDRBlocks...)}})
+		groups = append(groups, SecurityGroup{Role: infrav1.SecurityGroupBastion, Rules: []Rule{tcp("SSH", 22, 22).from(network, bastion.AllowedCIDRBlocks...)}})
 	}
 	for i := range groups {
 		groups[i].OverrideID = network.SecurityGroupOverrides[groups[i].Role]
@@ -128,17 +149,18 @@ func completeGroups(groups []SecurityGroup, network infrav1.NetworkSpec, bastion
 	return groups
 }
 
-func loadBalancerRules(spec *infrav1.AWSLoadBalancerSpec, apiPort int64) []Rule {
+// loadBalancerRules starts with the rule that admits everyone, if the spec has none of its own.
+func loadBalancerRules(spec *infrav1.AWSLoadBalancerSpec, apiPort int64, network infrav1.NetworkSpec) []Rule {
 	// Nodes reach an internet-facing load balancer through the NAT gateways.
 	fromNodes := func(description string, port int64) Rule {
 		rule := tcp(description, port, port)
 		rule.VPCSource = *spec.Scheme == infrav1.ELBSchemeInternal
-		rule.NatGatewaysIPsSource = !rule.VPCSource
+		rule.NatGatewaysIPsSource, rule.IPv6Source = !rule.VPCSource, true
 		return rule
 	}
 	rules := userRules(spec.IngressRules)
 	if len(rules) == 0 {
-		rules = []Rule{tcp("Kubernetes API", apiPort, apiPort).from(infrav1.AnyIPv4)}
+		rules = []Rule{tcp("Kubernetes API", apiPort, apiPort).from(network, infrav1.AnyIPv4, infrav1.AnyIPv6)}
 	}
 	rules = append(rules, fromNodes("Kubernetes API", apiPort))
 	for _, listener := range spec.AdditionalListeners {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
+
+	"github.com/drover/drover/pkg/cloud/awserr"
 )
 
 // Endpoints replaces the URLs of AWS services, by region and then by service.
@@ -41,7 +43,7 @@ func plain(service string) string { return strings.ToLower(strings.ReplaceAll(se
 // override points target at the service's URL, if one is set.
 func (e Endpoints) override(target **string, region, serviceID string) {
 	// Both versions of Elastic Load Balancing are served from one host.
-	for _, name := range []string{plain(serviceID), strings.TrimSuffix(plain(serviceID), "v2")} {
+	for _, name := range []string{plain(serviceID), awserr.IAMPrefix(serviceID)} {
 		if address, ok := e[region][name]; ok {
 			*target = &address
 			return

@@ -21,7 +21,7 @@ type allowance struct {
 }
 
 func isRead(operation string) bool {
-	return strings.HasPrefix(operation, "Describe") || strings.HasPrefix(operation, "Get") || strings.HasPrefix(operation, "List")
+	return strings.HasPrefix(operation, "Describe") || strings.HasPrefix(operation, "Get") || strings.HasPrefix(operation, "List") || operation == "ReceiveMessage"
 }
 
 // allowances returns the buckets that a call draws on. The figures are AWS's published defaults.

@@ -19,9 +19,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/eventbridge"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	"github.com/aws/aws-sdk-go-v2/service/servicequotas"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	ststypes "github.com/aws/aws-sdk-go-v2/service/sts/types"
@@ -52,6 +55,11 @@ type Session struct {
 	IAM            *iam.Client
 	AutoScaling    *autoscaling.Client
 	Quotas         *servicequotas.Client
+	S3             *s3.Client
+	SQS            *sqs.Client
+	Events         *eventbridge.Client
+	// Links signs links to objects, and makes no call.
+	Links *s3.PresignClient
 
 	// sts only signs tokens.
 	sts *sts.Client
@@ -149,14 +157,21 @@ func (p *Pool) refresh(ctx context.Context, state *login, key string, identity I
 	if err != nil {
 		return err
 	}
-	signer := p.endpoints.sts(cfg)
+	point := func(target **string, serviceID string) { p.endpoints.override(target, cfg.Region, serviceID) }
+	buckets := func(o *s3.Options) {
+		point(&o.BaseEndpoint, s3.ServiceID)
+		// An endpoint of the user's own seldom has a name for each bucket.
+		o.UsePathStyle, o.DisableLogOutputChecksumValidationSkipped = o.BaseEndpoint != nil, true
+	}
+	signer, links := p.endpoints.sts(cfg), s3.NewPresignClient(s3.NewFromConfig(cfg, buckets))
 	guarded := guard{limiter: p.limiter(account, cfg.Region), rejected: func() { state.stale.Store(true) }, pool: p, readOnly: identity.ReadOnly, account: account, region: cfg.Region}
 	cfg.APIOptions = append(slices.Clone(cfg.APIOptions), guarded.install)
-	point := func(target **string, serviceID string) { p.endpoints.override(target, cfg.Region, serviceID) }
 	state.session = &Session{
-		Key: key, Account: account, Region: cfg.Region, sts: signer,
-		EKS: eks.NewFromConfig(cfg, func(o *eks.Options) { point(&o.BaseEndpoint, eks.ServiceID) }),
-		IAM: iam.NewFromConfig(cfg, func(o *iam.Options) { point(&o.BaseEndpoint, iam.ServiceID) }),
+		Key: key, Account: account, Region: cfg.Region, sts: signer, Links: links, S3: s3.NewFromConfig(cfg, buckets),
+		SQS:    sqs.NewFromConfig(cfg, func(o *sqs.Options) { point(&o.BaseEndpoint, sqs.ServiceID) }),
+		Events: eventbridge.NewFromConfig(cfg, func(o *eventbridge.Options) { point(&o.BaseEndpoint, eventbridge.ServiceID) }),
+		EKS:    eks.NewFromConfig(cfg, func(o *eks.Options) { point(&o.BaseEndpoint, eks.ServiceID) }),
+		IAM:    iam.NewFromConfig(cfg, func(o *iam.Options) { point(&o.BaseEndpoint, iam.ServiceID) }),
 		AutoScaling: autoscaling.NewFromConfig(cfg, func(o *autoscaling.Options) {
 			point(&o.BaseEndpoint, autoscaling.ServiceID)
 		}),

@@ -3,6 +3,7 @@ package tags
 import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	iamtypes "github.com/aws/aws-sdk-go-v2/service/iam/types"
 )
 
 // From reads any of the SDK's tag lists.
@@ -41,4 +42,14 @@ func (s Set) OnCreate(kinds ...ec2types.ResourceType) []ec2types.TagSpecificatio
 		specifications = append(specifications, ec2types.TagSpecification{ResourceType: kind, Tags: s.EC2()})
 	}
 	return specifications
+}
+
+// FromIAM reads IAM's tags.
+func FromIAM(list []iamtypes.Tag) Set {
+	return From(list, func(tag iamtypes.Tag) (_, _ *string) { return tag.Key, tag.Value })
+}
+
+// IAM returns the tags in IAM's form.
+func (s Set) IAM() []iamtypes.Tag {
+	return To(s, func(key, value *string) iamtypes.Tag { return iamtypes.Tag{Key: key, Value: value} })
 }

@@ -42,6 +42,9 @@ const (
 	FargateProfile            Kind = "fargate-profile"
 	Role                      Kind = "role"
 	OIDCProvider              Kind = "oidc-provider"
+	CarrierGateway            Kind = "carrier-gateway"
+	Host                      Kind = "dedicated-host"
+	Bucket                    Kind = "bucket"
 )
 
 // OwnerTag holds "<namespace>/<cluster>" on everything the manager creates.
@@ -70,10 +73,10 @@ func Take(ctx context.Context, cfg aws.Config) (Resources, error) {
 	c := compute{ec2.NewFromConfig(cfg)}
 	listers := []func(context.Context) (Resources, error){
 		c.vpcsAndInternetGateways, c.subnets, c.egressOnlyGateways, c.natGateways,
-		c.addresses, c.routeTables, c.securityGroups, c.instances, c.launchTemplates,
+		c.addresses, c.routeTables, c.securityGroups, c.instances, c.launchTemplates, c.carrierGateways, c.hosts,
 	}
 	for _, list := range []func(context.Context, aws.Config) (Resources, error){
-		classicLoadBalancers, loadBalancersAndTargetGroups, secrets, parameters, scalingGroups, eksResources, rolesAndProviders,
+		classicLoadBalancers, loadBalancersAndTargetGroups, secrets, parameters, scalingGroups, eksResources, rolesAndProviders, buckets,
 	} {
 		listers = append(listers, func(ctx context.Context) (Resources, error) { return list(ctx, cfg) })
 	}

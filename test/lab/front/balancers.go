@@ -12,6 +12,8 @@ type balancer struct {
 	name, address               string
 	public                      bool
 	subnets, groups, interfaces []string
+	// allocations holds its Elastic IPs, by subnet.
+	allocations map[string]string
 	// listeners is by ARN, or by port for a classic load balancer.
 	listeners map[string]listener
 }

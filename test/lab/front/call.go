@@ -1,6 +1,7 @@
 package front
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -54,7 +55,7 @@ func parseCall(request *http.Request) (*call, error) {
 	if err != nil {
 		return nil, err
 	}
-	scope := credentialScope.FindStringSubmatch(request.Header.Get("Authorization"))
+	scope := credentialScope.FindStringSubmatch(cmp.Or(request.Header.Get("Authorization"), "Credential="+request.URL.Query().Get("X-Amz-Credential")))
 	if scope == nil {
 		return nil, errors.New("the request is not signed")
 	}
@@ -62,6 +63,8 @@ func parseCall(request *http.Request) (*call, error) {
 	switch target := request.Header.Get("X-Amz-Target"); {
 	case c.service == eksService:
 		err = c.routeEKS()
+	case c.service == s3Service:
+		c.routeS3()
 	case target != "":
 		c.action = target[strings.LastIndex(target, ".")+1:]
 		err = json.Unmarshal(body, &c.document)
@@ -96,7 +99,7 @@ func (c *call) iamPrefix() string {
 }
 
 func isRead(action string) bool {
-	return strings.HasPrefix(action, "Describe") || strings.HasPrefix(action, "Get") || strings.HasPrefix(action, "List")
+	return strings.HasPrefix(action, "Describe") || strings.HasPrefix(action, "Get") || strings.HasPrefix(action, "List") || action == "ReceiveMessage"
 }
 
 // list returns the values of the parameters whose names match a pattern in which N stands for an index.

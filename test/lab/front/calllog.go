@@ -3,6 +3,8 @@ package front
 import (
 	"encoding/json"
 	"io"
+	"maps"
+	"net/url"
 	"slices"
 	"sync"
 	"time"
@@ -22,6 +24,9 @@ type Record struct {
 	// Code is the error code, if any.
 	Code  string `json:"code,omitempty"`
 	KeyID string `json:"-"`
+	// Parameters are those of a call to a query API that is no read, as they arrived. Body is that of any other write.
+	Parameters url.Values `json:"-"`
+	Body       string     `json:"-"`
 }
 
 // IsWrite reports whether the call could change something.
@@ -37,10 +42,16 @@ type callLog struct {
 const keptRecords = 200_000
 
 func (f *Front) record(c *call, next handler) *reply {
+	parameters := maps.Clone(c.form)
 	answer := next(c)
 	record := Record{
 		Time: float64(time.Now().UnixMicro()) / 1e6, Account: c.account, Region: c.place.region,
 		Service: c.iamPrefix(), Action: c.action, Caller: c.principal.caller, KeyID: c.keyID,
+	}
+	if !isRead(c.action) && c.form != nil {
+		record.Parameters = parameters
+	} else if record.IsWrite() {
+		record.Body = string(c.body)
 	}
 	if answer != nil {
 		record.Status = answer.status

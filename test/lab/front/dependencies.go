@@ -40,6 +40,9 @@ func (r *region) groupInUse(id string) bool {
 
 func (r *region) vpcInUse(id string) bool {
 	return len(r.describe("DescribeNetworkAcls", "networkAclSet", "vpc-id", id)) > 1 ||
+		slices.ContainsFunc(slices.Concat(r.describe("DescribeEgressOnlyInternetGateways", "egressOnlyInternetGatewaySet"), r.describe("DescribeCarrierGateways", "carrierGatewaySet")), func(gateway *node) bool {
+			return gateway.first("vpcId") == id
+		}) ||
 		len(r.describe("DescribeSubnets", "subnetSet", "vpc-id", id)) > 0 ||
 		len(r.describe("DescribeInternetGateways", "internetGatewaySet", "attachment.vpc-id", id)) > 0 ||
 		len(r.describe("DescribeSecurityGroups", "securityGroupInfo", "vpc-id", id)) > 1 ||

@@ -11,10 +11,9 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"k8s.io/utils/ptr"
-
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+	"k8s.io/utils/ptr"
 
 	"github.com/drover/drover/pkg/kubeversion"
 )
@@ -120,6 +119,12 @@ func createCluster(c *call, input *eks.CreateClusterInput) (*eks.CreateClusterOu
 		region: r, ownAddons: ptr.Deref(input.BootstrapSelfManagedAddons, true), ready: time.Now().Add(c.takes(clusterCreation)),
 		updates: map[string]*eksUpdate{}, groups: map[string]*nodeGroup{}, profiles: map[string]*ekstypes.FargateProfile{}, addons: map[string]*ekstypes.Addon{},
 		entries: map[string]*accessEntry{}, providers: map[string]*ekstypes.OidcIdentityProviderConfig{}, podIdentities: map[string]*ekstypes.PodIdentityAssociation{},
+	}
+	if services.IpFamily == ekstypes.IpFamilyIpv6 {
+		if services.ServiceIpv4Cidr != nil || !r.haveIPv6(network.SubnetIds) {
+			return nil, refusef(invalidParameter, "An IPv6 cluster needs subnets with IPv6 ranges, and takes no IPv4 range for Services.")
+		}
+		e.KubernetesNetworkConfig = &ekstypes.KubernetesNetworkConfigResponse{IpFamily: services.IpFamily, ServiceIpv6Cidr: new("fd12:3456:789a::/108")}
 	}
 	if refused := cmp.Or(setEndpointAccess(&e.Cluster, network), setAutoMode(&e.Cluster, input.ComputeConfig, input.StorageConfig, services.ElasticLoadBalancing)); refused != nil {
 		return nil, refused

@@ -112,7 +112,7 @@ func (c *call) routeEKS() error {
 // serveNatively answers the calls of the services that the front plays itself.
 func serveNatively(c *call, next handler) *reply {
 	switch {
-	case c.service != eksService && c.service != scalingService:
+	case c.service != eksService && c.service != scalingService && c.service != s3Service:
 		return next(c)
 	case c.native == nil:
 		return c.refuse("UnknownOperationException", "The lab does not play %s.", c.action)

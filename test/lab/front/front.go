@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/drover/drover/pkg/iampolicy"
@@ -41,15 +42,19 @@ type Front struct {
 	// serve answers a caller, and perform a service of AWS that uses EC2.
 	serve, perform handler
 	log            callLog
-	faults         faults
+	// announced counts the events that have been sent.
+	announced atomic.Int64
+	faults    faults
 
 	// mutex serialises everything behind the faults, since moto is not safe for concurrent use.
 	mutex      sync.Mutex
 	principals map[string]*principal
 	roles      map[string]Role
 	regions    map[place]*region
-	addresses  int
-	closed     bool
+	// s3 is by name, which all accounts share.
+	s3        map[string]*s3Bucket
+	addresses int
+	closed    bool
 }
 
 // place is one region of one account.
@@ -80,18 +85,24 @@ type region struct {
 	tokenLife     time.Duration
 	// lockstep makes EKS do as its API's text says, and refuse an upgrade while a node group is behind.
 	lockstep bool
+
+	addressPools map[string]*AddressPool
+	// edgeSubnets holds the zones of subnets at the edge, hostnameTypes the setting of each that has one, and families
+	// those of load balancers and target groups.
+	edgeSubnets, hostnameTypes, families map[string]string
+	hasRules                             bool
 }
 
 // New returns a front.
 func New(options Options) *Front {
-	f := &Front{options: options, principals: map[string]*principal{}, roles: map[string]Role{}, regions: map[place]*region{}}
+	f := &Front{options: options, principals: map[string]*principal{}, roles: map[string]Role{}, regions: map[place]*region{}, s3: map[string]*s3Bucket{}}
 	f.log.out = options.CallLog
 	f.addBuiltInKeys()
 	f.perform = chain(f.forward, append([]rule{
-		validate, servePublicParameters, serveQuotas, serveStandardRoles, attachAWSPolicies, page, replayTokens, keepNamesUnique, refuseIdleUpdates, enforceQuotas, enforceVCPUs, lag,
-		enforceDependencies, takeTime, trackInstances, trackTemplates, trackBalancers, manageInterfaces,
+		trackBalancerAddresses, validate, servePublicParameters, serveQuotas, serveStandardRoles, attachAWSPolicies, page, replayTokens, keepNamesUnique, refuseIdleUpdates, enforceQuotas, enforceVCPUs, lag,
+		serveAddressPools, enforceDependencies, keepHostsInUse, announceInstances, takeTime, trackInstances, serveEdgeZones, trackTemplates, trackBalancers, manageInterfaces,
 	}, mendMoto...)...)
-	f.serve = chain(f.perform, f.identify, f.record, f.injectFaults, f.serialise, f.authenticate, throttle, f.authorize, f.serveSTS, f.trackAccessKeys, serveNatively)
+	f.serve = chain(f.perform, f.identify, f.record, f.injectFaults, f.pollLong, f.serialise, f.authenticate, throttle, f.authorize, f.serveSTS, f.trackAccessKeys, serveNatively)
 	f.later(pulse, f.advance)
 	return f
 }
@@ -158,6 +169,7 @@ func (f *Front) regionAt(at place) *region {
 			instances: map[string]*Instance{}, balancers: map[string]*balancer{}, targets: map[string][]string{}, quotas: map[string]int{},
 			clusters: map[string]*eksCluster{}, scalingGroups: map[string]*scalingGroup{}, templates: map[string]*launchTemplate{},
 			eksTags: map[string]map[string]string{}, awsPolicies: map[string][]string{}, hiddenUntil: map[string]time.Time{},
+			addressPools: map[string]*AddressPool{}, edgeSubnets: map[string]string{}, hostnameTypes: map[string]string{}, families: map[string]string{},
 		}
 	}
 	return f.regions[at]

@@ -23,7 +23,7 @@ func (f *Front) authorize(c *call, next handler) *reply {
 	if role := c.principal.role; role != "" && c.principal.caller != Admin {
 		policies = append(slices.Clone(policies), *cmp.Or(f.roles[role].Policy, &f.options.ControllerPolicy))
 	}
-	if len(policies) == 0 || c.is(stsService, "GetCallerIdentity") {
+	if len(policies) == 0 || c.is(stsService, "GetCallerIdentity") || f.grantedByBucket(c) {
 		return next(c)
 	}
 	for _, r := range requestsOf(c) {

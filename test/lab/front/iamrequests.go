@@ -17,6 +17,10 @@ func requestsOf(c *call) []request {
 		requests = []request{{action: action, resource: c.form.Get("RoleArn")}}
 	case c.service == "secretsmanager" || c.service == "ssm":
 		requests = storeRequests(c, action)
+	case c.service == s3Service:
+		requests = s3Requests(c)
+	case c.service == queueService || c.service == eventsService:
+		requests = eventRequests(c, action)
 	case isRead(c.action):
 	case c.service == ec2Service:
 		requests = slices.Concat(namedEC2Requests(c, action), createdEC2Requests(c, action))
@@ -62,9 +66,10 @@ var (
 	typeByPrefix = map[string]string{
 		"ami": "image", "eipalloc": "elastic-ip", "eni": "network-interface", "i": "instance", "igw": "internet-gateway", "nat": "natgateway",
 		"rtb": "route-table", "sg": "security-group", "subnet": "subnet", "vol": "volume", "vpc": "vpc", "cr": "capacity-reservation", "lt": "launch-template",
+		"eigw": "egress-only-internet-gateway", "cagw": "carrier-gateway", "h": "dedicated-host", "vpce": "vpc-endpoint",
 	}
 	// notResources are the parameters whose IDs IAM does not look at: tags, sources of rules, targets of routes.
-	notResources = regexp.MustCompile(`^(Tag|LaunchTemplateData|IpPermissions|GatewayId|ClientToken|Description|GroupName|GroupDescription)`)
+	notResources = regexp.MustCompile(`^(Tag|LaunchTemplateData|IpPermissions|GatewayId|Placement.HostId|ClientToken|Description|GroupName|GroupDescription)`)
 )
 
 func namedEC2Requests(c *call, action string) []request {
@@ -122,6 +127,12 @@ func createdEC2Requests(c *call, action string) []request {
 	}
 	types := []string{made.resourceType}
 	var requests []request
+	if pool := c.form.Get("PublicIpv4Pool"); pool != "" {
+		requests = append(requests, request{action: action, resource: c.arn("ipv4pool-ec2/" + pool)})
+	}
+	if pool := cmp.Or(c.form.Get("Ipv4IpamPoolId"), c.form.Get("Ipv6IpamPoolId")); pool != "" {
+		requests = append(requests, request{action: action, resource: "arn:aws:ec2::" + c.account + ":ipam-pool/" + pool})
+	}
 	if c.action == "RunInstances" {
 		types = append(types, "volume", "network-interface")
 		if key := c.form.Get("KeyName"); key != "" {

@@ -10,9 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/drover/drover/pkg/kubeversion"
-
 	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/kubeversion"
 )
 
 // KeyPairName is a key pair that every region is taken to have.
@@ -67,6 +66,7 @@ func Images() ([]byte, error) {
 		add(image.name(), eksAccount, 2)
 		images[len(images)-2]["root_device_name"], images[len(images)-1]["root_device_name"] = "/dev/xvda", "/dev/xvda"
 	}
+	add(Image{Flatcar, newestMinor}.name(), infrav1.DefaultImageLookupOrg, 2)
 	// An older build, which a lookup must pass over.
 	add(nodeImage(KubernetesVersion, 1), infrav1.DefaultImageLookupOrg, 1)
 	return json.Marshal(images)
@@ -77,7 +77,9 @@ type Family string
 
 // The families. Those of EKS are spelt as in its AMI types.
 const (
-	Kubeadm         Family = "kubeadm"
+	Kubeadm Family = "kubeadm"
+	// Flatcar has kubeadm too, and reads Ignition. Only the newest version has an image.
+	Flatcar         Family = "flatcar-stable"
 	AmazonLinux2    Family = "AL2"
 	AmazonLinux2023 Family = "AL2023"
 	Bottlerocket    Family = "BOTTLEROCKET"
@@ -92,6 +94,9 @@ type Image struct {
 func (i Image) name() string {
 	if i.Family == Kubeadm {
 		return nodeImage("v"+i.Minor.String()+".0", 2)
+	}
+	if i.Family == Flatcar {
+		return fmt.Sprintf("capa-ami-%s-v%s.0-1", i.Family, i.Minor)
 	}
 	return fmt.Sprintf("amazon-eks-node-%s-%s", strings.ToLower(string(i.Family)), i.Minor)
 }
@@ -120,7 +125,7 @@ func EKSImageID(family Family, minor kubeversion.Minor, architecture string) str
 
 // ImageOf returns what an image holds. Any that the lab does not know is taken for the newest of kubeadm.
 func ImageOf(id string) Image {
-	for image := range imagesOf(Kubeadm, AmazonLinux2, AmazonLinux2023, Bottlerocket) {
+	for image := range imagesOf(Kubeadm, Flatcar, AmazonLinux2, AmazonLinux2023, Bottlerocket) {
 		if id == idOf(image.name(), "x86_64") || id == idOf(image.name(), "arm64") {
 			return image
 		}

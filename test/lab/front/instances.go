@@ -106,6 +106,14 @@ func trackInstances(c *call, next handler) *reply {
 		}
 		if instance := r.instances[id]; instance != nil {
 			item.put(leaf("clientToken", instance.Launch.Get("ClientToken")))
+			if host := instance.Launch.Get("Placement.HostId"); host != "" {
+				item.at("placement").put(leaf("hostId", host))
+			}
+			if instance.Launch.Has("NetworkInterface.1.Ipv6AddressCount") {
+				address := "2001:db8::" + id[len(id)-4:]
+				item.put(leaf("ipv6Address", address))
+				item.at("networkInterfaceSet/item").put(element("ipv6AddressesSet", element("item", leaf("ipv6Address", address))))
+			}
 			if instance.Profile != "" {
 				item.put(element("iamInstanceProfile", leaf("arn", "arn:aws:iam::"+r.account+":instance-profile/"+instance.Profile)))
 			}

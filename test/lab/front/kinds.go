@@ -28,6 +28,9 @@ var kinds = []kind{
 	{ec2Service, "CreateSecurityGroup", "DescribeSecurityGroups", "groupId", "security-group", "InvalidGroup.NotFound", "SecurityGroupLimitExceeded", 0},
 	{ec2Service, "RunInstances", "DescribeInstances", "instanceId", "instance", "InvalidInstanceID.NotFound", "InstanceLimitExceeded", 20 * time.Second},
 	{ec2Service, "CreateLaunchTemplate", "DescribeLaunchTemplates", "launchTemplateId", "launch-template", "InvalidLaunchTemplateId.NotFound", "LaunchTemplateLimitExceeded", 0},
+	{ec2Service, "CreateEgressOnlyInternetGateway", "DescribeEgressOnlyInternetGateways", "egressOnlyInternetGatewayId", "egress-only-internet-gateway", "InvalidGatewayID.NotFound", "ResourceLimitExceeded", 0},
+	{ec2Service, "CreateCarrierGateway", "DescribeCarrierGateways", "carrierGatewayId", "carrier-gateway", "InvalidCarrierGatewayID.NotFound", "CarrierGatewayLimitExceeded", 0},
+	{ec2Service, "AllocateHosts", "DescribeHosts", "hostId", "dedicated-host", "InvalidHostID.NotFound", "HostLimitExceeded", 0},
 	{classicService, "CreateLoadBalancer", "DescribeLoadBalancers", "LoadBalancerName", "loadbalancer", "LoadBalancerNotFound", "TooManyLoadBalancers", 0},
 	{elbv2Service, "CreateLoadBalancer", "DescribeLoadBalancers", "LoadBalancerArn", "loadbalancer/net", "LoadBalancerNotFound", "TooManyLoadBalancers", 165 * time.Second},
 	{elbv2Service, "CreateTargetGroup", "DescribeTargetGroups", "TargetGroupArn", "targetgroup", "TargetGroupNotFound", "TooManyTargetGroups", 0},
@@ -52,6 +55,9 @@ func kindDescribedBy(c *call) *kind {
 func (k *kind) createdIDs(c *call, answer *reply) []string {
 	if k.service == classicService {
 		return []string{c.form.Get("LoadBalancerName")}
+	}
+	if k.create == "AllocateHosts" {
+		return []string{answer.xml().first("item")}
 	}
 	var ids []string
 	for _, holder := range answer.xml().holders(k.idField) {

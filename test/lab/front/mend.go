@@ -1,13 +1,14 @@
 package front
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"strings"
 )
 
 // mendMoto works around moto's own mistakes.
-var mendMoto = []rule{mendPortlessRules, mendMetadataOptions, mendLaunch, mendSubnetDeletion, mendSingleZone, mendStackDeletion, mendTemplateListing}
+var mendMoto = []rule{mendPortlessRules, mendMetadataOptions, mendLaunch, mendSubnetDeletion, mendSingleZone, mendStackDeletion, mendTemplateListing, mendHostnameType}
 
 // Moto fails on a rule without ports, which AWS takes for any protocol that has none.
 func mendPortlessRules(c *call, next handler) *reply {
@@ -92,4 +93,18 @@ func mendTemplateListing(c *call, next handler) *reply {
 		c.form.Set("MaxResults", "10000")
 	}
 	return next(c)
+}
+
+// Moto forgets the form of a subnet's host names.
+func mendHostnameType(c *call, next handler) *reply {
+	answer, kept := next(c), c.region.hostnameTypes
+	if kind := c.form.Get("PrivateDnsHostnameTypeOnLaunch"); answer.ok() && kind != "" {
+		kept[c.form.Get("SubnetId")] = kind
+	}
+	if answer.ok() && len(kept) > 0 && c.is(ec2Service, "DescribeSubnets") {
+		for _, item := range answer.xml().holders("subnetId") {
+			item.put(element("privateDnsNameOptionsOnLaunch", leaf("hostnameType", cmp.Or(kept[item.get("subnetId")], "ip-name"))))
+		}
+	}
+	return answer
 }

@@ -59,6 +59,15 @@ func (f *Front) NewKey(account string, caller Caller) aws.Credentials {
 	return aws.Credentials{AccessKeyID: id, SecretAccessKey: SecretKey}
 }
 
+// NodeKey returns a key of an instance's role.
+func (f *Front) NodeKey(instance Instance) aws.Credentials {
+	key := f.NewKey(instance.Account, Node)
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	f.principals[key.AccessKeyID].arn = instance.Role
+	return key
+}
+
 // RevokeKey makes AWS refuse a key.
 func (f *Front) RevokeKey(id string) {
 	f.mutex.Lock()

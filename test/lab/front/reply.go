@@ -65,6 +65,8 @@ func (c *call) refuse(code, format string, args ...any) *reply {
 	status, message := max(statusByCode[code], http.StatusBadRequest), fmt.Sprintf(format, args...)
 	detail := element("Error", leaf("Code", code), leaf("Message", message))
 	switch {
+	case c.service == s3Service:
+		return xmlReply(status, detail)
 	case c.form == nil:
 		return jsonReply(status, map[string]string{"__type": code, "message": message})
 	case c.service == ec2Service:
@@ -77,7 +79,7 @@ func (c *call) refuse(code, format string, args ...any) *reply {
 // byProtocol picks the code that a service uses for a common error.
 func (c *call) byProtocol(ec2, query, document string) string {
 	switch {
-	case c.form == nil:
+	case c.form == nil && c.service != s3Service:
 		return document
 	case c.service == ec2Service:
 		return ec2

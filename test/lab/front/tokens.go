@@ -13,7 +13,8 @@ type storedReply struct {
 // replayTokens answers a repeated call with its first result, if the call has a client token.
 func replayTokens(c *call, next handler) *reply {
 	token := c.form.Get("ClientToken")
-	if token == "" || !c.is(ec2Service, "RunInstances", "CreateNatGateway", "CreateRouteTable", "CreateLaunchTemplate", "CreateLaunchTemplateVersion") {
+	if token == "" || !c.is(ec2Service, "RunInstances", "CreateNatGateway", "CreateRouteTable", "CreateLaunchTemplate", "CreateLaunchTemplateVersion",
+		"AllocateHosts", "CreateCarrierGateway", "CreateEgressOnlyInternetGateway") {
 		return next(c)
 	}
 	key := c.action + " " + token

@@ -42,6 +42,8 @@ func validateLaunch(c *call) *reply {
 		return c.refuse("InvalidKeyPair.NotFound", "The key pair '%s' does not exist", key)
 	case c.form.Has("ImageId") && len(c.region.describe("DescribeImages", "imagesSet", "image-id", c.form.Get("ImageId"))) == 0:
 		return c.refuse("InvalidAMIID.NotFound", "The image id '[%s]' does not exist", c.form.Get("ImageId"))
+	case c.form.Has("NetworkInterface.1.Ipv6AddressCount") && !c.region.haveIPv6([]string{c.form.Get("NetworkInterface.1.SubnetId")}):
+		return c.refuse("InvalidParameterValue", "The subnet has no IPv6 range.")
 	case c.form.Has("NetworkInterface.1.NetworkInterfaceId") && slices.Contains(c.list("TagSpecification.N.ResourceType"), "network-interface"):
 		return c.refuse("InvalidParameterValue", "Tags were given for network interfaces, but the request makes none.")
 	}

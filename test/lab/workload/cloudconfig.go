@@ -44,20 +44,32 @@ type kubeadmDocument struct {
 	} `yaml:"discovery"`
 }
 
-// readPlan returns false for bootstrap data that is not kubeadm's.
-func readPlan(data []byte, instance front.Instance) (plan, bool) {
+// writtenFiles returns what an image would make of bootstrap data, which is nothing if it cannot read that format.
+func writtenFiles(data []byte, instance front.Instance) map[string]string {
+	if front.ImageOf(instance.Launch.Get("ImageId")).Family == front.Flatcar {
+		config, _ := readIgnition(data)
+		files := config.files()
+		files[kubeadmFile] = strings.ReplaceAll(files["/etc/kubeadm.yml"], "$COREOS_EC2_HOSTNAME", instance.PrivateDNSName)
+		return files
+	}
 	text := strings.NewReplacer("{{ ds.meta_data.local_hostname }}", instance.PrivateDNSName, "{{ ds.meta_data.instance_id }}", instance.ID).Replace(string(data))
 	var config struct {
 		Files []struct{ Path, Content string } `yaml:"write_files"`
 	}
-	if yaml.Unmarshal([]byte(text), &config) != nil {
-		return plan{}, false
-	}
-	p := plan{files: map[string]string{}, nodeName: instance.PrivateDNSName}
+	_ = yaml.Unmarshal([]byte(text), &config) // Other formats write nothing.
+	files := map[string]string{}
 	for _, file := range config.Files {
-		p.files[file.Path] = file.Content
+		files[file.Path] = file.Content
 	}
-	for part := range strings.SplitSeq(cmp.Or(p.files["/run/kubeadm/kubeadm.yaml"], p.files["/run/kubeadm/kubeadm-join-config.yaml"]), "---\n") {
+	return files
+}
+
+const kubeadmFile = "/run/kubeadm/kubeadm.yaml"
+
+// readPlan returns false for bootstrap data that is not kubeadm's.
+func readPlan(data []byte, instance front.Instance) (plan, bool) {
+	p := plan{files: writtenFiles(data, instance), nodeName: instance.PrivateDNSName}
+	for part := range strings.SplitSeq(cmp.Or(p.files[kubeadmFile], p.files["/run/kubeadm/kubeadm-join-config.yaml"]), "---\n") {
 		var document kubeadmDocument
 		if yaml.Unmarshal([]byte(part), &document) != nil {
 			return plan{}, false

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -37,6 +38,11 @@ var (
 // fetch does what the script in the user data does, with the permissions of a node. Running the
 // script itself would take a second of CPU for each call.
 func (s *Simulation) fetch(ctx context.Context, instance front.Instance) ([]byte, error) {
+	if config, is := readIgnition(instance.UserData); is {
+		if sources := slices.Concat(config.Ignition.Config.Append, config.Ignition.Config.Merge); len(sources) > 0 {
+			return s.follow(ctx, instance, sources[0].Source)
+		}
+	}
 	data, err := Unpack(instance.UserData)
 	settings := map[string]string{}
 	for _, match := range scriptSetting.FindAllSubmatch(data, -1) {
@@ -51,7 +57,7 @@ func (s *Simulation) fetch(ctx context.Context, instance front.Instance) ([]byte
 	}
 	config := aws.Config{
 		Region: settings["REGION"], BaseEndpoint: &s.AWSEndpoint,
-		Credentials: credentials.StaticCredentialsProvider{Value: s.Front.NewKey(instance.Account, front.Node)},
+		Credentials: credentials.StaticCredentialsProvider{Value: s.Front.NodeKey(instance)},
 	}
 	take := secretChunk
 	if infrav1.SecretBackend(settings["BACKEND"]) == infrav1.SecretBackendSSMParameterStore {

@@ -8,10 +8,9 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"k8s.io/utils/ptr"
-
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	asgtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+	"k8s.io/utils/ptr"
 
 	expv1 "github.com/drover/drover/exp/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/awserr"
@@ -98,9 +97,9 @@ func (o *Own) Find(ctx context.Context) (foreign bool, _ error) {
 	if o.Seen, o.Found.Groups = nil, nil; group == nil {
 		return false, err
 	}
-	ours, err := o.named().Claim(aws.ToString(group.AutoScalingGroupARN), tagsOf(*group))
+	ours, err := o.named().Claim(aws.ToString(group.AutoScalingGroupARN), owned.GroupTags(*group))
 	if ours {
-		o.Seen, o.Found.Groups = group, []scope.Group{{Name: o.Object, Main: true}}
+		o.Seen, o.Found.Groups = o.withNumberedTemplate(*group), []scope.Group{{Name: o.Object, Main: true}}
 	}
 	return !ours, err
 }

@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	asgtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 
 	"github.com/drover/drover/pkg/cloud/awserr"
+	"github.com/drover/drover/pkg/cloud/owned"
 	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/cloud/tags"
 	"github.com/drover/drover/pkg/converge"
@@ -125,10 +125,6 @@ func mayLag(err error) error {
 	return awserr.AsLag(err, "ScalingActivityInProgress", "ResourceContention")
 }
 
-func tagsOf(group asgtypes.AutoScalingGroup) tags.Set {
-	return tags.From(group.Tags, func(tag asgtypes.TagDescription) (_, _ *string) { return tag.Key, tag.Value })
-}
-
 func (g *Groups) wantedTags() tags.Wanted {
 	if g.Kind == scope.NodeGroupKey {
 		return g.UserTags
@@ -143,8 +139,12 @@ func tagsFor(group *string, set tags.Set) []asgtypes.Tag {
 }
 
 func (g *Groups) tagChanges(group asgtypes.AutoScalingGroup) []converge.Change {
-	name, current := group.AutoScalingGroupName, tagsOf(group)
-	return g.wantedTags().Changes(subjectOf(name), current, tags.Writer{
+	return g.wantedTags().Changes(subjectOf(group.AutoScalingGroupName), owned.GroupTags(group), g.tagWriter(group))
+}
+
+func (g *Groups) tagWriter(group asgtypes.AutoScalingGroup) tags.Writer {
+	name, current := group.AutoScalingGroupName, owned.GroupTags(group)
+	return tags.Writer{
 		Write: func(ctx context.Context, set tags.Set) error {
 			_, err := g.api.CreateOrUpdateTags(ctx, &autoscaling.CreateOrUpdateTagsInput{Tags: tagsFor(name, set)})
 			return err
@@ -154,5 +154,5 @@ func (g *Groups) tagChanges(group asgtypes.AutoScalingGroup) []converge.Change {
 			_, err := g.api.DeleteTags(ctx, &autoscaling.DeleteTagsInput{Tags: doomed})
 			return err
 		},
-	})
+	}
 }

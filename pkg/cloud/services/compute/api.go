@@ -6,6 +6,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 
+	"github.com/drover/drover/pkg/cloud/owned"
 	"github.com/drover/drover/pkg/cloud/permission"
 	"github.com/drover/drover/pkg/cloud/tags"
 )
@@ -13,6 +14,9 @@ import (
 // API is the part of EC2 with which the service writes.
 type API interface {
 	changeAPI
+	owned.AddressAPI
+	optionAPI
+	AllocateHosts(context.Context, *ec2.AllocateHostsInput, ...func(*ec2.Options)) (*ec2.AllocateHostsOutput, error)
 	RunInstances(context.Context, *ec2.RunInstancesInput, ...func(*ec2.Options)) (*ec2.RunInstancesOutput, error)
 }
 
@@ -21,6 +25,17 @@ type changeAPI interface {
 	ModifyInstanceMetadataOptions(context.Context, *ec2.ModifyInstanceMetadataOptionsInput, ...func(*ec2.Options)) (*ec2.ModifyInstanceMetadataOptionsOutput, error)
 	ModifyNetworkInterfaceAttribute(context.Context, *ec2.ModifyNetworkInterfaceAttributeInput, ...func(*ec2.Options)) (*ec2.ModifyNetworkInterfaceAttributeOutput, error)
 	TerminateInstances(context.Context, *ec2.TerminateInstancesInput, ...func(*ec2.Options)) (*ec2.TerminateInstancesOutput, error)
+}
+
+// optionAPI is for what only some machines have.
+type optionAPI interface {
+	AssociateAddress(context.Context, *ec2.AssociateAddressInput, ...func(*ec2.Options)) (*ec2.AssociateAddressOutput, error)
+	ReleaseHosts(context.Context, *ec2.ReleaseHostsInput, ...func(*ec2.Options)) (*ec2.ReleaseHostsOutput, error)
+}
+
+// OptionPermissions returns what that needs from IAM.
+func OptionPermissions() []permission.Grant {
+	return []permission.Grant{permission.CreateOwned("ec2:AllocateHosts"), permission.ChangeOwned(permission.Methods[optionAPI]("ec2")...)}
 }
 
 // TemplateAPI is the part of EC2 with which launch templates are written.

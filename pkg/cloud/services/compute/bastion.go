@@ -61,7 +61,7 @@ func (b *Bastion) wantedTags() tags.Wanted {
 
 func (b *Bastion) outdated(instance ec2types.Instance) bool {
 	placed := slices.ContainsFunc(b.Found.Subnets, func(subnet infrav1.SubnetStatus) bool { return subnet.ResourceID == aws.ToString(instance.SubnetId) })
-	return !b.Spec.Enabled || !placed || string(instance.InstanceType) != b.Spec.InstanceType || aws.ToString(instance.KeyName) != b.SSHKeyName ||
+	return !b.Spec.Enabled || !placed || string(instance.InstanceType) != b.Spec.InstanceType && !b.AnyType || aws.ToString(instance.KeyName) != b.SSHKeyName ||
 		b.Spec.AMI != "" && aws.ToString(instance.ImageId) != b.Spec.AMI
 }
 
@@ -76,7 +76,7 @@ func (b *Bastion) failedAtLaunch(instance ec2types.Instance) bool {
 
 func (b *Bastion) look(ctx context.Context) (converge.Finding, error) {
 	const key = scope.BastionKey
-	if phase := b.Journal.Entry(key).Phase; !b.Spec.Enabled && (phase == "" || phase == intent.Closed) {
+	if !b.Spec.Enabled && !b.Journal.MayExist(key) {
 		return converge.Removal(nil), nil
 	}
 	instances, err := b.View.Instances.At(ctx, b.Owner, key)

@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -75,12 +76,31 @@ func describe(instance ec2types.Instance) *infrav1.Instance {
 		ImageID: aws.ToString(instance.ImageId), SubnetID: aws.ToString(instance.SubnetId), SecurityGroupIDs: groupsOf(instance),
 	}
 	if instance.Placement != nil {
-		status.AvailabilityZone = aws.ToString(instance.Placement.AvailabilityZone)
+		status.AvailabilityZone, status.Tenancy = aws.ToString(instance.Placement.AvailabilityZone), string(instance.Placement.Tenancy)
+	}
+	status.IPv6Address, status.EBSOptimized, status.ENASupport, status.Tags = instance.Ipv6Address, instance.EbsOptimized, instance.EnaSupport, infrav1.Tags(tags.FromEC2(instance.Tags))
+	if eni := primaryInterface(instance); eni != nil && len(eni.Ipv6Addresses) > 0 {
+		status.IPv6Address = cmp.Or(status.IPv6Address, eni.Ipv6Addresses[0].Ipv6Address)
+	}
+	for _, eni := range instance.NetworkInterfaces {
+		status.NetworkInterfaces = sortedSet(append(status.NetworkInterfaces, aws.ToString(eni.NetworkInterfaceId)))
+	}
+	for _, device := range instance.BlockDeviceMappings {
+		if device.Ebs != nil {
+			status.VolumeIDs = sortedSet(append(status.VolumeIDs, aws.ToString(device.Ebs.VolumeId)))
+		}
+	}
+	if options := instance.MetadataOptions; options != nil {
+		status.InstanceMetadataOptions = &infrav1.InstanceMetadataOptions{
+			HTTPEndpoint: infrav1.Switch(options.HttpEndpoint), HTTPProtocolIPv6: infrav1.Switch(options.HttpProtocolIpv6), HTTPTokens: infrav1.HTTPTokensState(options.HttpTokens),
+			HTTPPutResponseHopLimit: int64(aws.ToInt32(options.HttpPutResponseHopLimit)), InstanceMetadataTags: infrav1.Switch(options.InstanceMetadataTags),
+		}
 	}
 	// Only the primary interface counts: a CNI adds and removes others all the time.
 	for _, address := range []clusterv1.MachineAddress{
 		{Type: clusterv1.MachineInternalDNS, Address: aws.ToString(instance.PrivateDnsName)},
 		{Type: clusterv1.MachineInternalIP, Address: aws.ToString(instance.PrivateIpAddress)},
+		{Type: clusterv1.MachineInternalIP, Address: aws.ToString(status.IPv6Address)},
 		{Type: clusterv1.MachineExternalDNS, Address: aws.ToString(instance.PublicDnsName)},
 		{Type: clusterv1.MachineExternalIP, Address: aws.ToString(instance.PublicIpAddress)},
 	} {
@@ -150,10 +170,9 @@ func (l launcher) termination(instances []ec2types.Instance) converge.Finding {
 	return finding
 }
 
-// tagChanges keeps an instance's tags, and writes the same to the parts that were made with it.
-func (l launcher) tagChanges(instance ec2types.Instance, wanted tags.Wanted) []converge.Change {
-	ids := []string{aws.ToString(instance.InstanceId)}
-	// Volumes that a CSI driver attaches outlive the instance, and are not ours. Nor are the user's interfaces.
+// partsOf returns the IDs of what was made with an instance. Volumes that a CSI driver attaches outlive it, and are
+// not ours. Nor are the user's interfaces.
+func partsOf(instance ec2types.Instance) (ids []string) {
 	for _, device := range instance.BlockDeviceMappings {
 		if device.Ebs != nil && aws.ToBool(device.Ebs.DeleteOnTermination) {
 			ids = append(ids, aws.ToString(device.Ebs.VolumeId))
@@ -162,14 +181,21 @@ func (l launcher) tagChanges(instance ec2types.Instance, wanted tags.Wanted) []c
 	if eni := primaryInterface(instance); eni != nil && aws.ToBool(eni.Attachment.DeleteOnTermination) {
 		ids = append(ids, aws.ToString(eni.NetworkInterfaceId))
 	}
-	return wanted.Changes(subjectOf(instance), tags.FromEC2(instance.Tags), tags.EC2Writer(l.api, ids...))
+	return ids
 }
 
-// Teardown returns the step that terminates every instance that is still tagged as the cluster's:
-// the bastion, and any whose AWSMachine was removed by force.
-func Teardown(base scope.Base, api API) converge.Resource {
-	return converge.Step{Name: scope.BastionKey, After: []converge.Key{scope.LeftoversKey, scope.EKSClusterKey}, Look: func(ctx context.Context) (converge.Finding, error) {
+// tagChanges keeps an instance's tags, and writes the same to its parts.
+func (l launcher) tagChanges(instance ec2types.Instance, wanted tags.Wanted) []converge.Change {
+	return wanted.Changes(subjectOf(instance), tags.FromEC2(instance.Tags), tags.EC2Writer(l.api, append([]string{aws.ToString(instance.InstanceId)}, partsOf(instance)...)...))
+}
+
+// Teardown returns the steps that terminate every instance that is still tagged as the cluster's:
+// the bastion, and any whose AWSMachine was removed by force. Their dedicated hosts follow.
+func Teardown(base scope.Base, api API) []converge.Resource {
+	hosts := hostsOf(base, api)
+	sweep := hosts.Sweep(nil, hosts.release)
+	return []converge.Resource{sweep, converge.Step{Name: scope.BastionKey, After: []converge.Key{scope.LeftoversKey, scope.EKSClusterKey, sweep.Name}, Look: func(ctx context.Context) (converge.Finding, error) {
 		instances, err := base.View.Instances.Owned(ctx, base.Owner)
 		return launcher{Base: base, api: api}.termination(instances), err
-	}}
+	}}}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"k8s.io/utils/ptr"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/awserr"
@@ -63,7 +64,7 @@ func LaunchOf(spec infrav1.AWSMachineSpec, count int32) preflight.Launch {
 	launch := preflight.Launch{Types: []string{spec.InstanceType}, Count: count, Image: aws.ToString(spec.AMI.ID)}
 	if spec.IsSpot() {
 		launch.Spot = count
-	} else if spec.CapacityReservationID == nil && spec.Tenancy != "host" {
+	} else if spec.CapacityReservationID == nil && !spec.OnDedicatedHost() {
 		launch.OnDemand = count
 	}
 	return launch
@@ -95,6 +96,7 @@ func (m *Machine) launchInput(ctx context.Context) (intent.Params, *ec2.RunInsta
 		tagged = append(tagged, ec2types.ResourceTypeNetworkInterface)
 	}
 	input.TagSpecifications = m.wantedTags().Set.OnCreate(tagged...)
+	spec.HostID = cmp.Or(spec.HostID, optional(m.HostID))
 	setPurchase(input, spec)
 	setHostOptions(input, spec)
 	return params, input, nil
@@ -110,7 +112,9 @@ func (m *Machine) launchParams(ctx context.Context) (intent.Params, error) {
 	}
 	params := intent.Params{imageParam: image}
 	if len(m.Spec.NetworkInterfaces) == 0 {
-		params[subnetParam], err = m.subnet(ctx)
+		var subnet infrav1.SubnetStatus
+		subnet, err = m.subnet(ctx)
+		params[subnetParam] = subnet.ResourceID
 	}
 	return params, err
 }
@@ -124,10 +128,22 @@ func (m *Machine) interfaces(ctx context.Context, subnetID string) ([]ec2types.I
 		return interfaces, nil
 	}
 	groups, _, err := m.groups(ctx)
-	return []ec2types.InstanceNetworkInterfaceSpecification{{
+	eni := ec2types.InstanceNetworkInterfaceSpecification{
 		DeviceIndex: aws.Int32(0), SubnetId: &subnetID, Groups: groups, DeleteOnTermination: aws.Bool(true),
 		AssociatePublicIpAddress: m.Spec.PublicIP, InterfaceType: optional(string(m.Spec.NetworkInterfaceType)),
-	}}, err
+	}
+	subnet := m.Network.Subnet(subnetID)
+	switch {
+	case subnet.ZoneType == infrav1.ZoneTypeWavelengthZone:
+		eni.AssociatePublicIpAddress, eni.AssociateCarrierIpAddress = nil, m.Spec.PublicIP
+	case m.Spec.ElasticIPPool != nil:
+		// The Elastic IP would take this one's place in the middle of the boot.
+		eni.AssociatePublicIpAddress = aws.Bool(false)
+	}
+	if wish := ptr.Deref(m.Spec.AssignPrimaryIPv6, ""); wish == infrav1.SwitchEnabled || wish == "" && subnet.IPv6CidrBlock != "" {
+		eni.PrimaryIpv6, eni.Ipv6AddressCount = aws.Bool(true), aws.Int32(1)
+	}
+	return []ec2types.InstanceNetworkInterfaceSpecification{eni}, err
 }
 
 // volumes takes the root device from the image, or from stockRoot if there is no image.
@@ -178,19 +194,31 @@ func setPurchase(input *ec2.RunInstancesInput, spec infrav1.AWSMachineSpec) {
 	case spec.MarketType == infrav1.MarketTypeCapacityBlock:
 		input.InstanceMarketOptions = &ec2types.InstanceMarketOptionsRequest{MarketType: ec2types.MarketTypeCapacityBlock}
 	}
+	reservation := ec2types.CapacityReservationSpecification{CapacityReservationPreference: reservationPreferences[spec.CapacityReservationPreference]}
 	if spec.CapacityReservationID != nil {
-		input.CapacityReservationSpecification = &ec2types.CapacityReservationSpecification{
-			CapacityReservationTarget: &ec2types.CapacityReservationTarget{CapacityReservationId: spec.CapacityReservationID},
-		}
+		reservation.CapacityReservationTarget = &ec2types.CapacityReservationTarget{CapacityReservationId: spec.CapacityReservationID}
 	}
+	input.CapacityReservationSpecification = optional(reservation)
+}
+
+var reservationPreferences = map[infrav1.CapacityReservationPreference]ec2types.CapacityReservationPreference{
+	"None": ec2types.CapacityReservationPreferenceNone, "Open": ec2types.CapacityReservationPreferenceOpen,
+	"CapacityReservationsOnly": ec2types.CapacityReservationPreferenceCapacityReservationsOnly,
+}
+
+var memoryEncryption = map[string]ec2types.AmdSevSnpSpecification{
+	"Disabled": ec2types.AmdSevSnpSpecificationDisabled, "AMDEncryptedVirtualizationNestedPaging": ec2types.AmdSevSnpSpecificationEnabled,
 }
 
 func setHostOptions(input *ec2.RunInstancesInput, spec infrav1.AWSMachineSpec) {
-	if spec.Tenancy != "" || spec.PlacementGroupName != "" {
-		input.Placement = &ec2types.Placement{
-			Tenancy: ec2types.Tenancy(spec.Tenancy), GroupName: optional(spec.PlacementGroupName), PartitionNumber: optional(int32(spec.PlacementGroupPartition)),
-		}
+	placement := ec2types.Placement{Tenancy: ec2types.Tenancy(spec.Tenancy), GroupName: optional(spec.PlacementGroupName), PartitionNumber: optional(int32(spec.PlacementGroupPartition))}
+	if spec.OnDedicatedHost() {
+		placement.Tenancy, placement.HostId, placement.Affinity = ec2types.TenancyHost, spec.HostID, spec.HostAffinity
 	}
+	input.Placement = optional(placement)
+	input.CpuOptions = optional(ec2types.CpuOptionsRequest{
+		AmdSevSnp: memoryEncryption[spec.CPUOptions.ConfidentialCompute], NestedVirtualization: ec2types.NestedVirtualizationSpecification(spec.CPUOptions.NestedVirtualization),
+	})
 	if name := spec.PrivateDNSName; name != nil {
 		input.PrivateDnsNameOptions = &ec2types.PrivateDnsNameOptionsRequest{
 			EnableResourceNameDnsARecord: name.EnableResourceNameDNSARecord, EnableResourceNameDnsAAAARecord: name.EnableResourceNameDNSAAAARecord,

@@ -21,6 +21,8 @@ type Machine struct {
 	launcher launcher
 	// Seen is the instance as AWS last showed it, or nil.
 	Seen *ec2types.Instance
+	// HostID is that of the dedicated host which was allocated for it, if that has been seen.
+	HostID string
 }
 
 // NewMachine returns the service for one pass.
@@ -28,12 +30,12 @@ func NewMachine(machine scope.Machine, api API) *Machine {
 	return &Machine{Machine: machine, launcher: launcher{Base: machine.Base, api: api}}
 }
 
-// Resources returns the instance, and its membership of security groups.
+// Resources returns the instance, what it stands on, and its membership of security groups.
 func (m *Machine) Resources() []converge.Resource {
-	return []converge.Resource{
-		converge.Step{Name: scope.InstanceKey, After: []converge.Key{scope.BootstrapDataKey}, Look: m.look},
+	return slices.Concat(m.dedicatedHost(), m.elasticIP(), []converge.Resource{
+		converge.Step{Name: scope.InstanceKey, After: []converge.Key{scope.BootstrapDataKey, m.hostKey(), m.addressKey()}, Look: m.look},
 		converge.Step{Name: GroupsKey, After: []converge.Key{scope.InstanceKey}, Look: m.lookGroups},
-	}
+	})
 }
 
 func (m *Machine) wantedTags() tags.Wanted {

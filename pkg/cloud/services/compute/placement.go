@@ -5,32 +5,31 @@ import (
 	"context"
 	"slices"
 
-	"github.com/drover/drover/pkg/cloud/scope"
-
 	"github.com/aws/aws-sdk-go-v2/aws"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/inventory"
+	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/converge"
 )
 
 // subnet chooses the machine's subnet. Without a failure domain it takes the first, so that a
 // replacement lands in the zone where its predecessor's volumes are.
-func (m *Machine) subnet(ctx context.Context) (string, error) {
+func (m *Machine) subnet(ctx context.Context) (none infrav1.SubnetStatus, _ error) {
 	candidates, source, err := m.candidateSubnets(ctx)
 	if err != nil {
-		return "", err
+		return none, err
 	}
 	for _, subnet := range candidates {
 		if m.FailureDomain == "" || subnet.AvailabilityZone == m.FailureDomain {
-			return subnet.ResourceID, nil
+			return subnet, nil
 		}
 	}
 	if len(candidates) == 0 {
-		return "", converge.Problemf(infrav1.NotFoundReason, "VPC %s has no %s. Correct the machine's template, or add such a subnet", m.Network.VPC.ID, source)
+		return none, converge.Problemf(infrav1.NotFoundReason, "VPC %s has no %s. Correct the machine's template, or add such a subnet", m.Network.VPC.ID, source)
 	}
-	return "", converge.Problemf(infrav1.InvalidConfigurationReason, "failure domain %s has no %s. Change the failure domain, or add such a subnet", m.FailureDomain, source)
+	return none, converge.Problemf(infrav1.InvalidConfigurationReason, "failure domain %s has no %s. Change the failure domain, or add such a subnet", m.FailureDomain, source)
 }
 
 func (m *Machine) candidateSubnets(ctx context.Context) (_ []infrav1.SubnetStatus, source string, _ error) {
@@ -57,8 +56,7 @@ func (m *Machine) candidateSubnets(ctx context.Context) (_ []infrav1.SubnetStatu
 	var candidates []infrav1.SubnetStatus
 	for _, subnet := range found {
 		id := aws.ToString(subnet.SubnetId)
-		knownPrivate := slices.ContainsFunc(m.Network.Subnets, func(known infrav1.SubnetStatus) bool { return known.ResourceID == id && !known.IsPublic })
-		if !public || !knownPrivate {
+		if known := m.Network.Subnet(id); !public || known.ResourceID == "" || known.IsPublic {
 			candidates = append(candidates, infrav1.SubnetStatus{ResourceID: id, AvailabilityZone: aws.ToString(subnet.AvailabilityZone)})
 		}
 	}
@@ -68,7 +66,7 @@ func (m *Machine) candidateSubnets(ctx context.Context) (_ []infrav1.SubnetStatu
 // fillZones looks up the zones that an externally managed cluster's spec leaves out.
 func (m *Machine) fillZones(ctx context.Context, subnets []infrav1.SubnetStatus) error {
 	for i := range subnets {
-		if subnets[i].AvailabilityZone != "" || m.FailureDomain == "" {
+		if subnets[i].AvailabilityZone != "" || m.FailureDomain == "" && m.Spec.DynamicHostAllocation == nil {
 			continue
 		}
 		found, err := m.View.Subnets.ByID(ctx, subnets[i].ResourceID)

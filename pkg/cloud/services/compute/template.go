@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
@@ -27,6 +26,8 @@ type Template struct {
 	api   TemplateAPI
 	kind  owned.Kind[ec2types.LaunchTemplate]
 	inUse TemplateUse
+	// inheritedImage, while it is set, is what a lookup is taken to find.
+	inheritedImage string
 }
 
 func templateKind(base scope.Base) owned.Kind[ec2types.LaunchTemplate] {
@@ -38,8 +39,12 @@ func LaunchTemplate(pool scope.Pool, api TemplateAPI, inUse TemplateUse) []conve
 	if pool.Template == nil && pool.Journal.Entry(pool.Key(scope.LaunchTemplateKey)).ID == "" {
 		return nil
 	}
-	t := &Template{pool, api, templateKind(pool.Base), inUse}
-	return []converge.Resource{converge.Step{Name: scope.LaunchTemplateKey, After: []converge.Key{scope.BootstrapDataKey}, Look: t.look}}
+	t := &Template{Pool: pool, api: api, kind: templateKind(pool.Base), inUse: inUse}
+	steps := []converge.Resource{converge.Step{Name: scope.LaunchTemplateKey, After: []converge.Key{scope.BootstrapDataKey, scope.InheritedTemplateKey}, Look: t.look}}
+	if pool.Inherited && pool.Template != nil {
+		return append(steps, converge.Step{Name: scope.InheritedTemplateKey, Look: t.lookInherited})
+	}
+	return steps
 }
 
 // TemplateSweep returns the step that deletes the templates of a cluster's pools that were removed by force.
@@ -69,15 +74,22 @@ func (t *Template) look(ctx context.Context) (converge.Finding, error) {
 	case template == nil:
 		return t.absent(ctx)
 	}
-	used, usedErr := t.inUse(ctx, aws.ToString(template.LaunchTemplateId))
-	versions, err := t.View.LaunchTemplateVersions(ctx, *template)
-	switch err = cmp.Or(usedErr, awserr.AsLag(err)); {
+	switch versions, used, err := t.versions(ctx, *template); {
 	case err != nil || t.Template == nil && len(used) > 0:
 		return converge.Removal(nil), err
 	case t.Template == nil:
 		return converge.Removal(deleteTemplate(t.kind, t.api, *template)), nil
+	default:
+		return t.lookVersions(ctx, *template, versions, used)
 	}
-	return t.lookVersions(ctx, *template, versions, used)
+}
+
+// versions returns a template's, newest first, and the numbers of those in use.
+func (t *Template) versions(ctx context.Context, template ec2types.LaunchTemplate) ([]ec2types.LaunchTemplateVersion, []int64, error) {
+	t.Found.Latest = scope.TemplateVersion{ID: aws.ToString(template.LaunchTemplateId), Number: aws.ToInt64(template.LatestVersionNumber)}
+	used, usedErr := t.inUse(ctx, t.Found.Latest.ID)
+	versions, err := t.View.LaunchTemplateVersions(ctx, template)
+	return versions, used, cmp.Or(usedErr, awserr.AsLag(err))
 }
 
 func (t *Template) wantedTags() tags.Wanted {

@@ -44,14 +44,10 @@ func (t *Template) wantedData(ctx context.Context, versions []ec2types.LaunchTem
 	}
 	machine := infrav1.AWSMachineSpec{
 		InstanceMetadataOptions: spec.InstanceMetadataOptions, PrivateDNSName: spec.PrivateDNSName, CapacityReservationID: spec.CapacityReservationID,
-		MarketType: spec.MarketType, SpotMarketOptions: spec.SpotMarketOptions,
+		CapacityReservationPreference: spec.CapacityReservationPreference, MarketType: spec.MarketType, SpotMarketOptions: spec.SpotMarketOptions,
 	}
 	setPurchase(&launch, machine)
 	setHostOptions(&launch, machine)
-	if preference := reservationPreferences[spec.CapacityReservationPreference]; preference != "" {
-		launch.CapacityReservationSpecification = cmp.Or(launch.CapacityReservationSpecification, &ec2types.CapacityReservationSpecification{})
-		launch.CapacityReservationSpecification.CapacityReservationPreference = preference
-	}
 	if spec.EnclaveOptions != nil {
 		launch.EnclaveOptions = &ec2types.EnclaveOptionsRequest{Enabled: spec.EnclaveOptions.Enabled}
 	}
@@ -71,11 +67,6 @@ func (t *Template) revision(fields shape) string {
 	}
 	maps.DeleteFunc(fields, func(_, value string) bool { return value == "" })
 	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, fields)))
-}
-
-var reservationPreferences = map[expv1.CapacityReservationPreference]ec2types.CapacityReservationPreference{
-	"None": ec2types.CapacityReservationPreferenceNone, "Open": ec2types.CapacityReservationPreferenceOpen,
-	"CapacityReservationsOnly": ec2types.CapacityReservationPreferenceCapacityReservationsOnly,
 }
 
 // stockRootDevice is the root device of the images that EKS chooses.
@@ -121,7 +112,10 @@ func (t *Template) image(ctx context.Context, versions []ec2types.LaunchTemplate
 	if id, kept := strings.CutPrefix(t.Journal.Note(imageParam), description+": "); kept {
 		return id, description, nil
 	}
-	if id, err = search(ctx); err == nil {
+	if id = t.inheritedImage; id == "" || t.Template.AMI.ID != nil {
+		id, err = search(ctx)
+	}
+	if err == nil {
 		t.Journal.SetNote(imageParam, description+": "+id)
 	}
 	return id, description, err

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
@@ -40,9 +39,13 @@ func (t *Template) lookVersions(ctx context.Context, template ec2types.LaunchTem
 		return converge.Finding{}, err
 	}
 	finding := converge.Finding{State: converge.Usable, Owned: true, Converge: t.wantedTags().Changes(subject, tags.FromEC2(template.Tags), tags.EC2Writer(t.api, id))}
+	heirloom := t.heirloom()
 	t.Found.Revisions = map[int64]string{}
 	for _, version := range versions {
-		t.Found.Revisions[aws.ToInt64(version.VersionNumber)] = revisionOf(aws.ToString(version.VersionDescription))
+		number := aws.ToInt64(version.VersionNumber)
+		if t.Found.Revisions[number] = revisionOf(aws.ToString(version.VersionDescription)); number <= heirloom.Last {
+			t.Found.Revisions[number] = heirloom.Revision
+		}
 	}
 	use := func(version *int64) {
 		t.Found.TemplateID, t.Found.TemplateVersion, t.Found.CustomImage = id, aws.ToInt64(version), data.ImageId != nil
@@ -53,6 +56,10 @@ func (t *Template) lookVersions(ctx context.Context, template ec2types.LaunchTem
 		t.Found.Image.ID = *data.ImageId
 	}
 	for _, version := range preferred {
+		if t.Found.KeepsInherited && aws.ToInt64(version.VersionNumber) == heirloom.InUse {
+			use(version.VersionNumber)
+			return finding, nil
+		}
 		differences := wanted.differences(shapeOf(version.LaunchTemplateData, t.Stock == nil))
 		if changed = cmp.Or(changed, differences); differences == "" && revisionOf(aws.ToString(version.VersionDescription)) == revisionOf(description) {
 			use(version.VersionNumber)
@@ -65,7 +72,8 @@ func (t *Template) lookVersions(ctx context.Context, template ec2types.LaunchTem
 	if len(preferred) > 0 {
 		change.Field += headlines(convert[ec2types.RequestLaunchTemplateData](preferred[0].LaunchTemplateData), *data)
 		// Only a join token changes the user data and not the revision.
-		change.Routine = t.Stock == nil && changed == "UserData" && revisionOf(aws.ToString(preferred[0].VersionDescription)) == revisionOf(description)
+		number := aws.ToInt64(preferred[0].VersionNumber)
+		change.Routine = t.Stock == nil && (changed == "UserData" || number <= heirloom.Last) && t.Found.Revisions[number] == revisionOf(description)
 	}
 	change.Assume = func() { use(new(aws.ToInt64(template.LatestVersionNumber) + 1)) }
 	change.Do = func(ctx context.Context) error {
@@ -101,7 +109,7 @@ func (t *Template) prune(subject string, versions []ec2types.LaunchTemplateVersi
 	var doomed []string
 	for _, version := range versions[min(spareVersions, len(versions)):] {
 		number := aws.ToInt64(version.VersionNumber)
-		if !aws.ToBool(version.DefaultVersion) && !slices.Contains(used, number) && strings.HasPrefix(aws.ToString(version.VersionDescription), madeByDrover) {
+		if !aws.ToBool(version.DefaultVersion) && !slices.Contains(used, number) && isOurs(version) {
 			doomed = append(doomed, strconv.FormatInt(number, 10))
 		}
 	}

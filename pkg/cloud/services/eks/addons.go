@@ -86,6 +86,9 @@ func (c *ControlPlane) lookAddon(ctx context.Context, spec eksv1.Addon, managed 
 	}
 	version, chosen, waiting, err := c.addonVersion(ctx, spec, addon, busy)
 	wantedTags := c.writer.wantedTags(key, spec.Name, chosen, tags.Set{preserveKey: strconv.FormatBool(spec.PreserveOnDelete)})
+	if c.Inherited && addon != nil && addon.Tags[preserveKey] == "" && !spec.PreserveOnDelete {
+		delete(wantedTags.Set, preserveKey)
+	}
 	switch spec.Version = version; {
 	case err != nil || waiting != nil:
 		return ptr.Deref(waiting, converge.Finding{}), err

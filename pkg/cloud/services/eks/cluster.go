@@ -127,7 +127,7 @@ func (c *ControlPlane) report(cluster ekstypes.Cluster) {
 	c.Found.Cluster = eksv1.EKSCluster{Name: c.name, Endpoint: aws.ToString(cluster.Endpoint), CertificateAuthority: aws.ToString(cluster.CertificateAuthority.Data)}
 	c.Found.Shown = kubeversion.Of(aws.ToString(cluster.Version))
 	if network := cluster.KubernetesNetworkConfig; network != nil {
-		c.Found.Cluster.ServiceCIDR = aws.ToString(network.ServiceIpv4Cidr)
+		c.Found.Cluster.ServiceCIDR = cmp.Or(aws.ToString(network.ServiceIpv6Cidr), aws.ToString(network.ServiceIpv4Cidr))
 	}
 	if c.Network.SecurityGroups == nil {
 		c.Network.SecurityGroups = map[infrav1.SecurityGroupRole]infrav1.SecurityGroup{}
@@ -197,6 +197,10 @@ func (c *ControlPlane) createInput(token string, subnets []string) *eks.CreateCl
 			AuthenticationMode:                      constant[ekstypes.AuthenticationMode](spec.AuthenticationMode()),
 			BootstrapClusterCreatorAdminPermissions: ptr.Deref(spec.AccessConfig, eksv1.AccessConfig{}).BootstrapClusterCreatorAdminPermissions,
 		},
+	}
+	if spec.NetworkSpec.VPC.IPv6 != nil {
+		// EKS chooses the range of such a cluster's Services.
+		input.KubernetesNetworkConfig = &ekstypes.KubernetesNetworkConfigRequest{IpFamily: ekstypes.IpFamilyIpv6}
 	}
 	if version := c.wantedVersion(); version != 0 {
 		input.Version = aws.String(version.String())

@@ -8,9 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
-
 	"github.com/aws/aws-sdk-go-v2/aws"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
@@ -36,7 +35,11 @@ func (w writer) wantedTags(key converge.Key, name string, more ...tags.Set) tags
 }
 
 func (w writer) tagChanges(subject string, arn *string, current tags.Set, wanted tags.Wanted) []converge.Change {
-	return wanted.Changes(subject, current, tags.Writer{
+	return wanted.Changes(subject, current, w.tagWriter(arn))
+}
+
+func (w writer) tagWriter(arn *string) tags.Writer {
+	return tags.Writer{
 		Write: func(ctx context.Context, set tags.Set) error {
 			_, err := w.api.TagResource(ctx, &eks.TagResourceInput{ResourceArn: arn, Tags: set})
 			return err
@@ -45,7 +48,7 @@ func (w writer) tagChanges(subject string, arn *string, current tags.Set, wanted
 			_, err := w.api.UntagResource(ctx, &eks.UntagResourceInput{ResourceArn: arn, TagKeys: keys})
 			return err
 		},
-	})
+	}
 }
 
 // createPart returns the finding for a missing part of a cluster. Its name is unique, and it goes with the

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -92,6 +93,11 @@ func (c *ControlPlane) lookProvider(ctx context.Context, spec eksv1.OIDCIdentity
 		}})
 	}
 	c.Found.IdentityProvider = eksv1.IdentityProviderStatus{ARN: aws.ToString(found.IdentityProviderConfigArn), Status: string(found.Status)}
+	// One that CAPA has made lacks the tag.
+	if found.Tags[requestKey] == "" && describes(spec, *found) {
+		request = ""
+		delete(wantedTags.Set, requestKey)
+	}
 	switch {
 	case !c.Owner.Owns(found.Tags):
 		return c.writer.foreignPart(subject, aws.ToString(found.IssuerUrl) != spec.IssuerURL || aws.ToString(found.ClientId) != spec.ClientID), nil
@@ -104,4 +110,11 @@ func (c *ControlPlane) lookProvider(ctx context.Context, spec eksv1.OIDCIdentity
 	}
 	finding.Converge = c.writer.tagChanges(subject, found.IdentityProviderConfigArn, found.Tags, wantedTags)
 	return finding, err
+}
+
+// describes passes over what the spec leaves to EKS.
+func describes(spec eksv1.OIDCIdentityProviderConfig, found ekstypes.OidcIdentityProviderConfig) bool {
+	same := func(wanted, has *string) bool { return aws.ToString(wanted) == "" || *wanted == aws.ToString(has) }
+	return same(&spec.IssuerURL, found.IssuerUrl) && same(&spec.ClientID, found.ClientId) && maps.Equal(spec.RequiredClaims, found.RequiredClaims) &&
+		same(spec.UsernameClaim, found.UsernameClaim) && same(spec.UsernamePrefix, found.UsernamePrefix) && same(spec.GroupsClaim, found.GroupsClaim) && same(spec.GroupsPrefix, found.GroupsPrefix)
 }

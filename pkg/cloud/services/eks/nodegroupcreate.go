@@ -9,10 +9,9 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"k8s.io/utils/ptr"
-
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+	"k8s.io/utils/ptr"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	expv1 "github.com/drover/drover/exp/api/v1beta2"
@@ -53,9 +52,13 @@ func (g *NodeGroup) shape(version kubeversion.Minor) string {
 	}))
 }
 
-// hasShape reports whether nothing about a group needs a new one. One without the tag is given the benefit of the doubt.
+// hasShape reports whether nothing about a group needs a new one. One without the tag, such as CAPA's, counts as the
+// spec did when Drover first managed it.
 func (g *NodeGroup) hasShape(group ekstypes.Nodegroup) bool {
-	tagged := group.Tags[shapeKey]
+	tagged := cmp.Or(group.Tags[shapeKey], g.Journal.Note(shapeKey))
+	if tagged == "" && !g.Observing {
+		g.Journal.SetNote(shapeKey, g.shapeFor(group))
+	}
 	return tagged == "" || tagged == g.shapeFor(group)
 }
 

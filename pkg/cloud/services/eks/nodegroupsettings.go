@@ -6,21 +6,18 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/drover/drover/pkg/cloud/scope"
-	"github.com/drover/drover/pkg/converge"
-
-	"github.com/drover/drover/pkg/cloud/owned"
-
 	"github.com/aws/aws-sdk-go-v2/aws"
+	asgtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 	"k8s.io/utils/ptr"
 
-	asgtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
-
 	expv1 "github.com/drover/drover/exp/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/owned"
 	"github.com/drover/drover/pkg/cloud/preflight"
+	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/cloud/tags"
+	"github.com/drover/drover/pkg/converge"
 )
 
 const sizeField = "size"
@@ -72,6 +69,10 @@ func (g *NodeGroup) wantedScaling(group ekstypes.Nodegroup, scaling asgtypes.Aut
 			if *wanted.DesiredSize > g.Most {
 				wanted.MaxSize = aws.Int32(max(*wanted.MaxSize, hasMost))
 			}
+		}
+		// CAPA leaves the bounds to EKS where the spec has none.
+		if g.Inherited && g.Spec.Scaling == nil {
+			wanted.MinSize, wanted.MaxSize = aws.Int32(min(hasLeast, *wanted.DesiredSize)), aws.Int32(max(hasMost, *wanted.DesiredSize))
 		}
 		const format = "%d (%d to %d)"
 		return fmt.Sprintf(format, hasSize, hasLeast, hasMost), fmt.Sprintf(format, *wanted.DesiredSize, *wanted.MinSize, *wanted.MaxSize), wanted

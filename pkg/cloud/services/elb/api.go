@@ -84,7 +84,7 @@ func Permissions() []permission.Grant {
 		},
 		{
 			// A listener that someone else added to our load balancer has none of our tags.
-			Name: "RepairListeners", Actions: []string{prefix + ":DeleteListener", prefix + ":ModifyListener"}, Resources: []string{prefix + ":*:*:listener/net/*"},
+			Name: "RepairListeners", Actions: []string{prefix + ":DeleteListener", prefix + ":ModifyListener"}, Resources: []string{prefix + ":*:*:listener/*"},
 		},
 		// Load balancing makes these calls in the caller's name.
 		{Name: "Read", Actions: []string{"ec2:DescribeAccountAttributes", "ec2:DescribeClassicLinkInstances", "ec2:DescribeVpcClassicLink", "ec2:GetSecurityGroupsForVpc"}},

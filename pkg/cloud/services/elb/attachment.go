@@ -29,7 +29,8 @@ type membership struct {
 // Attachment keeps a control plane machine behind the load balancer until its Machine is deleted.
 // It returns nothing for other machines, and where there is no load balancer.
 func Attachment(machine scope.Machine, api Clients) []converge.Resource {
-	if !machine.ControlPlane || machine.Network.APIServerELB.Name == "" {
+	first := machine.Network.APIServerELB
+	if !machine.ControlPlane || first.Name == "" {
 		return nil
 	}
 	return []converge.Resource{converge.Step{Name: AttachmentKey, After: []converge.Key{scope.InstanceKey}, Look: func(ctx context.Context) (converge.Finding, error) {
@@ -38,11 +39,12 @@ func Attachment(machine scope.Machine, api Clients) []converge.Resource {
 		if id == "" {
 			return finding, nil
 		}
-		look := targetGroupMemberships
-		if machine.Network.APIServerELB.LoadBalancerType.IsClassic() {
-			look = classicMembership
+		memberships, err := targetGroupMemberships(ctx, machine, api, id)
+		if err == nil && first.LoadBalancerType.IsClassic() {
+			var classic []membership
+			classic, err = classicMembership(ctx, machine, api, id)
+			memberships = append(classic, memberships...)
 		}
-		memberships, err := look(ctx, machine, api, id)
 		if converge.Deleting(ctx) {
 			err = awserr.IgnoreNotFound(err)
 		}
@@ -90,7 +92,7 @@ func classicMembership(ctx context.Context, machine scope.Machine, api Clients, 
 func targetGroupMemberships(ctx context.Context, machine scope.Machine, api Clients, id string) ([]membership, error) {
 	var memberships []membership
 	targets := []elbv2types.TargetDescription{{Id: &id}}
-	for _, listener := range machine.Network.APIServerELB.ELBListeners {
+	for _, listener := range slices.Concat(machine.Network.APIServerELB.ELBListeners, machine.Network.SecondaryAPIServerELB.ELBListeners) {
 		arn := listener.TargetGroup.ARN
 		members, err := machine.View.Targets(ctx, arn)
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
@@ -21,27 +22,26 @@ import (
 // idleSeconds keeps quiet watches and exec sessions open. AWS's default is a minute.
 const idleSeconds = 600
 
-func (s *Service) classicSubject() string { return "classic load balancer " + s.Name }
-
 func (s *Service) lookClassic(ctx context.Context) (converge.Finding, error) {
 	lb, err := s.View.Classic.ByName(ctx, s.Name)
 	if err != nil {
 		return converge.Finding{}, err
 	}
 	if lb == nil {
-		return s.absent(ctx, s.classicSubject(), s.createClassic)
+		return s.absent(ctx, s.subject(), s.createClassic)
 	}
-	set, refusal, err := s.claim(ctx, s.classicSubject(), s.Name, aws.ToString(lb.DNSName), aws.ToString(lb.VPCId))
+	set, refusal, err := s.claim(ctx, s.subject(), s.Name, aws.ToString(lb.DNSName), aws.ToString(lb.VPCId))
 	if err != nil || refusal != nil {
 		return ptr.Deref(refusal, converge.Finding{}), err
 	}
-	s.Found.APIServerELB = infrav1.LoadBalancer{
+	*s.status = infrav1.LoadBalancer{
 		Name: s.Name, DNSName: aws.ToString(lb.DNSName), Scheme: infrav1.ELBScheme(aws.ToString(lb.Scheme)), LoadBalancerType: infrav1.LoadBalancerTypeClassic,
 		AvailabilityZones: slices.Sorted(slices.Values(lb.AvailabilityZones)), SubnetIDs: slices.Sorted(slices.Values(lb.Subnets)),
-		SecurityGroupIDs: slices.Sorted(slices.Values(lb.SecurityGroups)),
+		SecurityGroupIDs: slices.Sorted(slices.Values(lb.SecurityGroups)), Tags: infrav1.Tags(set),
 	}
+	s.reportClassic(*lb)
 	if s.supplied {
-		return converge.Finding{State: converge.Usable}, nil
+		return s.resolvable(ctx, converge.Finding{State: converge.Usable}), nil
 	}
 	attributes, err := s.classicAttributes(ctx)
 	if err != nil {
@@ -49,8 +49,24 @@ func (s *Service) lookClassic(ctx context.Context) (converge.Finding, error) {
 	}
 	placement, err := s.classicPlacement(*lb)
 	changes := slices.Concat(s.classicListeners(*lb), s.classicHealthCheck(*lb), attributes, placement,
-		s.wantedTags().Changes(s.classicSubject(), set, s.classicTagWriter()))
-	return converge.Finding{State: converge.Usable, Owned: true, Converge: changes}, err
+		s.wantedTags().Changes(s.subject(), set, s.classicTagWriter()))
+	return s.resolvable(ctx, converge.Finding{State: converge.Usable, Owned: true, Converge: changes}), err
+}
+
+func (s *Service) reportClassic(lb elbtypes.LoadBalancerDescription) {
+	for _, entry := range lb.ListenerDescriptions {
+		l := entry.Listener
+		s.status.ClassicListeners = append(s.status.ClassicListeners, infrav1.ClassicListener{
+			Protocol: infrav1.ELBProtocol(aws.ToString(l.Protocol)), Port: int64(l.LoadBalancerPort),
+			InstanceProtocol: infrav1.ELBProtocol(aws.ToString(l.InstanceProtocol)), InstancePort: int64(aws.ToInt32(l.InstancePort)),
+		})
+	}
+	if check := lb.HealthCheck; check != nil {
+		s.status.ClassicHealthCheck = infrav1.ClassicHealthCheck{
+			Target: aws.ToString(check.Target), Interval: time.Duration(aws.ToInt32(check.Interval)) * time.Second, Timeout: time.Duration(aws.ToInt32(check.Timeout)) * time.Second,
+			HealthyThreshold: int64(aws.ToInt32(check.HealthyThreshold)), UnhealthyThreshold: int64(aws.ToInt32(check.UnhealthyThreshold)),
+		}
+	}
 }
 
 func (s *Service) classicListener() elbtypes.Listener {
@@ -92,7 +108,7 @@ func (s *Service) classicListeners(lb elbtypes.LoadBalancerDescription) []conver
 			present = true
 			continue
 		}
-		changes = append(changes, update(s.classicSubject(), "listeners", describe(*entry.Listener), "", func(ctx context.Context) error {
+		changes = append(changes, update(s.subject(), "listeners", describe(*entry.Listener), "", func(ctx context.Context) error {
 			_, err := s.api.Classic.DeleteLoadBalancerListeners(ctx, &elb.DeleteLoadBalancerListenersInput{
 				LoadBalancerName: &s.Name, LoadBalancerPorts: []int32{entry.Listener.LoadBalancerPort},
 			})
@@ -102,7 +118,7 @@ func (s *Service) classicListeners(lb elbtypes.LoadBalancerDescription) []conver
 	if present {
 		return changes
 	}
-	return append(changes, update(s.classicSubject(), "listeners", "", describe(wanted), func(ctx context.Context) error {
+	return append(changes, update(s.subject(), "listeners", "", describe(wanted), func(ctx context.Context) error {
 		_, err := s.api.Classic.CreateLoadBalancerListeners(ctx, &elb.CreateLoadBalancerListenersInput{LoadBalancerName: &s.Name, Listeners: []elbtypes.Listener{wanted}})
 		return err
 	})...)
@@ -120,7 +136,7 @@ func (s *Service) classicHealthCheck(lb elbtypes.LoadBalancerDescription) []conv
 		}
 		return describeCheck(aws.ToString(c.Target), c.Interval, c.Timeout, c.HealthyThreshold, c.UnhealthyThreshold)
 	}
-	return update(s.classicSubject(), "health check", describe(lb.HealthCheck), describe(wanted), func(ctx context.Context) error {
+	return update(s.subject(), "health check", describe(lb.HealthCheck), describe(wanted), func(ctx context.Context) error {
 		_, err := s.api.Classic.ConfigureHealthCheck(ctx, &elb.ConfigureHealthCheckInput{LoadBalancerName: &s.Name, HealthCheck: wanted})
 		return awserr.AsLag(err)
 	})
@@ -131,10 +147,12 @@ func (s *Service) classicAttributes(ctx context.Context) ([]converge.Change, err
 	if err != nil {
 		return nil, awserr.AsLag(err)
 	}
+	idle, _ := time.ParseDuration(current[inventory.IdleTimeoutAttribute] + "s") // It is only reported.
+	s.status.ClassicAttributes = infrav1.ClassicAttributes{IdleTimeout: idle, CrossZoneLoadBalancing: current[inventory.CrossZoneAttribute] == "true"}
 	const format = "cross-zone %s, idle timeout %ss"
 	from := fmt.Sprintf(format, current[inventory.CrossZoneAttribute], current[inventory.IdleTimeoutAttribute])
 	to := fmt.Sprintf(format, strconv.FormatBool(s.Spec.CrossZoneLoadBalancing), strconv.Itoa(idleSeconds))
-	return update(s.classicSubject(), "attributes", from, to, func(ctx context.Context) error {
+	return update(s.subject(), "attributes", from, to, func(ctx context.Context) error {
 		_, err := s.api.Classic.ModifyLoadBalancerAttributes(ctx, &elb.ModifyLoadBalancerAttributesInput{
 			LoadBalancerName: &s.Name,
 			LoadBalancerAttributes: &elbtypes.LoadBalancerAttributes{
@@ -151,7 +169,7 @@ func (s *Service) classicPlacement(lb elbtypes.LoadBalancerDescription) ([]conve
 	if err != nil {
 		return nil, err
 	}
-	subject, add, remove := s.classicSubject(), without(subnets, lb.Subnets), without(lb.Subnets, subnets)
+	subject, add, remove := s.subject(), without(subnets, lb.Subnets), without(lb.Subnets, subnets)
 	groups := update(subject, "security groups", listed(lb.SecurityGroups), listed(s.securityGroups()), func(ctx context.Context) error {
 		_, err := s.api.Classic.ApplySecurityGroupsToLoadBalancer(ctx, &elb.ApplySecurityGroupsToLoadBalancerInput{LoadBalancerName: &s.Name, SecurityGroups: s.securityGroups()})
 		return s.lagUnlessUserNamed(err)

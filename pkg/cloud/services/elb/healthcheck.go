@@ -1,6 +1,7 @@
 package elb
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 
@@ -32,7 +33,7 @@ func newHealthCheck(protocol *infrav1.ELBProtocol, port, path string, timing *in
 }
 
 func (s *Service) apiCheck() healthCheck {
-	return newHealthCheck(s.Spec.HealthCheckProtocol, strconv.Itoa(infrav1.DefaultAPIServerPort), readyPath, s.Spec.HealthCheck)
+	return newHealthCheck(cmp.Or(s.Spec.HealthCheckProtocol, new(s.protocol())), strconv.Itoa(infrav1.DefaultAPIServerPort), readyPath, s.Spec.HealthCheck)
 }
 
 func listenerCheck(listener infrav1.AdditionalListenerSpec) healthCheck {
@@ -43,4 +44,10 @@ func listenerCheck(listener infrav1.AdditionalListenerSpec) healthCheck {
 func describeCheck(target string, interval, timeout, healthy, unhealthy *int32) string {
 	return fmt.Sprintf("%s every %ds (timeout %ds, healthy after %d, unhealthy after %d)",
 		target, aws.ToInt32(interval), aws.ToInt32(timeout), aws.ToInt32(healthy), aws.ToInt32(unhealthy))
+}
+
+func (c healthCheck) status() *infrav1.ListenerHealthCheck {
+	return &infrav1.ListenerHealthCheck{Protocol: &c.protocol, Port: &c.port, Path: c.optionalPath(), HealthCheckTiming: infrav1.HealthCheckTiming{
+		IntervalSeconds: new(int64(c.Interval)), TimeoutSeconds: new(int64(c.Timeout)), ThresholdCount: new(int64(c.Healthy)), UnhealthyThresholdCount: new(int64(c.Unhealthy)),
+	}}
 }

@@ -29,7 +29,7 @@ func targetOf(listener elbv2types.Listener) string {
 }
 
 func (s *Service) lookListeners(ctx context.Context) (converge.Finding, error) {
-	lb := &s.Found.APIServerELB
+	lb := s.status
 	// Only a plan comes here before there is a load balancer.
 	if lb.ARN == "" {
 		finding := converge.Finding{State: converge.Absent, Owned: true}
@@ -49,16 +49,16 @@ func (s *Service) lookListeners(ctx context.Context) (converge.Finding, error) {
 		group := s.groups[r.port]
 		switch {
 		case s.supplied && i < 0:
-			return converge.Failure(infrav1.InvalidConfigurationReason, "%s is yours, and has no listener on port %d. Add one", s.networkSubject(), r.port), nil
+			return converge.Failure(infrav1.InvalidConfigurationReason, "%s is yours, and has no listener on port %d. Add one", s.subject(), r.port), nil
 		case s.supplied:
-			group = infrav1.TargetGroup{ARN: targetOf(listeners[i]), Port: int64(r.targetPort), Protocol: infrav1.ELBProtocolTCP, VpcID: s.Found.VPC.ID}
+			group = infrav1.TargetGroup{ARN: targetOf(listeners[i]), Port: int64(r.targetPort), Protocol: s.protocol(), VpcID: s.Found.VPC.ID}
 		case i < 0:
 			finding.State = converge.Incomplete
 			finding.Converge = append(finding.Converge, s.createListener(r.port, group.ARN))
 		default:
 			finding.Converge = append(finding.Converge, s.redirect(listeners[i], group.ARN)...)
 		}
-		lb.ELBListeners = append(lb.ELBListeners, infrav1.Listener{Protocol: infrav1.ELBProtocolTCP, Port: int64(r.port), TargetGroup: group})
+		lb.ELBListeners = append(lb.ELBListeners, infrav1.Listener{Protocol: s.protocol(), Port: int64(r.port), TargetGroup: group})
 	}
 	slices.SortFunc(lb.ELBListeners, func(a, b infrav1.Listener) int { return cmp.Compare(a.Port, b.Port) })
 	if s.supplied {
@@ -73,7 +73,7 @@ func (s *Service) lookListeners(ctx context.Context) (converge.Finding, error) {
 }
 
 func (s *Service) listenerSubject(port int32) string {
-	return fmt.Sprintf("listener %d of %s", port, s.networkSubject())
+	return fmt.Sprintf("listener %d of %s", port, s.subject())
 }
 
 func forwardTo(groupARN string) []elbv2types.Action {
@@ -84,18 +84,45 @@ func (s *Service) createListener(port int32, groupARN string) converge.Change {
 	return converge.Change{Verb: converge.Create, Subject: s.listenerSubject(port), Do: func(ctx context.Context) error {
 		// A port can have only one listener, and it goes with its load balancer, so this needs no intent.
 		_, err := s.api.V2.CreateListener(ctx, &elbv2.CreateListenerInput{
-			LoadBalancerArn: &s.Found.APIServerELB.ARN, Port: &port, Protocol: elbv2types.ProtocolEnumTcp, DefaultActions: forwardTo(groupARN),
-			Tags: v2Tags(s.Tags(listenersKey, s.Name, role).Set),
+			LoadBalancerArn: &s.status.ARN, Port: &port, Protocol: elbv2types.ProtocolEnum(s.protocol()), Certificates: s.certificates(), DefaultActions: forwardTo(groupARN),
+			Tags: v2Tags(s.Tags(s.listenersKey, s.Name, role).Set),
 		})
 		return awserr.AsLag(err, "DuplicateListener")
 	}}
 }
 
+// protocol is that of the listeners and the targets.
+func (s *Service) protocol() infrav1.ELBProtocol {
+	if s.isApplication() {
+		return infrav1.ELBProtocolHTTPS
+	}
+	return infrav1.ELBProtocolTCP
+}
+
+func (s *Service) certificates() []elbv2types.Certificate {
+	if s.Spec.CertificateARN == "" {
+		return nil
+	}
+	return []elbv2types.Certificate{{CertificateArn: &s.Spec.CertificateARN}}
+}
+
 func (s *Service) redirect(listener elbv2types.Listener, groupARN string) []converge.Change {
-	return update(s.listenerSubject(aws.ToInt32(listener.Port)), "target group", targetOf(listener), groupARN, func(ctx context.Context) error {
-		_, err := s.api.V2.ModifyListener(ctx, &elbv2.ModifyListenerInput{ListenerArn: listener.ListenerArn, DefaultActions: forwardTo(groupARN)})
-		return awserr.AsLag(err)
-	})
+	modify := func(input elbv2.ModifyListenerInput) func(context.Context) error {
+		input.ListenerArn = listener.ListenerArn
+		return func(ctx context.Context) error {
+			_, err := s.api.V2.ModifyListener(ctx, &input)
+			return awserr.AsLag(err)
+		}
+	}
+	var certificate string
+	if len(listener.Certificates) > 0 {
+		certificate = aws.ToString(listener.Certificates[0].CertificateArn)
+	}
+	subject := s.listenerSubject(aws.ToInt32(listener.Port))
+	return slices.Concat(
+		update(subject, "target group", targetOf(listener), groupARN, modify(elbv2.ModifyListenerInput{DefaultActions: forwardTo(groupARN)})),
+		update(subject, "certificate", certificate, cmp.Or(s.Spec.CertificateARN, certificate), modify(elbv2.ModifyListenerInput{Certificates: s.certificates()})),
+	)
 }
 
 func (s *Service) deleteListener(listener elbv2types.Listener) converge.Change {

@@ -2,9 +2,15 @@
 package elb
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"net"
 	"slices"
 	"strings"
+	"time"
+
+	"k8s.io/utils/ptr"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/awserr"
@@ -20,10 +26,12 @@ const (
 	// TargetGroupKind is the kind of the keys of target groups.
 	TargetGroupKind = "target-group"
 
-	balancerKey  = scope.LoadBalancerKey + "/api"
-	listenersKey = scope.LoadBalancerKey + "/listeners"
-	role         = "apiserver"
-	readyPath    = "/readyz"
+	// SecondaryKey is to the second load balancer what scope.LoadBalancerKey is to the first.
+	SecondaryKey = scope.LoadBalancerKey + "/" + secondary
+
+	secondary = "secondary"
+	role      = "apiserver"
+	readyPath = "/readyz"
 )
 
 // Clients holds both load balancing APIs.
@@ -40,16 +48,31 @@ type Service struct {
 	supplied bool
 	// groups holds the target group of each listener's port.
 	groups map[int32]infrav1.TargetGroup
+	// status is its place in what has been found.
+	status *infrav1.LoadBalancer
+	// The keys of the load balancer in the journal, of its listeners, and of all that together.
+	key, listenersKey, wholeKey converge.Key
 }
 
 // New returns the service for one pass.
 func New(balancer scope.LoadBalancer, api Clients) *Service {
-	return &Service{LoadBalancer: balancer, api: api, groups: map[int32]infrav1.TargetGroup{}}
+	s := &Service{LoadBalancer: balancer, api: api, groups: map[int32]infrav1.TargetGroup{}, status: &balancer.Found.APIServerELB, wholeKey: scope.LoadBalancerKey}
+	if balancer.Secondary {
+		s.status, s.wholeKey = &balancer.Found.SecondaryAPIServerELB, SecondaryKey
+	}
+	s.key, s.listenersKey = s.wholeKey+"/api", s.wholeKey+"/listeners"
+	return s
 }
 
 // Resources returns the load balancer and its parts.
 func (s *Service) Resources() []converge.Resource {
+	if s.Name == "" {
+		return s.removal()
+	}
 	after := []converge.Key{scope.SubnetsKey, scope.SecurityGroupsKey}
+	if s.Addresses != nil {
+		after = append(after, scope.BalancerAddressesKey)
+	}
 	if *s.Spec.Scheme == infrav1.ELBSchemeInternetFacing {
 		after = append(after, scope.InternetGatewayKey)
 	}
@@ -66,8 +89,10 @@ func (s *Service) Resources() []converge.Resource {
 // Demands returns the checks of what the load balancer takes from the account.
 func (s *Service) Demands() []preflight.Check {
 	switch {
-	case s.Spec.LoadBalancerType == infrav1.LoadBalancerTypeDisabled:
+	case s.Name == "" || s.Spec.LoadBalancerType == infrav1.LoadBalancerTypeDisabled:
 		return nil
+	case s.isApplication():
+		return []preflight.Check{preflight.ApplicationBalancers.Claim(s.Name, 1, "", s.View.UsedApplicationBalancers)}
 	case s.Spec.LoadBalancerType.IsClassic():
 		return []preflight.Check{preflight.ClassicBalancers.Claim(s.Name, 1, "", s.View.UsedClassicBalancers)}
 	}
@@ -81,12 +106,35 @@ func (s *Service) lookDisabled(context.Context) (converge.Finding, error) {
 	return converge.Finding{State: converge.Usable}, nil
 }
 
-// Teardown returns the steps that delete the cluster's load balancers and target groups.
-func (s *Service) Teardown() []converge.Resource {
-	balancers := owned.Balancers{
-		View: s.View, Classic: s.api.Classic, V2: s.api.V2, Match: s.Owner.Owns,
+// ours finds the cluster's resources that were made for some keys, or for any.
+func (s *Service) ours(keys ...converge.Key) owned.Balancers {
+	return owned.Balancers{
+		View: s.View, Classic: s.api.Classic, V2: s.api.V2,
+		Match: func(set tags.Set) bool {
+			return s.Owner.Owns(set) && (len(keys) == 0 || slices.Contains(keys, converge.Key(set[tags.ResourceKey])))
+		},
 		Deleted: func(set tags.Set, id string) { s.Journal.Removed(converge.Key(set[tags.ResourceKey]), id) },
 	}
+}
+
+// removal returns the steps that delete a second load balancer which the spec no longer has.
+func (s *Service) removal() []converge.Resource {
+	if !s.Journal.MayExist(s.key) && len(s.spareKeys()) == 0 {
+		return nil
+	}
+	balancer := converge.Step{Name: s.wholeKey + "/*", After: []converge.Key{scope.VPCKey}, Look: func(ctx context.Context) (converge.Finding, error) {
+		changes, err := s.ours(s.key).LoadBalancers(converge.WithFresh(ctx), s.Found.VPC.ID)
+		if err == nil && len(changes) == 0 && !slices.Contains(s.Journal.Doubts(), s.key) {
+			s.Journal.Removed(s.key, s.Journal.Entry(s.key).ID)
+		}
+		return converge.Removal(changes), err
+	}}
+	return []converge.Resource{balancer, s.spareTargetGroups(balancer.Name)}
+}
+
+// Teardown returns the steps that delete the cluster's load balancers and target groups.
+func (s *Service) Teardown() []converge.Resource {
+	balancers := s.ours()
 	sweep := func(list func(context.Context, string) ([]converge.Change, error)) func(context.Context) (converge.Finding, error) {
 		return func(ctx context.Context) (converge.Finding, error) {
 			vpcID, err := s.ClusterVPC(ctx, s.VPCID)
@@ -101,17 +149,27 @@ func (s *Service) Teardown() []converge.Resource {
 	return []converge.Resource{groups, converge.Step{Name: scope.LoadBalancerKey, After: []converge.Key{groups.Name}, Look: sweep(balancers.LoadBalancers)}}
 }
 
-func (s *Service) wantedTags() tags.Wanted { return s.Tags(balancerKey, s.Name, role) }
+func (s *Service) isApplication() bool { return s.Spec.LoadBalancerType == infrav1.LoadBalancerTypeALB }
+
+func (s *Service) subject() string {
+	kinds := map[infrav1.LoadBalancerType]string{infrav1.LoadBalancerTypeNLB: "network", infrav1.LoadBalancerTypeALB: "application"}
+	return cmp.Or(kinds[s.Spec.LoadBalancerType], "classic") + " load balancer " + s.Name
+}
+
+func (s *Service) wantedTags() tags.Wanted { return s.Tags(s.key, s.Name, role) }
 
 // absent returns the finding for a load balancer that no listing shows. The call returns its DNS name.
 func (s *Service) absent(ctx context.Context, subject string, create func(ctx context.Context, subnets []string) (string, error)) (converge.Finding, error) {
-	if s.Journal.MustWait(balancerKey, intent.Repeatable) {
+	if s.Journal.MustWait(s.key, intent.Repeatable) {
 		return converge.Waiting("AWS has yet to show %s", subject), nil
 	}
 	generated := strings.Contains(s.Endpoint, ".elb.") && strings.Contains(s.Endpoint, ".amazonaws.com")
-	if s.Endpoint != "" && (generated || s.Endpoint == s.Journal.Entry(balancerKey).ID) {
+	if s.Endpoint != "" && (generated || s.Endpoint == s.Journal.Entry(s.key).ID) {
 		return converge.Failure(infrav1.NotFoundReason, "%s has been deleted. Another would get a new DNS name, while the cluster's certificates "+
 			"and kubeconfigs name %s. Restore the workloads into a new cluster", subject, s.Endpoint), nil
+	}
+	if s.isApplication() && s.Spec.CertificateARN == "" {
+		return converge.Failure(infrav1.InvalidConfigurationReason, "%s cannot listen for HTTPS without a certificate. Set certificateARN, or use the type nlb", subject), nil
 	}
 	subnets, err := s.subnets(nil)
 	// A plan may come before the subnets do.
@@ -119,14 +177,14 @@ func (s *Service) absent(ctx context.Context, subject string, create func(ctx co
 		return converge.Finding{}, err
 	}
 	if !s.Found.VPC.Managed {
-		// A classic load balancer wants room to scale.
-		needed := map[bool]int32{true: 8, false: 1}[s.Spec.LoadBalancerType.IsClassic()]
+		// The other kinds want room to scale.
+		needed := map[bool]int32{true: 1, false: 8}[s.Spec.LoadBalancerType == infrav1.LoadBalancerTypeNLB]
 		if held := s.Checks.Hold(ctx, subject, preflight.AddressesInEach(subnets, needed)); held != nil {
 			return *held, nil
 		}
 	}
 	return converge.Missing(subject, func(ctx context.Context) error {
-		err := s.Journal.Create(ctx, balancerKey, nil, func(string) (string, error) { return create(ctx, subnets) })
+		err := s.Journal.Create(ctx, s.key, nil, func(string) (string, error) { return create(ctx, subnets) })
 		return s.lagUnlessUserNamed(err)
 	}), nil
 }
@@ -149,11 +207,11 @@ func (s *Service) claim(ctx context.Context, subject, tagID, dnsName, vpcID stri
 	var refusal converge.Finding
 	switch inVPC := vpcID == s.Found.VPC.ID; {
 	case s.Owner.Owns(set) && inVPC:
-		s.Journal.Found(balancerKey, dnsName)
+		s.Journal.Found(s.key, dnsName)
 		return set, nil, nil
-	case inVPC && slices.Contains(s.Journal.Doubts(), balancerKey):
+	case inVPC && slices.Contains(s.Journal.Doubts(), s.key):
 		refusal = converge.Waiting("AWS has yet to show the tags of %s", subject)
-	case s.Journal.Entry(balancerKey).ID == dnsName:
+	case s.Journal.Entry(s.key).ID == dnsName:
 		refusal = converge.Failure(infrav1.OwnershipConflictReason, "%s was made for this cluster, but has lost the tag that proves it. Put back %s=%s",
 			subject, tags.OwnerKey, s.Owner)
 	case s.Spec.Name != nil && inVPC && set[tags.OwnerKey] == "" && set[tags.ClusterKey(s.Owner.Cluster)] != tags.Owned:
@@ -161,7 +219,7 @@ func (s *Service) claim(ctx context.Context, subject, tagID, dnsName, vpcID stri
 		return set, nil, nil
 	default:
 		refusal = converge.Failure(infrav1.OwnershipConflictReason, "%s already exists in VPC %s and is not this cluster's. "+
-			"Choose another name in spec.controlPlaneLoadBalancer.name", subject, vpcID)
+			"Give it another name in the spec", subject, vpcID)
 	}
 	return set, &refusal, nil
 }
@@ -208,4 +266,17 @@ func listed(items []string) string { return strings.Join(slices.Sorted(slices.Va
 
 func without(items, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return slices.Contains(others, item) })
+}
+
+// resolvable returns the finding for a load balancer that is ready, unless the spec waits for its name to resolve.
+func (s *Service) resolvable(ctx context.Context, finding converge.Finding) converge.Finding {
+	if s.Endpoint != "" || s.Provisioned() || s.Planning || ptr.Deref(s.Spec.DNSResolutionCheck, "") != infrav1.DNSResolutionCheckEnabled {
+		return finding
+	}
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	if _, err := net.DefaultResolver.LookupHost(ctx, s.status.DNSName); err != nil {
+		finding.State, finding.Why = converge.Busy, fmt.Sprintf("the manager cannot resolve %s yet. If it never will, set dnsResolutionCheck to None", s.status.DNSName)
+	}
+	return finding
 }

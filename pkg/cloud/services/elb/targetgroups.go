@@ -7,16 +7,17 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	elbv2types "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+	"k8s.io/utils/ptr"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/awserr"
 	"github.com/drover/drover/pkg/cloud/intent"
 	"github.com/drover/drover/pkg/cloud/names"
-	"github.com/drover/drover/pkg/cloud/owned"
 	"github.com/drover/drover/pkg/cloud/tags"
 	"github.com/drover/drover/pkg/converge"
 )
@@ -25,24 +26,47 @@ const preserveClientIP = "preserve_client_ip.enabled"
 
 // route is one listener with its target group.
 type route struct {
+	key              converge.Key
 	port, targetPort int32
 	api              bool
 	check            healthCheck
+	// family is nil where the spec leaves it open.
+	family *infrav1.TargetGroupIPType
 }
 
-func (r route) key() converge.Key {
-	if r.api {
-		return TargetGroupKind + "/api"
+// groupKeys is what the keys of this load balancer's target groups start with.
+func (s *Service) groupKeys() converge.Key {
+	if s.Secondary {
+		return TargetGroupKind + "/" + secondary + "/"
 	}
-	return converge.Key(fmt.Sprintf("%s/%d", TargetGroupKind, r.port))
+	return TargetGroupKind + "/"
 }
 
 func (s *Service) routes() []route {
-	routes := []route{{port: s.Port, targetPort: infrav1.DefaultAPIServerPort, api: true, check: s.apiCheck()}}
+	if s.Name == "" {
+		return nil
+	}
+	routes := []route{{key: s.groupKeys() + "api", port: s.Port, targetPort: infrav1.DefaultAPIServerPort, api: true, check: s.apiCheck(), family: s.Spec.TargetGroupIPType}}
 	for _, listener := range s.Spec.AdditionalListeners {
-		routes = append(routes, route{port: int32(listener.Port), targetPort: int32(listener.Port), check: listenerCheck(listener)})
+		port := int32(listener.Port)
+		routes = append(routes, route{key: s.groupKeys() + converge.Key(fmt.Sprint(port)), port: port, targetPort: port, check: listenerCheck(listener), family: listener.TargetGroupIPType})
 	}
 	return routes
+}
+
+// groupName prefers the journal's, since CAPA gives its groups random names.
+func (s *Service) groupName(r route) string {
+	seed := s.Owner.String()
+	if s.Secondary {
+		seed += "/" + secondary
+	}
+	switch known := strings.Split(s.Journal.Entry(r.key).ID, "/"); {
+	case len(known) == 3:
+		return known[1]
+	case r.api:
+		return names.APITargetGroup(seed, s.Found.VPC.ID)
+	}
+	return names.ListenerTargetGroup(seed, s.Found.VPC.ID, r.port)
 }
 
 // sole returns the one resource that a create call returns in a list.
@@ -54,24 +78,21 @@ func sole[T any](items []T) (item T, err error) {
 }
 
 func (s *Service) targetGroup(r route) converge.Step {
-	return converge.Step{Name: r.key(), After: []converge.Key{balancerKey}, Look: func(ctx context.Context) (converge.Finding, error) {
+	return converge.Step{Name: r.key, After: []converge.Key{s.key}, Look: func(ctx context.Context) (converge.Finding, error) {
 		if s.supplied {
 			return converge.Finding{State: converge.Usable}, nil
 		}
-		name := names.ListenerTargetGroup(s.Owner.String(), s.Found.VPC.ID, r.port)
-		if r.api {
-			name = names.APITargetGroup(s.Owner.String(), s.Found.VPC.ID)
-		}
-		subject, wanted := "target group "+name, s.Tags(r.key(), name, role)
+		name := s.groupName(r)
+		subject, wanted := "target group "+name, s.Tags(r.key, s.Name, role)
 		group, err := s.View.TargetGroups.ByName(ctx, name)
 		switch {
 		case err != nil:
 			return converge.Finding{}, err
-		case group == nil && s.Journal.MustWait(r.key(), intent.Repeatable):
+		case group == nil && s.Journal.MustWait(r.key, intent.Repeatable):
 			return converge.Waiting("AWS has yet to show %s", subject), nil
 		case group == nil:
 			return converge.Missing(subject, func(ctx context.Context) error {
-				return s.Journal.Create(ctx, r.key(), nil, func(string) (string, error) { return s.createTargetGroup(ctx, r, name, wanted.Set) })
+				return s.Journal.Create(ctx, r.key, nil, func(string) (string, error) { return s.createTargetGroup(ctx, r, name, wanted.Set) })
 			}), nil
 		}
 		arn := aws.ToString(group.TargetGroupArn)
@@ -82,8 +103,10 @@ func (s *Service) targetGroup(r route) converge.Step {
 		if !s.Owner.Owns(sets[arn]) {
 			return converge.Failure(infrav1.OwnershipConflictReason, "%s is not tagged as this cluster's. Tag it %s=%s, or delete it", subject, tags.OwnerKey, s.Owner), nil
 		}
-		s.Journal.Found(r.key(), arn)
-		s.groups[r.port] = infrav1.TargetGroup{Name: name, ARN: arn, Port: int64(r.targetPort), Protocol: infrav1.ELBProtocolTCP, VpcID: s.Found.VPC.ID}
+		s.Journal.Found(r.key, arn)
+		s.groups[r.port] = infrav1.TargetGroup{
+			Name: name, ARN: arn, Port: int64(r.targetPort), Protocol: s.protocol(), VpcID: s.Found.VPC.ID, IPType: infrav1.TargetGroupIPType(group.IpAddressType), HealthCheck: r.check.status(),
+		}
 		changes, err := s.targetGroupChanges(ctx, subject, r.check, *group)
 		changes = append(changes, wanted.Changes(subject, sets[arn], s.v2TagWriter(arn))...)
 		return converge.Finding{State: converge.Usable, Owned: true, Converge: changes}, err
@@ -98,9 +121,13 @@ func (c healthCheck) optionalPath() *string {
 }
 
 func (s *Service) createTargetGroup(ctx context.Context, r route, name string, set tags.Set) (string, error) {
-	check := r.check
+	check, family := r.check, infrav1.TargetGroupIPTypeIPv4
+	if s.status.IPAddressType == string(elbv2types.IpAddressTypeDualstack) {
+		family = infrav1.TargetGroupIPTypeIPv6
+	}
 	reply, err := s.api.V2.CreateTargetGroup(ctx, &elbv2.CreateTargetGroupInput{
-		Name: &name, VpcId: &s.Found.VPC.ID, Port: &r.targetPort, Protocol: elbv2types.ProtocolEnumTcp, TargetType: elbv2types.TargetTypeEnumInstance,
+		Name: &name, VpcId: &s.Found.VPC.ID, Port: &r.targetPort, Protocol: elbv2types.ProtocolEnum(s.protocol()),
+		TargetType: elbv2types.TargetTypeEnumInstance, IpAddressType: elbv2types.TargetGroupIpAddressTypeEnum(ptr.Deref(r.family, family)),
 		HealthCheckProtocol: elbv2types.ProtocolEnum(check.protocol), HealthCheckPort: &check.port, HealthCheckPath: check.optionalPath(),
 		HealthCheckIntervalSeconds: &check.Interval, HealthCheckTimeoutSeconds: &check.Timeout,
 		HealthyThresholdCount: &check.Healthy, UnhealthyThresholdCount: &check.Unhealthy, Tags: v2Tags(set),
@@ -129,6 +156,9 @@ func (s *Service) targetGroupChanges(ctx context.Context, subject string, check 
 	from := describeCheck(target, group.HealthCheckIntervalSeconds, group.HealthCheckTimeoutSeconds, group.HealthyThresholdCount, group.UnhealthyThresholdCount)
 	to := describeCheck(fmt.Sprintf("%s:%s%s", check.protocol, check.port, check.path), &check.Interval, &check.Timeout, &check.Healthy, &check.Unhealthy)
 	preserve := strconv.FormatBool(s.Spec.PreserveClientIP)
+	if s.isApplication() {
+		preserve = attributes[preserveClientIP]
+	}
 	return slices.Concat(
 		update(subject, "health check", from, to, func(ctx context.Context) error {
 			_, err := s.api.V2.ModifyTargetGroup(ctx, &elbv2.ModifyTargetGroupInput{
@@ -152,23 +182,21 @@ func (s *Service) targetGroupChanges(ctx context.Context, subject string, check 
 	), nil
 }
 
+func (s *Service) spareKeys() []converge.Key {
+	return slices.DeleteFunc(slices.Collect(maps.Keys(s.Journal.Record().Entries)), func(key converge.Key) bool {
+		rest, isGroup := strings.CutPrefix(string(key), string(s.groupKeys()))
+		return !isGroup || strings.Contains(rest, "/") || !s.Journal.MayExist(key) || slices.ContainsFunc(s.routes(), func(r route) bool { return r.key == key })
+	})
+}
+
 // spareTargetGroups deletes the target groups of listeners that the spec no longer has.
-func (s *Service) spareTargetGroups() converge.Step {
-	return converge.Step{Name: owned.SweepKey(TargetGroupKind), After: []converge.Key{listenersKey}, Look: func(ctx context.Context) (converge.Finding, error) {
-		spare := slices.DeleteFunc(slices.Collect(maps.Keys(s.Journal.Record().Entries)), func(key converge.Key) bool {
-			wanted := slices.ContainsFunc(s.routes(), func(r route) bool { return r.key() == key })
-			return wanted || key.Kind() != TargetGroupKind || s.Journal.Entry(key).Phase == intent.Closed
-		})
+func (s *Service) spareTargetGroups(after converge.Key) converge.Step {
+	return converge.Step{Name: s.groupKeys() + "*", After: []converge.Key{after}, Look: func(ctx context.Context) (converge.Finding, error) {
+		spare := s.spareKeys()
 		if len(spare) == 0 {
 			return converge.Removal(nil), nil
 		}
-		changes, err := owned.Balancers{
-			View: s.View, V2: s.api.V2,
-			Match: func(set tags.Set) bool {
-				return s.Owner.Owns(set) && slices.Contains(spare, converge.Key(set[tags.ResourceKey]))
-			},
-			Deleted: func(set tags.Set, arn string) { s.Journal.Removed(converge.Key(set[tags.ResourceKey]), arn) },
-		}.TargetGroups(ctx, s.Found.VPC.ID)
+		changes, err := s.ours(spare...).TargetGroups(ctx, s.Found.VPC.ID)
 		return converge.Removal(changes), err
 	}}
 }

@@ -5,10 +5,8 @@ import (
 	"context"
 
 	"github.com/aws/aws-sdk-go-v2/service/iam"
-	iamtypes "github.com/aws/aws-sdk-go-v2/service/iam/types"
 
 	"github.com/drover/drover/pkg/cloud/permission"
-	"github.com/drover/drover/pkg/cloud/tags"
 )
 
 // RoleAPI is the part of IAM with which roles are written.
@@ -43,12 +41,4 @@ func Permissions(createRoles bool) []permission.Grant {
 		grants = append(grants, permission.CreateOwned("iam:CreateRole", "iam:TagRole"), permission.ChangeOwned(permission.Methods[roleChangeAPI]("iam")...))
 	}
 	return grants
-}
-
-func fromIAM(list []iamtypes.Tag) tags.Set {
-	return tags.From(list, func(tag iamtypes.Tag) (_, _ *string) { return tag.Key, tag.Value })
-}
-
-func toIAM(set tags.Set) []iamtypes.Tag {
-	return tags.To(set, func(key, value *string) iamtypes.Tag { return iamtypes.Tag{Key: key, Value: value} })
 }

@@ -32,10 +32,31 @@ type provider struct {
 
 // Provider returns the step that registers the cluster's issuer or takes that back, if there is either to do.
 func Provider(cluster scope.ControlPlane, api ProviderAPI) []converge.Resource {
-	if phase := cluster.Journal.Entry(ProviderKey).Phase; !cluster.Spec.AssociateOIDCProvider && (phase == "" || phase == intent.Closed) {
+	if !cluster.Spec.AssociateOIDCProvider && !cluster.Journal.MayExist(ProviderKey) {
 		return nil
 	}
 	return []converge.Resource{converge.Step{Name: ProviderKey, After: []converge.Key{scope.EKSClusterKey}, Look: provider{cluster, api}.look}}
+}
+
+// InheritProvider adds to an estate the provider that CAPA has registered for a cluster which is in it.
+func InheritProvider(cluster scope.ControlPlane, api ProviderAPI) owned.Heir {
+	p := provider{cluster, api}
+	return func(ctx context.Context, estate *owned.Estate) error {
+		issuer, err := p.issuer(ctx)
+		if issuer == "" || !p.Spec.AssociateOIDCProvider {
+			return err
+		}
+		arn := p.arnOf(issuer)
+		found, err := p.View.OIDCProvider(ctx, arn)
+		if found != nil && estate.MarkedInEKS(tags.FromIAM(found.Tags)) {
+			estate.Inherit("OpenID Connect provider "+arn, arn, ProviderKey, tags.FromIAM(found.Tags), p.tagWriter(arn).Write)
+		}
+		return err
+	}
+}
+
+func (p provider) arnOf(issuer string) string {
+	return fmt.Sprintf("arn:%s:iam::%s:oidc-provider/%s", names.Partition(p.Region), p.Account, issuer)
 }
 
 // issuer returns the cluster's, without its scheme, or "" if the cluster has gone.
@@ -54,7 +75,7 @@ func (p provider) look(ctx context.Context) (converge.Finding, error) {
 	}
 	arn := cmp.Or(p.Journal.Entry(ProviderKey).ID, p.Journal.Replay(ProviderKey)[arnParam])
 	if issuer != "" {
-		arn = fmt.Sprintf("arn:%s:iam::%s:oidc-provider/%s", names.Partition(p.Region), p.Account, issuer)
+		arn = p.arnOf(issuer)
 	}
 	if arn == "" {
 		return converge.Removal(nil), nil
@@ -69,13 +90,13 @@ func (p provider) look(ctx context.Context) (converge.Finding, error) {
 		// IAM finds the issuer's thumbprint itself.
 		return named.Absent(intent.Params{arnParam: arn}, func(ctx context.Context, _ string) (string, error) {
 			_, err := p.api.CreateOpenIDConnectProvider(ctx, &iam.CreateOpenIDConnectProviderInput{
-				Url: aws.String("https://" + issuer), ClientIDList: []string{"sts.amazonaws.com"}, Tags: toIAM(wantedTags.Set),
+				Url: aws.String("https://" + issuer), ClientIDList: []string{"sts.amazonaws.com"}, Tags: wantedTags.Set.IAM(),
 			})
 			return arn, err
 		}), nil
 	}
 	finding := converge.Finding{State: converge.Usable}
-	finding.Owned, err = named.Claim(arn, fromIAM(found.Tags))
+	finding.Owned, err = named.Claim(arn, tags.FromIAM(found.Tags))
 	switch {
 	case finding.Owned && !wanted:
 		return converge.Removal([]converge.Change{named.Delete(arn, func(ctx context.Context) error {
@@ -85,7 +106,7 @@ func (p provider) look(ctx context.Context) (converge.Finding, error) {
 	case err != nil || !wanted:
 		return finding, err
 	case finding.Owned:
-		finding.Converge = wantedTags.Changes(named.Subject, fromIAM(found.Tags), p.tagWriter(arn))
+		finding.Converge = wantedTags.Changes(named.Subject, tags.FromIAM(found.Tags), p.tagWriter(arn))
 	}
 	policy, err := json.MarshalIndent(iampolicy.New(iampolicy.Statement{
 		Effect: iampolicy.Allow, Action: iampolicy.Values{"sts:AssumeRoleWithWebIdentity"}, Principal: map[string]iampolicy.Values{"Federated": {arn}},
@@ -98,7 +119,7 @@ func (p provider) look(ctx context.Context) (converge.Finding, error) {
 func (p provider) tagWriter(arn string) tags.Writer {
 	return tags.Writer{
 		Write: func(ctx context.Context, set tags.Set) error {
-			_, err := p.api.TagOpenIDConnectProvider(ctx, &iam.TagOpenIDConnectProviderInput{OpenIDConnectProviderArn: &arn, Tags: toIAM(set)})
+			_, err := p.api.TagOpenIDConnectProvider(ctx, &iam.TagOpenIDConnectProviderInput{OpenIDConnectProviderArn: &arn, Tags: set.IAM()})
 			return err
 		},
 		Remove: func(ctx context.Context, keys []string) error {

@@ -29,10 +29,26 @@ type role struct {
 
 // Role returns the step that finds a role, or makes it.
 func Role(spec scope.Role, api RoleAPI) converge.Resource {
-	r := role{Role: spec, api: api, dropped: spec.Journal.Claim("role-policies", spec.Options.RoleAdditionalPolicies)}
-	// IAM has no regions, and another management cluster may run a namesake in another one.
-	r.named = owned.Named{Base: spec.Base, Key: scope.RoleKey + converge.Key("/"+spec.Region+"/"+spec.Name), Subject: "IAM role " + spec.Name}
+	r := newRole(spec, api)
+	r.dropped = spec.Journal.Claim("role-policies", spec.Options.RoleAdditionalPolicies)
 	return converge.Step{Name: scope.RoleKey, After: []converge.Key{scope.PreflightKey}, Look: r.look}
+}
+
+func newRole(spec scope.Role, api RoleAPI) role {
+	// IAM has no regions, and another management cluster may run a namesake in another one.
+	return role{Role: spec, api: api, named: owned.Named{Base: spec.Base, Key: scope.RoleKey + converge.Key("/"+spec.Region+"/"+spec.Name), Subject: "IAM role " + spec.Name}}
+}
+
+// InheritRole adds a role to an estate, if CAPA has made it and Drover may make roles.
+func InheritRole(spec scope.Role, api RoleAPI) owned.Heir {
+	r := newRole(spec, api)
+	return func(ctx context.Context, estate *owned.Estate) error {
+		found, err := r.View.Role(ctx, r.Name)
+		if found != nil && r.MayCreate && estate.MarkedInEKS(tags.FromIAM(found.Tags)) {
+			estate.Inherit(r.named.Subject, aws.ToString(found.Arn), r.named.Key, tags.FromIAM(found.Tags), r.tagWriter().Write)
+		}
+		return err
+	}
 }
 
 func (r role) wantedTags() tags.Wanted {
@@ -50,7 +66,7 @@ func (r role) look(ctx context.Context) (converge.Finding, error) {
 		return r.named.Absent(nil, r.create), nil
 	}
 	*r.ARN = aws.ToString(found.Arn)
-	ours, err := r.named.Claim(*r.ARN, fromIAM(found.Tags))
+	ours, err := r.named.Claim(*r.ARN, tags.FromIAM(found.Tags))
 	if err != nil || !ours && converge.Deleting(ctx) {
 		return converge.Removal(nil), err
 	}
@@ -74,7 +90,7 @@ func (r role) look(ctx context.Context) (converge.Finding, error) {
 	}
 	switch {
 	case !r.Shared:
-		finding.Converge = slices.Concat(r.boundaryChanges(*found), finding.Converge, r.wantedTags().Changes(r.named.Subject, fromIAM(found.Tags), r.tagWriter()))
+		finding.Converge = slices.Concat(r.boundaryChanges(*found), finding.Converge, r.wantedTags().Changes(r.named.Subject, tags.FromIAM(found.Tags), r.tagWriter()))
 	case converge.Deleting(ctx):
 		return converge.Removal(nil), nil
 	}
@@ -86,7 +102,8 @@ func (r role) look(ctx context.Context) (converge.Finding, error) {
 
 // supplied checks a role that Drover must not change against what the spec says of it.
 func (r role) supplied(ctx context.Context, found iamtypes.Role) (converge.Finding, error) {
-	if fromIAM(found.Tags)[tags.OwnerKey] != "" {
+	// Under CAPA, clusters of one name share their roles.
+	if tags.FromIAM(found.Tags)[tags.OwnerKey] != "" && !r.Inherited {
 		// Its own cluster would delete it some day.
 		return r.named.Conflict("spec.roleName"), nil
 	}
@@ -114,7 +131,7 @@ func (r role) create(ctx context.Context, _ string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	input := &iam.CreateRoleInput{RoleName: &r.Name, Path: aws.String(cmp.Or(r.Options.RolePath, "/")), AssumeRolePolicyDocument: aws.String(string(trust)), Tags: toIAM(r.wantedTags().Set)}
+	input := &iam.CreateRoleInput{RoleName: &r.Name, Path: aws.String(cmp.Or(r.Options.RolePath, "/")), AssumeRolePolicyDocument: aws.String(string(trust)), Tags: r.wantedTags().Set.IAM()}
 	var boundary *iamtypes.AttachedPermissionsBoundary
 	if r.Options.RolePermissionsBoundary != "" {
 		input.PermissionsBoundary = &r.Options.RolePermissionsBoundary
@@ -173,7 +190,7 @@ func (r role) boundaryChanges(found iamtypes.Role) []converge.Change {
 func (r role) tagWriter() tags.Writer {
 	return tags.Writer{
 		Write: func(ctx context.Context, set tags.Set) error {
-			_, err := r.api.TagRole(ctx, &iam.TagRoleInput{RoleName: &r.Name, Tags: toIAM(set)})
+			_, err := r.api.TagRole(ctx, &iam.TagRoleInput{RoleName: &r.Name, Tags: set.IAM()})
 			return err
 		},
 		Remove: func(ctx context.Context, keys []string) error {

@@ -18,7 +18,7 @@ const rulesPerGroup = 60
 
 // ingress keeps a group's inbound rules exactly as the spec has them.
 func (s *Service) ingress(spec scope.SecurityGroup, entries layout) converge.Step {
-	after := append([]converge.Key{scope.SecurityGroupsKey}, spec.After...)
+	after := append([]converge.Key{scope.SecurityGroupsKey, RangesKey}, spec.After...)
 	if slices.ContainsFunc(spec.Rules, func(r scope.Rule) bool { return r.NatGatewaysIPsSource }) {
 		// With only some of the addresses known, the others' rules would look like drift.
 		after = append(after, scope.SubnetsKey)
@@ -69,7 +69,10 @@ func (s *Service) resolve(specs []scope.Rule) ruleSet {
 			add(groupSource, balancer...)
 		}
 		if spec.VPCSource || spec.BalancerSource && len(balancer) == 0 {
-			add(ipv4Source, s.ranges...)
+			add(ipv4Source, s.ranges()...)
+		}
+		if spec.IPv6Source && s.Found.VPC.IPv6CidrBlock != "" {
+			add(ipv6Source, s.Found.VPC.IPv6CidrBlock)
 		}
 		if spec.NatGatewaysIPsSource {
 			for _, ip := range s.Found.NatGatewaysIPs {

@@ -13,8 +13,10 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"k8s.io/utils/ptr"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/tags"
 	"github.com/drover/drover/pkg/converge"
 )
 
@@ -23,6 +25,32 @@ type subnet struct {
 	infrav1.SubnetSpec
 	// supplied is true for the user's own subnet.
 	supplied bool
+	// edge is the type of a Local or Wavelength Zone, and parent the zone that it belongs to. Both are empty for any other.
+	edge   infrav1.ZoneType
+	parent string
+}
+
+func (n subnet) forPods() bool { return n.Tags[tags.AssociationKey] == tags.Secondary }
+
+func (n subnet) usesCarrier() bool { return n.IsPublic && n.edge == infrav1.ZoneTypeWavelengthZone }
+
+// locate fills in what the zone is. The names of a region's own zones are its name and a letter.
+func (s *Service) locate(ctx context.Context, entry *subnet, zone string) error {
+	if strings.HasPrefix(zone, s.Region) && len(zone) > len(s.Region)+1 {
+		found, err := s.View.Zone(ctx, zone)
+		if found == nil {
+			return cmp.Or(err, converge.Problemf(infrav1.NotFoundReason, "region %s has no zone %s. Correct subnet %s in spec.network.subnets", s.Region, zone, entry.ID))
+		}
+		if found.OptInStatus == ec2types.AvailabilityZoneOptInStatusNotOptedIn {
+			return converge.Problemf(infrav1.InvalidConfigurationReason, "the account has not opted in to zone %s. Opt in to its group, %s", zone, aws.ToString(found.GroupName))
+		}
+		entry.edge, entry.parent = infrav1.ZoneType(aws.ToString(found.ZoneType)), aws.ToString(found.ParentZoneName)
+	}
+	kind := cmp.Or(entry.edge, infrav1.ZoneTypeAvailabilityZone)
+	if ptr.Deref(entry.ZoneType, kind) != kind || cmp.Or(aws.ToString(entry.ParentZoneName), entry.parent) != entry.parent {
+		return converge.Problemf(infrav1.InvalidConfigurationReason, "zone %s is of type %s, and its parent is %s. Correct subnet %s in spec.network.subnets", zone, kind, cmp.Or(entry.parent, "none"), entry.ID)
+	}
+	return nil
 }
 
 func (n subnet) key() converge.Key {
@@ -43,9 +71,9 @@ func (l layout) made() layout {
 	return slices.DeleteFunc(slices.Clone(l), func(n subnet) bool { return n.supplied })
 }
 
-// natHost returns the public subnet whose NAT gateway serves a zone.
-func (l layout) natHost(zone string) (subnet, bool) {
-	public := slices.DeleteFunc(l.made(), func(n subnet) bool { return !n.IsPublic })
+// natHost returns the public subnet whose NAT gateway serves a private one. Edge zones have none of their own.
+func (l layout) natHost(private subnet) (subnet, bool) {
+	zone, public := cmp.Or(private.parent, private.AvailabilityZone), slices.DeleteFunc(l.made(), func(n subnet) bool { return !n.IsPublic || n.edge != "" })
 	if len(public) == 0 {
 		return subnet{}, false
 	}
@@ -56,7 +84,7 @@ func (l layout) natHost(zone string) (subnet, bool) {
 func (l layout) natHosts() layout {
 	var hosts layout
 	for _, private := range l.made() {
-		host, ok := l.natHost(private.AvailabilityZone)
+		host, ok := l.natHost(private)
 		if ok && !private.IsPublic && !slices.ContainsFunc(hosts, func(n subnet) bool { return n.key() == host.key() }) {
 			hosts = append(hosts, host)
 		}
@@ -64,12 +92,48 @@ func (l layout) natHosts() layout {
 	return hosts
 }
 
-func (s *Service) layout(ctx context.Context, managed bool) (layout, error) {
-	if managed && len(s.Subnets) == 0 {
-		return s.defaultLayout(ctx)
+func (s *Service) layout(ctx context.Context) (entries layout, err error) {
+	if s.cidr, err = s.primaryRange(ctx); err != nil {
+		return nil, err
 	}
+	if s.managed && len(s.Subnets) == 0 {
+		entries, err = s.defaultLayout(ctx)
+	} else {
+		entries, err = s.declaredLayout(ctx)
+	}
+	if err != nil || !s.managed || s.PodRange == "" || slices.ContainsFunc(entries, subnet.forPods) {
+		return entries, err
+	}
+	return s.withPodSubnets(entries)
+}
+
+// withPodSubnets adds one in each zone that has a private subnet. The journal keeps the zones' order, so that a new zone moves no range.
+func (s *Service) withPodSubnets(entries layout) (layout, error) {
+	const note = "pod zones"
+	zones := strings.Fields(s.Journal.Note(note))
+	for _, entry := range entries.made() {
+		if !entry.IsPublic && entry.edge == "" && !slices.Contains(zones, entry.AvailabilityZone) {
+			zones = append(zones, entry.AvailabilityZone)
+		}
+	}
+	s.Journal.SetNote(note, strings.Join(zones, " "))
+	whole := netip.MustParsePrefix(s.PodRange)
+	length := whole.Bits() + bits.Len(uint(*s.VPC.AvailabilityZoneUsageLimit-1))
+	if length > smallestSubnet || len(zones) > 1<<(length-whole.Bits()) {
+		return nil, converge.Problemf(infrav1.InvalidConfigurationReason, "secondaryCidrBlock %s, split by availabilityZoneUsageLimit, does not serve %d zones. List its subnets, with the tag %s=%s",
+			s.PodRange, len(zones), tags.AssociationKey, tags.Secondary)
+	}
+	for i, zone := range zones {
+		entries = append(entries, subnet{SubnetSpec: infrav1.SubnetSpec{
+			ID: s.name("secondary-subnet-private-" + zone), CidrBlock: block(whole, length, i), AvailabilityZone: zone, Tags: infrav1.Tags{tags.AssociationKey: tags.Secondary},
+		}})
+	}
+	return entries, nil
+}
+
+func (s *Service) declaredLayout(ctx context.Context) (layout, error) {
 	var ours []ec2types.Subnet
-	if managed && slices.ContainsFunc(s.Subnets, func(spec infrav1.SubnetSpec) bool { return spec.AWSID() != "" }) {
+	if s.managed && slices.ContainsFunc(s.Subnets, func(spec infrav1.SubnetSpec) bool { return spec.AWSID() != "" }) {
 		var err error
 		if ours, err = s.subnets.All(ctx); err != nil {
 			return nil, err
@@ -77,12 +141,17 @@ func (s *Service) layout(ctx context.Context, managed bool) (layout, error) {
 	}
 	var entries layout
 	for _, spec := range s.Subnets {
-		entry := subnet{SubnetSpec: spec, supplied: !managed || spec.AWSID() != ""}
+		entry := subnet{SubnetSpec: spec, supplied: !s.managed || spec.AWSID() != ""}
 		// A subnet of ours stays ours when its ID is copied from the status into the spec.
 		if i := slices.IndexFunc(ours, func(n ec2types.Subnet) bool { return aws.ToString(n.SubnetId) == spec.AWSID() }); i >= 0 {
 			entry.supplied = false
 			entry.CidrBlock, entry.AvailabilityZone = aws.ToString(ours[i].CidrBlock), aws.ToString(ours[i].AvailabilityZone)
 			entry.IsPublic = spec.IsPublic || aws.ToBool(ours[i].MapPublicIpOnLaunch)
+		}
+		if entry.IsIPv6 = entry.IsIPv6 || entry.IPv6CidrBlock != ""; !entry.supplied {
+			if err := s.locate(ctx, &entry, entry.AvailabilityZone); err != nil {
+				return nil, err
+			}
 		}
 		entries = append(entries, entry)
 	}
@@ -94,7 +163,7 @@ func (s *Service) defaultLayout(ctx context.Context) (layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	small, large, err := SplitRange(s.vpcCIDR(), len(zones))
+	small, large, err := SplitRange(s.cidr, len(zones))
 	if err != nil {
 		return nil, converge.Problemf(infrav1.InvalidConfigurationReason, "%v. List the subnets in spec.network.subnets, or create the cluster with a larger range", err)
 	}
@@ -106,7 +175,7 @@ func (s *Service) defaultLayout(ctx context.Context) (layout, error) {
 	for i, zone := range zones {
 		for _, spec := range []infrav1.SubnetSpec{{CidrBlock: public[i], IsPublic: true}, {CidrBlock: private[i]}} {
 			entry := subnet{SubnetSpec: spec}
-			entry.AvailabilityZone, entry.ID = zone, s.name("subnet-"+entry.role()+"-"+zone)
+			entry.AvailabilityZone, entry.ID, entry.IsIPv6 = zone, s.name("subnet-"+entry.role()+"-"+zone), s.VPC.IPv6 != nil
 			entries = append(entries, entry)
 		}
 	}
@@ -166,13 +235,15 @@ func SplitRange(cidr string, zones int) (small, large []string, err error) {
 	if smallBits > smallestSubnet {
 		return nil, nil, fmt.Errorf("range %s is too small for subnets in %d zones", cidr, zones)
 	}
-	block := func(length, index int) string {
-		address := whole.Masked().Addr().As4()
-		binary.BigEndian.PutUint32(address[:], binary.BigEndian.Uint32(address[:])+uint32(index)<<(32-length))
-		return netip.PrefixFrom(netip.AddrFrom4(address), length).String()
-	}
 	for i := range zones {
-		small, large = append(small, block(smallBits, i)), append(large, block(largeBits, i+1))
+		small, large = append(small, block(whole, smallBits, i)), append(large, block(whole, largeBits, i+1))
 	}
 	return small, large, nil
+}
+
+// block returns one of the equal parts of an IPv4 range.
+func block(whole netip.Prefix, length, index int) string {
+	address := whole.Masked().Addr().As4()
+	binary.BigEndian.PutUint32(address[:], binary.BigEndian.Uint32(address[:])+uint32(index)<<(32-length))
+	return netip.PrefixFrom(netip.AddrFrom4(address), length).String()
 }

@@ -9,7 +9,6 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
-	"github.com/drover/drover/pkg/cloud/awserr"
 	"github.com/drover/drover/pkg/cloud/intent"
 	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/converge"
@@ -46,12 +45,7 @@ func (s *Service) address(host subnet) converge.Step {
 	key := addressKey(host)
 	wanted := s.Tags(key, s.name("eip-"+commonRole), commonRole)
 	return converge.Step{Name: key, After: []converge.Key{scope.VPCKey}, Look: func(ctx context.Context) (converge.Finding, error) {
-		address, err := s.addresses.FindBy(ctx, key, func(a ec2types.Address) bool {
-			return s.addresses.Key(a) == key && a.AssociationId != nil && *a.AssociationId != ""
-		})
-		if err == nil && address == nil {
-			address, err = s.addresses.Find(ctx, key)
-		}
+		address, err := s.addresses.Lookup(ctx, key)
 		if err != nil {
 			return converge.Finding{}, err
 		}
@@ -61,20 +55,51 @@ func (s *Service) address(host subnet) converge.Step {
 			}
 		}
 		if address == nil {
-			return s.addresses.Absent(ctx, key, "for zone "+host.AvailabilityZone, func(ctx context.Context, token string) (ec2types.Address, error) {
-				set := withIntent(wanted, token)
-				reply, err := s.api.AllocateAddress(ctx, &ec2.AllocateAddressInput{
-					Domain: ec2types.DomainTypeVpc, TagSpecifications: set.OnCreate(ec2types.ResourceTypeElasticIp),
-				})
-				if err != nil {
-					return ec2types.Address{}, err
-				}
-				return ec2types.Address{AllocationId: reply.AllocationId, PublicIp: reply.PublicIp, Tags: set.EC2()}, nil
-			})
+			return s.addresses.Allocation(ctx, key, "for zone "+host.AvailabilityZone, wanted.Set, s.VPC.ElasticIPPool)
 		}
 		s.reportNATAddress(aws.ToString(address.PublicIp))
-		return usable(s, s.addresses, key, *address, wanted), nil
+		return usable(s, s.addresses.Kind, key, *address, wanted), nil
 	}}
+}
+
+func balancerAddressKey(zone string) converge.Key {
+	return converge.Key(AddressKind + "/load-balancer/" + zone)
+}
+
+// balancerAddresses gives each zone that has a public subnet an address, for a load balancer that is to use the spec's pool.
+func (s *Service) balancerAddresses() []converge.Resource {
+	if s.BalancerAddresses == nil {
+		return nil
+	}
+	const role = "lb-apiserver"
+	return []converge.Resource{converge.Step{Name: scope.BalancerAddressesKey, After: []converge.Key{scope.SubnetsKey}, Look: func(ctx context.Context) (converge.Finding, error) {
+		all, seen := converge.Finding{State: converge.Usable, Owned: true}, map[string]bool{}
+		for _, subnet := range s.Found.Subnets {
+			zone, key := subnet.AvailabilityZone, balancerAddressKey(subnet.AvailabilityZone)
+			if !subnet.IsPublic || seen[zone] {
+				continue
+			}
+			seen[zone] = true
+			wanted := s.Tags(key, s.name("eip-"+role), role)
+			address, err := s.addresses.Lookup(ctx, key)
+			var finding converge.Finding
+			if address != nil {
+				finding, s.BalancerAddresses[zone] = usable(s, s.addresses.Kind, key, *address, wanted), aws.ToString(address.AllocationId)
+			} else if err == nil {
+				finding, err = s.addresses.Allocation(ctx, key, "for the load balancer in zone "+zone, wanted.Set, s.VPC.ElasticIPPool)
+			}
+			if err != nil || finding.State == converge.Busy || finding.State == converge.Failed {
+				return finding, err
+			}
+			// Each address is made after a look of its own at the pool.
+			if all.Converge = append(all.Converge, finding.Converge...); finding.State == converge.Absent {
+				if all.State = converge.Absent; !s.Planning {
+					break
+				}
+			}
+		}
+		return all, nil
+	}}}
 }
 
 func (s *Service) natGateway(host subnet) converge.Step {
@@ -92,7 +117,7 @@ func (s *Service) natGateway(host subnet) converge.Step {
 			return converge.Waiting("%s in zone %s is %s", s.nats.Subject(*nat), host.AvailabilityZone, nat.State), nil
 		}
 		if subnetID := s.ids[host.key()]; aws.ToString(nat.SubnetId) == subnetID {
-			s.statusOf(subnetID).NatGatewayID = aws.ToString(nat.NatGatewayId)
+			s.statusOf(host, subnetID).NatGatewayID = aws.ToString(nat.NatGatewayId)
 		}
 		return usable(s, s.nats, key, *nat, wanted), nil
 	}}
@@ -162,16 +187,4 @@ func (s *Service) natSweep(after []converge.Key, remove func(ec2types.NatGateway
 		return finding, err
 	}
 	return step
-}
-
-func (s *Service) removeAddress(address ec2types.Address) []converge.Change {
-	return []converge.Change{s.addresses.Delete(address, func(ctx context.Context, id *string) error {
-		_, err := s.api.ReleaseAddress(ctx, &ec2.ReleaseAddressInput{AllocationId: id})
-		// AWS answers AuthFailure both for an address that a deleted gateway has yet to let go, and for
-		// one that is already released and someone else's. The next listing tells them apart.
-		if awserr.Is(err, "AuthFailure", "InvalidIPAddress.InUse") {
-			return &awserr.LagError{Err: err}
-		}
-		return err
-	})}
 }

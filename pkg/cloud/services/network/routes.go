@@ -3,6 +3,7 @@ package network
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -34,9 +35,9 @@ func associationWith(table ec2types.RouteTable, subnetID string) *ec2types.Route
 	return nil
 }
 
-func defaultRoute(table ec2types.RouteTable) *ec2types.Route {
+func routeTo(table ec2types.RouteTable, destination string) *ec2types.Route {
 	for _, route := range table.Routes {
-		if aws.ToString(route.DestinationCidrBlock) == infrav1.AnyIPv4 {
+		if aws.ToString(route.DestinationCidrBlock) == destination || aws.ToString(route.DestinationIpv6CidrBlock) == destination {
 			return &route
 		}
 	}
@@ -47,15 +48,20 @@ func (s *Service) routeSteps(entries layout) []converge.Resource {
 	public := converge.Barrier{Name: scope.PublicRoutesKey, Members: []converge.Key{scope.VPCKey}}
 	var steps []converge.Resource
 	for _, entry := range entries.made() {
-		via := scope.InternetGatewayKey
-		if !entry.IsPublic {
-			// With no public subnet of ours there is no NAT gateway, and the way out is the user's to add.
-			via = ""
-			if host, ok := entries.natHost(entry.AvailabilityZone); ok {
-				via = natKey(host)
-			}
+		// With no public subnet of ours there is no NAT gateway, and the way out is the user's to add.
+		ways := map[string]converge.Key{}
+		switch host, hosted := entries.natHost(entry); {
+		case entry.usesCarrier():
+			ways[infrav1.AnyIPv4] = CarrierGatewayKey
+		case entry.IsPublic:
+			ways[infrav1.AnyIPv4] = scope.InternetGatewayKey
+		case hosted:
+			ways[infrav1.AnyIPv4] = natKey(host)
 		}
-		step := s.routeTable(entry, via)
+		if entry.IsIPv6 {
+			ways[infrav1.AnyIPv6] = map[bool]converge.Key{true: scope.InternetGatewayKey, false: EgressGatewayKey}[entry.IsPublic]
+		}
+		step := s.routeTable(entry, ways)
 		steps = append(steps, step)
 		if entry.IsPublic {
 			public.Members = append(public.Members, step.Name)
@@ -64,12 +70,14 @@ func (s *Service) routeSteps(entries layout) []converge.Resource {
 	return append(steps, public)
 }
 
-// routeTable gives a subnet a table of its own. Routes other than the default one are left alone.
-func (s *Service) routeTable(entry subnet, via converge.Key) converge.Step {
-	key := converge.Key(RouteTableKind + "/" + entry.CidrBlock)
+func tableKey(entry subnet) converge.Key { return converge.Key(RouteTableKind + "/" + entry.CidrBlock) }
+
+// routeTable gives a subnet a table of its own, with a way for each destination. Other routes are left alone.
+func (s *Service) routeTable(entry subnet, ways map[string]converge.Key) converge.Step {
+	key := tableKey(entry)
 	name := s.name("rt-" + entry.role() + "-" + entry.AvailabilityZone)
 	wanted := s.Tags(key, name, commonRole, s.CloudProviderTag())
-	return converge.Step{Name: key, After: []converge.Key{entry.key(), via}, Look: func(ctx context.Context) (converge.Finding, error) {
+	return converge.Step{Name: key, After: append([]converge.Key{entry.key()}, slices.Compact(slices.Sorted(maps.Values(ways)))...), Look: func(ctx context.Context) (converge.Finding, error) {
 		table, err := s.tables.Find(ctx, key)
 		if err != nil {
 			return converge.Finding{}, err
@@ -87,14 +95,16 @@ func (s *Service) routeTable(entry subnet, via converge.Key) converge.Step {
 			})
 		}
 		subnetID := s.ids[entry.key()]
-		s.statusOf(subnetID).RouteTableID = aws.ToString(table.RouteTableId)
+		s.statusOf(entry, subnetID).RouteTableID = aws.ToString(table.RouteTableId)
 		finding := usable(s, s.tables, key, *table, wanted)
 		if associationWith(*table, subnetID) == nil {
 			require(&finding, s.associate(*table, subnetID))
 		}
 		// The route goes in first, so that the subnet never uses a table that leads nowhere.
-		if route := defaultRoute(*table); via != "" && (route == nil || routeTarget(*route) != s.ids[via]) {
-			require(&finding, s.setDefaultRoute(*table, route, s.ids[via], entry.IsPublic))
+		for _, destination := range slices.Sorted(maps.Keys(ways)) {
+			if route := routeTo(*table, destination); route == nil || routeTarget(*route) != s.ids[ways[destination]] {
+				require(&finding, s.setRoute(*table, destination, ways[destination]))
+			}
 		}
 		return finding, nil
 	}}
@@ -102,29 +112,37 @@ func (s *Service) routeTable(entry subnet, via converge.Key) converge.Step {
 
 func routeTarget(route ec2types.Route) string {
 	return cmp.Or(aws.ToString(route.NatGatewayId), aws.ToString(route.GatewayId), aws.ToString(route.TransitGatewayId),
-		aws.ToString(route.NetworkInterfaceId), aws.ToString(route.VpcPeeringConnectionId), "another target")
+		aws.ToString(route.EgressOnlyInternetGatewayId), aws.ToString(route.CarrierGatewayId), aws.ToString(route.NetworkInterfaceId), aws.ToString(route.VpcPeeringConnectionId), "another target")
 }
 
-func (s *Service) setDefaultRoute(table ec2types.RouteTable, current *ec2types.Route, target string, public bool) converge.Change {
-	var gateway, nat *string
-	if public {
-		gateway = &target
-	} else {
-		nat = &target
-	}
-	everywhere := aws.String(infrav1.AnyIPv4)
+func (s *Service) setRoute(table ec2types.RouteTable, destination string, via converge.Key) converge.Change {
+	input, target := ec2.CreateRouteInput{RouteTableId: table.RouteTableId, DestinationCidrBlock: &destination}, s.ids[via]
 	change := converge.Change{Verb: converge.Update, Subject: s.tables.Subject(table), Field: "default route", To: target}
-	if current == nil {
-		change.Do = func(ctx context.Context) error {
-			_, err := s.api.CreateRoute(ctx, &ec2.CreateRouteInput{RouteTableId: table.RouteTableId, DestinationCidrBlock: everywhere, GatewayId: gateway, NatGatewayId: nat})
-			return awserr.AsLag(err, "RouteAlreadyExists")
-		}
-		return change
+	if destination == infrav1.AnyIPv6 {
+		input.DestinationCidrBlock, input.DestinationIpv6CidrBlock, change.Field = nil, &destination, "default route for IPv6"
 	}
-	change.From = routeTarget(*current)
+	switch via {
+	case scope.InternetGatewayKey:
+		input.GatewayId = &target
+	case EgressGatewayKey:
+		input.EgressOnlyInternetGatewayId = &target
+	case CarrierGatewayKey:
+		input.CarrierGatewayId = &target
+	default:
+		input.NatGatewayId = &target
+	}
 	change.Do = func(ctx context.Context) error {
-		_, err := s.api.ReplaceRoute(ctx, &ec2.ReplaceRouteInput{RouteTableId: table.RouteTableId, DestinationCidrBlock: everywhere, GatewayId: gateway, NatGatewayId: nat})
-		return awserr.AsLag(err)
+		_, err := s.api.CreateRoute(ctx, &input)
+		return awserr.AsLag(err, "RouteAlreadyExists")
+	}
+	if current := routeTo(table, destination); current != nil {
+		change.From, change.Do = routeTarget(*current), func(ctx context.Context) error {
+			_, err := s.api.ReplaceRoute(ctx, &ec2.ReplaceRouteInput{
+				RouteTableId: table.RouteTableId, DestinationCidrBlock: input.DestinationCidrBlock, DestinationIpv6CidrBlock: input.DestinationIpv6CidrBlock,
+				GatewayId: input.GatewayId, NatGatewayId: input.NatGatewayId, EgressOnlyInternetGatewayId: input.EgressOnlyInternetGatewayId, CarrierGatewayId: input.CarrierGatewayId,
+			})
+			return awserr.AsLag(err)
+		}
 	}
 	return change
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
 )
 
 type sourceKind int
@@ -148,4 +150,17 @@ func (s ruleSet) diff(current ruleSet) (add, remove, describe ruleSet) {
 		}
 	}
 	return add, remove, describe
+}
+
+// status leaves out the rules that the API has no words for.
+func (s ruleSet) status() (rules []infrav1.IngressRule) {
+	for _, r := range s.sorted() {
+		shown := infrav1.IngressRule{Description: s[r], Protocol: infrav1.SecurityGroupProtocol(strings.Replace(r.protocol, "icmpv6", "58", 1)), FromPort: int64(r.from), ToPort: int64(r.to)}
+		sources := map[sourceKind]*[]string{ipv4Source: &shown.CidrBlocks, ipv6Source: &shown.IPv6CidrBlocks, groupSource: &shown.SourceSecurityGroupIDs}[r.kind]
+		if sources != nil && (r.hasPorts() || slices.Contains([]string{"-1", "4", "50"}, r.protocol)) {
+			*sources = []string{r.source}
+			rules = append(rules, shown)
+		}
+	}
+	return rules
 }

@@ -20,7 +20,7 @@ import (
 // The kinds of the service's keys.
 const (
 	SubnetKind        = "subnet"
-	AddressKind       = "elastic-ip"
+	AddressKind       = owned.AddressKind
 	NATGatewayKind    = "nat-gateway"
 	RouteTableKind    = "route-table"
 	SecurityGroupKind = "security-group"
@@ -37,7 +37,7 @@ type Service struct {
 	vpcs      owned.Kind[ec2types.Vpc]
 	subnets   owned.Kind[ec2types.Subnet]
 	gateways  owned.Kind[ec2types.InternetGateway]
-	addresses owned.Kind[ec2types.Address]
+	addresses owned.Addresses
 	nats      owned.Kind[ec2types.NatGateway]
 	tables    owned.Kind[ec2types.RouteTable]
 	groups    owned.Kind[ec2types.SecurityGroup]
@@ -46,17 +46,20 @@ type Service struct {
 	ids map[converge.Key]string
 	// free holds the free addresses of each subnet.
 	free map[string]int32
-	// ranges are the VPC's.
-	ranges []string
-	// managed and natHosts are known once Resources has been called.
+	// vpc is as it was last seen.
+	vpc ec2types.Vpc
+	// ipv6 holds the ranges that have been chosen for subnets in this pass.
+	ipv6 map[converge.Key]string
+	// managed, cidr and natHosts are known once Resources has been called.
 	managed  bool
+	cidr     string
 	natHosts layout
 }
 
 // New returns the service for one pass.
 func New(network scope.Network, api API) *Service {
 	base, view := network.Base, network.View
-	s := &Service{Network: network, api: api, ids: map[converge.Key]string{}, free: map[string]int32{}}
+	s := &Service{Network: network, api: api, ids: map[converge.Key]string{}, free: map[string]int32{}, ipv6: map[converge.Key]string{}}
 	s.vpcs = owned.Kind[ec2types.Vpc]{
 		Base: base, List: &view.VPCs, Name: string(scope.VPCKey), Noun: "VPC", Class: intent.Unrepeatable, Blockers: s.vpcBlockers,
 	}
@@ -64,7 +67,7 @@ func New(network scope.Network, api API) *Service {
 	s.gateways = owned.Kind[ec2types.InternetGateway]{
 		Base: base, List: &view.Gateways, Name: string(scope.InternetGatewayKey), Noun: "internet gateway", Class: intent.Unrepeatable,
 	}
-	s.addresses = owned.Kind[ec2types.Address]{Base: base, List: &view.Addresses, Name: AddressKind, Noun: "Elastic IP", Class: intent.Unrepeatable}
+	s.addresses = owned.AddressesOf(base, api)
 	s.nats = owned.Kind[ec2types.NatGateway]{Base: base, List: &view.NATGateways, Name: NATGatewayKind, Noun: "NAT gateway", Gone: natGone}
 	s.tables = owned.Kind[ec2types.RouteTable]{Base: base, List: &view.RouteTables, Name: RouteTableKind, Noun: "route table", Blockers: s.tableBlockers}
 	s.groups = owned.Kind[ec2types.SecurityGroup]{Base: base, List: &view.SecurityGroups, Name: SecurityGroupKind, Noun: "security group", Blockers: owned.GroupBlockers(base)}
@@ -78,22 +81,24 @@ func (s *Service) interfacesBy(filter string) func(context.Context, string) ([]s
 }
 
 // Resources returns what the network should consist of.
-func (s *Service) Resources(ctx context.Context) ([]converge.Resource, error) {
-	managed, err := s.isManaged(ctx)
+func (s *Service) Resources(ctx context.Context) (_ []converge.Resource, err error) {
+	if s.managed, err = s.isManaged(ctx); err != nil {
+		return nil, err
+	}
+	layout, err := s.layout(ctx)
 	if err != nil {
 		return nil, err
 	}
-	layout, err := s.layout(ctx, managed)
-	if err != nil {
-		return nil, err
-	}
-	s.managed, s.natHosts = managed, layout.natHosts()
+	s.natHosts = layout.natHosts()
 	resources := []converge.Resource{s.suppliedVPC()}
-	if managed {
+	if s.managed {
 		resources = slices.Concat([]converge.Resource{s.managedVPC(), s.internetGateway()}, s.defaultGroup())
 	}
-	resources = slices.Concat(resources, s.subnetSteps(layout), s.natSteps(layout), s.routeSteps(layout), s.groupSteps(layout))
-	return append(resources, s.prunes(resources, managed)...), nil
+	resources = slices.Concat(
+		resources, s.rangeSteps(), s.egressGateway().steps(s, s.VPC.IPv6 != nil), s.carrierGateway().steps(s, slices.ContainsFunc(layout.made(), subnet.usesCarrier)),
+		s.subnetSteps(layout), s.natSteps(layout), s.balancerAddresses(), s.routeSteps(layout), s.groupSteps(layout),
+	)
+	return append(resources, s.prunes(resources)...), nil
 }
 
 // Demands returns the checks of what the network takes from the account. Call it after Resources.
@@ -102,7 +107,11 @@ func (s *Service) Demands() []preflight.Check {
 		return nil
 	}
 	holder := s.Owner.String()
-	checks := []preflight.Check{preflight.VPCs.Claim(holder, 1, "", s.View.UsedVPCs), preflight.ElasticIPs.Claim(holder, len(s.natHosts), "", s.View.UsedAddresses)}
+	checks := []preflight.Check{preflight.VPCs.Claim(holder, 1, "", s.View.UsedVPCs)}
+	// Addresses from a pool of the user's count against no quota.
+	if s.VPC.ElasticIPPool == nil {
+		checks = append(checks, preflight.ElasticIPs.Claim(holder, len(s.natHosts), "", s.View.UsedAddresses))
+	}
 	for _, host := range s.natHosts {
 		checks = append(checks, preflight.NATGateway(s.View, holder, host.AvailabilityZone))
 	}

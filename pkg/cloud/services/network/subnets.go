@@ -3,12 +3,15 @@ package network
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
+	"net/netip"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"k8s.io/utils/ptr"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/awserr"
@@ -32,28 +35,39 @@ func (s *Service) subnetSteps(entries layout) []converge.Resource {
 }
 
 // loadBalancerTag tells in-cluster controllers which load balancers may go in a subnet.
-func loadBalancerTag(public bool) tags.Set {
-	if public {
+func (n subnet) loadBalancerTag(public bool) tags.Set {
+	switch {
+	case n.edge != "" || n.forPods():
+		return nil
+	case public:
 		return tags.Set{tags.PublicELBKey: "1"}
 	}
 	return tags.Set{tags.InternalELBKey: "1"}
 }
 
 // statusOf returns a subnet's place in the status. The pointer is good until the next call.
-func (s *Service) statusOf(id string) *infrav1.SubnetStatus {
-	i := slices.IndexFunc(s.Found.Subnets, func(status infrav1.SubnetStatus) bool { return status.ResourceID == id })
-	if i < 0 {
-		i, s.Found.Subnets = len(s.Found.Subnets), append(s.Found.Subnets, infrav1.SubnetStatus{ResourceID: id})
+func (s *Service) statusOf(entry subnet, id string) *infrav1.SubnetStatus {
+	list := &s.Found.Subnets
+	if entry.edge != "" {
+		list = &s.Found.EdgeSubnets
+	} else if entry.forPods() {
+		list = &s.Found.PodSubnets
 	}
-	return &s.Found.Subnets[i]
+	i := slices.IndexFunc(*list, func(status infrav1.SubnetStatus) bool { return status.ResourceID == id })
+	if i < 0 {
+		i, *list = len(*list), append(*list, infrav1.SubnetStatus{ResourceID: id})
+	}
+	return &(*list)[i]
 }
 
 func (s *Service) reportSubnet(entry subnet, found ec2types.Subnet, public bool) *infrav1.SubnetStatus {
 	if free := found.AvailableIpAddressCount; free != nil {
 		s.free[aws.ToString(found.SubnetId)] = *free
 	}
-	status := s.statusOf(aws.ToString(found.SubnetId))
-	status.ID, status.IsPublic = cmp.Or(entry.ID, status.ResourceID), public
+	status := s.statusOf(entry, aws.ToString(found.SubnetId))
+	if status.ID, status.IsPublic, status.ZoneType = cmp.Or(entry.ID, status.ResourceID), public, entry.edge; s.VPC.IPv6 != nil {
+		status.IPv6CidrBlock, _ = ipv6Of(found)
+	}
 	status.CidrBlock, status.AvailabilityZone = aws.ToString(found.CidrBlock), aws.ToString(found.AvailabilityZone)
 	return status
 }
@@ -76,10 +90,10 @@ func (s *Service) managedSubnet(entry subnet) converge.Step {
 	if name == "" || name == entry.AWSID() {
 		name = s.name("subnet-" + entry.role() + "-" + entry.AvailabilityZone)
 	}
-	wanted := s.Tags(key, name, entry.role(), s.CloudProviderTag(), loadBalancerTag(entry.IsPublic), own)
-	wanted.Dropped = slices.Concat(wanted.Dropped, loadBalancerTag(!entry.IsPublic).Keys(), s.Journal.Claim("subnet-tags/"+entry.CidrBlock, own.Keys()))
+	wanted := s.Tags(key, name, entry.role(), s.CloudProviderTag(), entry.loadBalancerTag(entry.IsPublic), own)
+	wanted.Dropped = slices.Concat(wanted.Dropped, entry.loadBalancerTag(!entry.IsPublic).Keys(), s.Journal.Claim("subnet-tags/"+entry.CidrBlock, own.Keys()))
 
-	return converge.Step{Name: key, After: []converge.Key{scope.VPCKey}, Look: func(ctx context.Context) (converge.Finding, error) {
+	return converge.Step{Name: key, After: []converge.Key{scope.VPCKey, RangesKey}, Look: func(ctx context.Context) (converge.Finding, error) {
 		// The range identifies a subnet, so an entry can be renamed without a new subnet.
 		found, err := s.subnets.FindBy(ctx, key, func(n ec2types.Subnet) bool {
 			return aws.ToString(n.VpcId) == s.Found.VPC.ID && aws.ToString(n.CidrBlock) == entry.CidrBlock
@@ -88,6 +102,9 @@ func (s *Service) managedSubnet(entry subnet) converge.Step {
 		case err != nil:
 			return converge.Finding{}, err
 		case found == nil:
+			if entry.IPv6CidrBlock, err = s.ipv6For(ctx, entry); err != nil {
+				return converge.Finding{}, err
+			}
 			return s.subnets.Absent(ctx, key, name, func(ctx context.Context, _ string) (ec2types.Subnet, error) {
 				return s.createSubnet(ctx, entry, wanted.Set)
 			})
@@ -99,36 +116,64 @@ func (s *Service) managedSubnet(entry subnet) converge.Step {
 		}
 		s.reportSubnet(entry, *found, entry.IsPublic)
 		finding := usable(s, s.subnets, key, *found, wanted)
-		if aws.ToBool(found.MapPublicIpOnLaunch) != entry.IsPublic {
-			finding.Converge = append(finding.Converge, s.mapPublicAddresses(*found, entry.IsPublic))
-		}
-		return finding, nil
+		return s.withSettings(ctx, entry, *found, finding)
 	}}
 }
 
+// withSettings adds the changes to a subnet's attributes, of which AWS takes one in a call.
+func (s *Service) withSettings(ctx context.Context, entry subnet, found ec2types.Subnet, finding converge.Finding) (converge.Finding, error) {
+	subject := s.subnets.Subject(found)
+	switch has, settled := ipv6Of(found); {
+	case !settled:
+		return converge.Waiting("%s is getting its IPv6 range", subject), nil
+	case has == "" && entry.IsIPv6:
+		cidr, err := s.ipv6For(ctx, entry)
+		require(&finding, converge.Change{Verb: converge.Update, Subject: subject, Field: "IPv6 range", To: cidr, Async: true, Do: func(ctx context.Context) error {
+			_, err := s.api.AssociateSubnetCidrBlock(ctx, &ec2.AssociateSubnetCidrBlockInput{SubnetId: found.SubnetId, Ipv6CidrBlock: &cidr})
+			return awserr.AsLag(err)
+		}})
+		return finding, err
+	case entry.IPv6CidrBlock != "" && !sameRange(has, entry.IPv6CidrBlock):
+		return converge.Failure(infrav1.InvalidConfigurationReason, "%s has the IPv6 range %s, and cannot move to %s. Correct its entry", subject, has, entry.IPv6CidrBlock), nil
+	}
+	set := func(field, from, to string, input ec2.ModifySubnetAttributeInput) {
+		if input.SubnetId = found.SubnetId; from != to {
+			finding.Converge = append(finding.Converge, converge.Change{Verb: converge.Update, Subject: subject, Field: field, From: from, To: to, Do: func(ctx context.Context) error {
+				_, err := s.api.ModifySubnetAttribute(ctx, &input)
+				return awserr.AsLag(err)
+			}})
+		}
+	}
+	// A Wavelength Zone has carrier addresses in place of public ones.
+	public := entry.IsPublic && !entry.usesCarrier()
+	set("mapPublicIpOnLaunch", fmt.Sprint(aws.ToBool(found.MapPublicIpOnLaunch)), fmt.Sprint(public), ec2.ModifySubnetAttributeInput{MapPublicIpOnLaunch: &ec2types.AttributeBooleanValue{Value: &public}})
+	if entry.IsIPv6 {
+		set("assignIpv6AddressOnCreation", fmt.Sprint(aws.ToBool(found.AssignIpv6AddressOnCreation)), "true", ec2.ModifySubnetAttributeInput{AssignIpv6AddressOnCreation: &ec2types.AttributeBooleanValue{Value: aws.Bool(true)}})
+	}
+	if wanted := s.VPC.PrivateDNSHostnameTypeOnLaunch; wanted != nil {
+		has := cmp.Or(ptr.Deref(found.PrivateDnsNameOptionsOnLaunch, ec2types.PrivateDnsNameOptionsOnLaunch{}).HostnameType, ec2types.HostnameTypeIpName)
+		set("privateDnsHostnameTypeOnLaunch", string(has), string(*wanted), ec2.ModifySubnetAttributeInput{PrivateDnsHostnameTypeOnLaunch: ec2types.HostnameType(*wanted)})
+	}
+	return finding, nil
+}
+
+func sameRange(a, b string) bool {
+	first, firstErr := netip.ParsePrefix(a)
+	second, err := netip.ParsePrefix(b)
+	return firstErr == nil && err == nil && first == second
+}
+
 func (s *Service) createSubnet(ctx context.Context, entry subnet, set tags.Set) (ec2types.Subnet, error) {
-	reply, err := s.api.CreateSubnet(ctx, &ec2.CreateSubnetInput{
-		VpcId: &s.Found.VPC.ID, CidrBlock: &entry.CidrBlock, AvailabilityZone: &entry.AvailabilityZone,
-		TagSpecifications: set.OnCreate(ec2types.ResourceTypeSubnet),
-	})
+	input := &ec2.CreateSubnetInput{VpcId: &s.Found.VPC.ID, CidrBlock: &entry.CidrBlock, AvailabilityZone: &entry.AvailabilityZone, TagSpecifications: set.OnCreate(ec2types.ResourceTypeSubnet)}
+	if entry.IPv6CidrBlock != "" {
+		input.Ipv6CidrBlock = &entry.IPv6CidrBlock
+	}
+	reply, err := s.api.CreateSubnet(ctx, input)
 	if err != nil {
 		return ec2types.Subnet{}, err
 	}
 	reply.Subnet.Tags = set.EC2()
 	return *reply.Subnet, nil
-}
-
-func (s *Service) mapPublicAddresses(found ec2types.Subnet, on bool) converge.Change {
-	word := map[bool]string{true: "true", false: "false"}
-	return converge.Change{
-		Verb: converge.Update, Subject: s.subnets.Subject(found), Field: "mapPublicIpOnLaunch", From: word[!on], To: word[on],
-		Do: func(ctx context.Context) error {
-			_, err := s.api.ModifySubnetAttribute(ctx, &ec2.ModifySubnetAttributeInput{
-				SubnetId: found.SubnetId, MapPublicIpOnLaunch: &ec2types.AttributeBooleanValue{Value: &on},
-			})
-			return awserr.AsLag(err)
-		},
-	}
 }
 
 func (s *Service) removeSubnet(found ec2types.Subnet) []converge.Change {

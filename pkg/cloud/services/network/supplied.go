@@ -35,11 +35,14 @@ func (s *Service) suppliedSubnet(entry subnet) converge.Step {
 		}
 		found := all[i]
 		s.ids[entry.key()] = aws.ToString(found.SubnetId)
+		if err := s.locate(ctx, &entry, aws.ToString(found.AvailabilityZone)); err != nil {
+			return converge.Finding{}, err
+		}
 		status, routedNAT, err := s.describeSupplied(ctx, entry, found)
 		if err != nil {
 			return converge.Finding{}, err
 		}
-		if mismatch := contradiction(entry, status, routedNAT); mismatch != "" {
+		if mismatch := contradiction(entry, found, status, routedNAT); mismatch != "" {
 			return converge.Failure(infrav1.InvalidConfigurationReason, "subnet %s %s. Correct its entry in spec.network.subnets", status.ResourceID, mismatch), nil
 		}
 		return converge.Finding{State: converge.Usable, Converge: s.suppliedTagChanges(entry, found, status.IsPublic)}, nil
@@ -58,9 +61,9 @@ func (s *Service) describeSupplied(ctx context.Context, entry subnet, found ec2t
 	}
 	table := tableOf(tables, id)
 	public := slices.ContainsFunc(table.Routes, func(route ec2types.Route) bool {
-		return route.DestinationCidrBlock != nil && strings.HasPrefix(aws.ToString(route.GatewayId), "igw-")
+		return route.DestinationCidrBlock != nil && (strings.HasPrefix(aws.ToString(route.GatewayId), "igw-") || aws.ToString(route.CarrierGatewayId) != "")
 	})
-	if route := defaultRoute(table); route != nil {
+	if route := routeTo(table, infrav1.AnyIPv4); route != nil {
 		routedNAT = aws.ToString(route.NatGatewayId)
 	}
 	status := s.reportSubnet(entry, found, public)
@@ -95,11 +98,14 @@ func tableOf(tables []ec2types.RouteTable, subnetID string) ec2types.RouteTable 
 }
 
 // contradiction says how an entry differs from the subnet that it names, if it does.
-func contradiction(entry subnet, status infrav1.SubnetStatus, routedNAT string) string {
+func contradiction(entry subnet, found ec2types.Subnet, status infrav1.SubnetStatus, routedNAT string) string {
+	ipv6, _ := ipv6Of(found)
 	table, nat := aws.ToString(entry.RouteTableID), aws.ToString(entry.NatGatewayID)
 	switch {
 	case entry.CidrBlock != "" && entry.CidrBlock != status.CidrBlock:
 		return fmt.Sprintf("has range %s, not %s", status.CidrBlock, entry.CidrBlock)
+	case entry.IsIPv6 && ipv6 == "", entry.IPv6CidrBlock != "" && !sameRange(entry.IPv6CidrBlock, ipv6):
+		return strings.TrimSpace("has no IPv6 range " + entry.IPv6CidrBlock)
 	case entry.AvailabilityZone != "" && entry.AvailabilityZone != status.AvailabilityZone:
 		return fmt.Sprintf("is in zone %s, not %s", status.AvailabilityZone, entry.AvailabilityZone)
 	case entry.IsPublic && !status.IsPublic:

@@ -43,7 +43,7 @@ func (s *Service) suppliedTagChanges(entry subnet, found ec2types.Subnet, public
 	added := s.addedTags()[id]
 	wanted := tags.Set(entry.Tags)
 	if s.TagUserSubnets {
-		wanted = tags.Merge(tags.Set{tags.CloudProviderKey(s.KubernetesName()): tags.Shared}, loadBalancerTag(public), wanted)
+		wanted = tags.Merge(tags.Set{tags.CloudProviderKey(s.KubernetesName()): tags.Shared}, entry.loadBalancerTag(public), wanted)
 	}
 	wanted = maps.Clone(wanted)
 	// A tag that was there before us is the user's, whatever its value.

@@ -3,11 +3,13 @@ package network
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/owned"
 	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/cloud/tags"
@@ -45,18 +47,20 @@ func (s *Service) removeVPC(vpc ec2types.Vpc) []converge.Change {
 // They wait for everything that needs scope.NetworkKey.
 func (s *Service) Teardown() []converge.Resource {
 	vpc, gateway := s.vpcs.Name, s.gateways.Name
-	return []converge.Resource{
+	edge := slices.ContainsFunc(s.Subnets, func(spec infrav1.SubnetSpec) bool { return strings.Contains(spec.AvailabilityZone, "wl") })
+	sides := slices.Concat(s.egressGateway().sweep(s, s.VPC.IPv6 != nil, sweeps(vpc)), s.carrierGateway().sweep(s, edge, sweeps(vpc)), s.endpointSweep(sweeps(RouteTableKind)))
+	return append(sides,
 		s.vpcs.Sweep(nil, s.removeVPC),
 		s.gateways.Sweep(sweeps(vpc), s.removeGateway),
-		s.tables.Sweep(sweeps(vpc), s.removeTable),
+		s.tables.Sweep(sweeps(vpc, string(EgressGatewayKey), string(CarrierGatewayKey)), s.removeTable),
 		s.subnets.Sweep(sweeps(RouteTableKind), s.removeSubnet),
 		s.suppliedTagSweep(nil),
-		s.addresses.Sweep(nil, s.removeAddress),
+		s.addresses.Sweep(nil, s.addresses.Release),
 		s.natSweep(sweeps(AddressKind, SubnetKind, gateway), func(ec2types.NatGateway) bool { return true }),
 		s.groups.Sweep(sweeps(vpc), s.removeGroup),
 		s.unlinkGroups(unlinkKey, sweeps(SecurityGroupKind)),
 		converge.Barrier{Name: scope.NetworkKey, Members: append(sweeps(NATGatewayKind), unlinkKey, suppliedTagsKey)},
-	}
+	)
 }
 
 // Unlink returns the step that frees another resource's security group from our rules, before that is deleted.
@@ -66,30 +70,40 @@ func (s *Service) Unlink(before converge.Key) converge.Resource {
 
 // prunes returns the steps that remove what the spec no longer asks for, and the second copy of
 // anything that was made twice. They run only once all that is wanted is usable.
-func (s *Service) prunes(wanted []converge.Resource, managed bool) []converge.Resource {
+func (s *Service) prunes(wanted []converge.Resource) []converge.Resource {
 	var built []converge.Key
 	for _, resource := range wanted {
 		built = append(built, resource.Key())
 	}
 	// A bastion or a load balancer may still be using what is about to go.
 	built = append(built, scope.BastionKey, scope.LoadBalancerKey)
-	spareIn := func(id, vpcID *string) bool {
-		return aws.ToString(vpcID) == s.Found.VPC.ID && !s.inUse(aws.ToString(id))
+	unused := func(id *string, list []ec2types.Tag) bool {
+		key := tags.FromEC2(list)[tags.ResourceKey]
+		return !s.inUse(aws.ToString(id)) && !strings.HasSuffix(key, "/inherited") && !strings.HasPrefix(key, AddressKind+"/"+string(scope.InstanceKey)+"/")
 	}
+	spareIn := func(id, vpcID *string, list []ec2types.Tag) bool {
+		return aws.ToString(vpcID) == s.Found.VPC.ID && unused(id, list)
+	}
+	addresses := s.addresses.Sweep(append(sweeps(NATGatewayKind), built...), only(func(a ec2types.Address) bool {
+		return unused(a.AllocationId, a.Tags) && (aws.ToString(a.AssociationId) == "" || s.Planning && !strings.Contains(string(s.addresses.Key(a)), "load-balancer"))
+	}, s.addresses.Release))
 	steps := []converge.Resource{
 		s.suppliedTagSweep(built),
-		s.groups.Sweep(built, only(func(g ec2types.SecurityGroup) bool { return spareIn(g.GroupId, g.VpcId) }, s.removeGroup)),
+		s.groups.Sweep(built, only(func(g ec2types.SecurityGroup) bool { return spareIn(g.GroupId, g.VpcId, g.Tags) }, s.removeGroup)),
 	}
-	if !managed {
+	if !s.managed && s.BalancerAddresses != nil {
+		return append(steps, addresses)
+	} else if !s.managed {
 		return steps
 	}
+	steps = slices.Concat(steps, s.rangeSweep(sweeps(SubnetKind)), s.carrierGateway().sweep(s, false, sweeps(RouteTableKind)))
 	// A private subnet that cannot be deleted yet keeps its route table, and that keeps its NAT gateway.
 	var routedTo []string
 	stays := func(a ec2types.RouteTableAssociation) bool {
 		return inForce(a) && (!s.Planning || s.inUse(aws.ToString(a.SubnetId)))
 	}
 	tables := s.tables.Sweep(built, func(table ec2types.RouteTable) []converge.Change {
-		if spareIn(table.RouteTableId, table.VpcId) && !slices.ContainsFunc(table.Associations, stays) {
+		if spareIn(table.RouteTableId, table.VpcId, table.Tags) && !slices.ContainsFunc(table.Associations, stays) {
 			return s.removeTable(table)
 		}
 		for _, route := range table.Routes {
@@ -98,14 +112,12 @@ func (s *Service) prunes(wanted []converge.Resource, managed bool) []converge.Re
 		return nil
 	})
 	return append(steps,
-		s.subnets.Sweep(built, only(func(n ec2types.Subnet) bool { return spareIn(n.SubnetId, n.VpcId) }, s.removeSubnet)),
+		s.subnets.Sweep(built, only(func(n ec2types.Subnet) bool { return spareIn(n.SubnetId, n.VpcId, n.Tags) }, s.removeSubnet)),
 		tables,
 		s.natSweep([]converge.Key{tables.Name}, func(nat ec2types.NatGateway) bool {
-			return spareIn(nat.NatGatewayId, nat.VpcId) && !slices.Contains(routedTo, aws.ToString(nat.NatGatewayId))
+			return spareIn(nat.NatGatewayId, nat.VpcId, nat.Tags) && !slices.Contains(routedTo, aws.ToString(nat.NatGatewayId))
 		}),
-		s.addresses.Sweep(sweeps(NATGatewayKind), only(func(a ec2types.Address) bool {
-			return !s.inUse(aws.ToString(a.AllocationId)) && (aws.ToString(a.AssociationId) == "" || s.Planning)
-		}, s.removeAddress)),
+		addresses,
 		s.gateways.Sweep(built, only(func(g ec2types.InternetGateway) bool {
 			return !s.inUse(aws.ToString(g.InternetGatewayId)) && attachedTo(g) == ""
 		}, s.removeGateway)),

@@ -30,8 +30,6 @@ func (s *Service) isManaged(ctx context.Context) (bool, error) {
 	return vpc != nil && s.Owner.Owns(s.View.VPCs.Tags(*vpc)), err
 }
 
-func (s *Service) vpcCIDR() string { return cmp.Or(s.VPC.CidrBlock, infrav1.DefaultVPCCidr) }
-
 // findVPC returns our VPC, or nil.
 func (s *Service) findVPC(ctx context.Context) (*ec2types.Vpc, error) {
 	all, err := s.vpcs.All(ctx)
@@ -56,14 +54,19 @@ func (s *Service) madeHere(set tags.Set, key converge.Key) bool {
 	return s.Journal.Issued(key, set[tags.IntentKey])
 }
 
-func (s *Service) reportVPC(vpc ec2types.Vpc, managed bool) {
-	s.Found.VPC = infrav1.VPCStatus{ID: aws.ToString(vpc.VpcId), CidrBlock: aws.ToString(vpc.CidrBlock), Managed: managed}
-	s.ranges = []string{s.Found.VPC.CidrBlock}
-	for _, block := range vpc.CidrBlockAssociationSet {
+func (s *Service) reportVPC(vpc ec2types.Vpc) {
+	s.vpc, s.Found.VPC = vpc, infrav1.VPCStatus{ID: aws.ToString(vpc.VpcId), CidrBlock: aws.ToString(vpc.CidrBlock), Managed: s.managed}
+}
+
+// ranges returns the VPC's IPv4 ranges.
+func (s *Service) ranges() []string {
+	ranges := []string{s.Found.VPC.CidrBlock}
+	for _, block := range s.vpc.CidrBlockAssociationSet {
 		if block.CidrBlockState != nil && block.CidrBlockState.State == ec2types.VpcCidrBlockStateCodeAssociated {
-			s.ranges = append(s.ranges, aws.ToString(block.CidrBlock))
+			ranges = append(ranges, aws.ToString(block.CidrBlock))
 		}
 	}
+	return ranges
 }
 
 func (s *Service) managedVPC() converge.Step {
@@ -78,9 +81,15 @@ func (s *Service) managedVPC() converge.Step {
 		if vpc == nil {
 			return s.absentVPC(ctx, wanted)
 		}
-		s.reportVPC(*vpc, true)
+		s.reportVPC(*vpc)
 		if vpc.State != ec2types.VpcStateAvailable {
 			return converge.Waiting("%s is %s", s.vpcs.Subject(*vpc), vpc.State), nil
+		}
+		if s.VPC.IPAMPool != nil && s.Found.VPC.CidrBlock != s.cidr {
+			return converge.Waiting("%s has just got its range from IPAM", s.vpcs.Subject(*vpc)), nil
+		}
+		if lacking := s.reportIPv6(*vpc); lacking != nil {
+			return *lacking, nil
 		}
 		finding := usable(s, s.vpcs, scope.VPCKey, *vpc, wanted)
 		changes, err := s.dnsChanges(ctx, *vpc)
@@ -90,9 +99,14 @@ func (s *Service) managedVPC() converge.Step {
 }
 
 func (s *Service) absentVPC(ctx context.Context, wanted tags.Wanted) (converge.Finding, error) {
+	input, err := s.vpcInput(ctx)
+	if err != nil {
+		return converge.Finding{}, err
+	}
 	finding, err := s.vpcs.Absent(ctx, scope.VPCKey, s.name("vpc"), func(ctx context.Context, token string) (ec2types.Vpc, error) {
 		set := withIntent(wanted, token)
-		reply, err := s.api.CreateVpc(ctx, &ec2.CreateVpcInput{CidrBlock: aws.String(s.vpcCIDR()), TagSpecifications: set.OnCreate(ec2types.ResourceTypeVpc)})
+		input.TagSpecifications = set.OnCreate(ec2types.ResourceTypeVpc)
+		reply, err := s.api.CreateVpc(ctx, input)
 		if err != nil {
 			return ec2types.Vpc{}, err
 		}
@@ -152,21 +166,26 @@ func (s *Service) suppliedVPC() converge.Step {
 		}
 		if set := s.View.VPCs.Tags(*vpc); set[tags.ClusterKey(s.Owner.Cluster)] == tags.Owned && set[tags.OwnerKey] == "" {
 			return converge.Failure(infrav1.OwnershipConflictReason,
-				"VPC %s was built for a cluster of this name by another provider, and Drover does not take over running clusters. Leave it with that provider", s.VPC.ID), nil
+				"VPC %s was built by CAPA for a cluster of this name, but not for this object. To take that cluster over, keep or move its own objects", s.VPC.ID), nil
 		}
 		if len(s.Subnets) == 0 {
 			return converge.Failure(infrav1.InvalidConfigurationReason,
 				"VPC %s is yours, so Drover makes no subnets in it. List the ones to use in spec.network.subnets", s.VPC.ID), nil
 		}
-		if len(s.VPC.Tags) > 0 || s.VPC.EmptyRoutesDefaultVPCSecurityGroup {
+		// CAPA copies the tags of any VPC into the spec.
+		missing, _ := tags.Wanted{Set: tags.Set(s.VPC.Tags)}.Diff(tags.FromEC2(vpc.Tags))
+		if !s.Inherited && (len(missing) > 0 || s.VPC.EmptyRoutesDefaultVPCSecurityGroup || s.VPC.IPAMPool != nil || s.VPC.PrivateDNSHostnameTypeOnLaunch != nil) {
 			return converge.Failure(infrav1.InvalidConfigurationReason,
-				"VPC %s is yours, so Drover does not change it. Remove tags and emptyRoutesDefaultVPCSecurityGroup from spec.network.vpc", s.VPC.ID), nil
+				"VPC %s is yours, so Drover does not change it. Remove tags, ipamPool, privateDnsHostnameTypeOnLaunch and emptyRoutesDefaultVPCSecurityGroup from spec.network.vpc", s.VPC.ID), nil
 		}
 		gateways, err := s.View.Gateways.InVPC(ctx, s.VPC.ID)
 		if err != nil {
 			return converge.Finding{}, err
 		}
-		s.reportVPC(*vpc, false)
+		s.reportVPC(*vpc)
+		if lacking := s.reportIPv6(*vpc); lacking != nil {
+			return *lacking, nil
+		}
 		if len(gateways) > 0 {
 			s.Found.VPC.InternetGatewayID = aws.ToString(gateways[0].InternetGatewayId)
 		}

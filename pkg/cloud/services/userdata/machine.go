@@ -2,22 +2,28 @@ package userdata
 
 import (
 	"context"
+	"strings"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/owned"
 	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/cloud/services/userdata/boothook"
+	"github.com/drover/drover/pkg/cloud/tags"
 	"github.com/drover/drover/pkg/converge"
 )
 
 // Machine returns two steps. The first prepares the user data, and the instance needs it. List the second, which
 // removes stored data, after the instance. It does not need the instance, since it must also run for one that has failed.
 func Machine(m scope.Machine, api Clients) (prepare, removal converge.Resource) {
-	s := store{m.Base, api, m.Tags(scope.BootstrapDataKey+converge.Key("/"+m.Name), m.Name, m.Role()).Set}
+	s := store{m.Base, api, m.Tags(scope.BootstrapDataKey+converge.Key("/"+m.Name), m.Name, m.Role()).Set, m.Bucket}
 	prepare = converge.Step{Name: scope.BootstrapDataKey, After: []converge.Key{scope.PreflightKey}, Look: func(ctx context.Context) (finding converge.Finding, err error) {
 		data, finding := m.BootstrapData, converge.Finding{State: converge.Usable, Owned: true}
 		switch {
 		case converge.Deleting(ctx) || data == nil || m.KnownInstanceID() != "":
 			return finding, nil
+		case m.Spec.Ignition != nil || data.IgnitionVersion() != "" && !m.Spec.CloudInit.InsecureSkipSecretsManager:
+			m.Found.UserData, finding, err = s.ignition(ctx, data, m.Spec.Ignition, m.Role()+"/"+m.Name, true)
+			return finding, err
 		case m.Spec.CloudInit.InsecureSkipSecretsManager:
 		case data.ForNodeadm():
 			return converge.Failure(infrav1.InvalidConfigurationReason,
@@ -32,6 +38,30 @@ func Machine(m scope.Machine, api Clients) (prepare, removal converge.Resource) 
 	}}
 	return prepare, converge.Step{Name: RemovalKey, Look: func(ctx context.Context) (converge.Finding, error) {
 		dead := m.Found.Instance != nil && m.Found.Instance.State == infrav1.InstanceStateTerminated
-		return s.remove(func(string) bool { return m.Joined || dead || converge.Deleting(ctx) }), nil
+		finding := s.remove(func(string) bool { return m.Joined || dead || converge.Deleting(ctx) })
+		if !converge.Deleting(ctx) {
+			return finding, nil
+		}
+		inherited, err := s.inheritedChunks(ctx, m.Spec.CloudInit)
+		return converge.Removal(append(finding.Teardown, inherited...)), err
 	}}
+}
+
+// inheritedChunks returns the changes that delete what CAPA has stored for a machine, as far as the tags bear that out.
+func (s store) inheritedChunks(ctx context.Context, spec infrav1.CloudInit) (changes []converge.Change, _ error) {
+	backend := boothook.Backend(spec.SecureSecretsBackend)
+	if !s.Inherited || !strings.HasPrefix(spec.SecretPrefix, boothook.Prefix(backend, "")) {
+		return nil, nil
+	}
+	for n := range int(spec.SecretCount) {
+		name := boothook.Location{Backend: backend, Prefix: spec.SecretPrefix}.Name(n)
+		set, err := s.View.Stored(ctx, name, isParameter(name))
+		if err != nil {
+			return nil, err
+		}
+		if set[tags.OwnerKey] == "" && (&owned.Estate{Base: s.Base}).Marked(set) {
+			changes = append(changes, s.deleteChunk(converge.Key(chunkPrefix+name), name))
+		}
+	}
+	return changes, nil
 }

@@ -18,14 +18,21 @@ const bootAllowance = 5 * time.Minute
 
 // Pool returns the same two steps as Machine, for data that many instances fetch. List the second after the group.
 func Pool(pool scope.ScalingGroup, api Clients) (prepare, removal converge.Resource) {
-	s := store{pool.Base, api, pool.Tags(pool.Key(scope.BootstrapDataKey), pool.Object, "node").Set}
+	s := store{pool.Base, api, pool.Tags(pool.Key(scope.BootstrapDataKey), pool.Object, "node").Set, pool.Bucket}
 	backend := boothook.Backend(cmp.Or(pool.Spec.CloudInit.SecureSecretsBackend, infrav1.SecretBackendSecretsManager))
-	prepare = converge.Step{Name: scope.BootstrapDataKey, After: []converge.Key{scope.PreflightKey}, Look: func(ctx context.Context) (finding converge.Finding, err error) {
+	folder := poolFolder + "/" + pool.Object
+	prepare = converge.Step{Name: scope.BootstrapDataKey, After: []converge.Key{scope.PreflightKey, scope.InheritedTemplateKey}, Look: func(ctx context.Context) (finding converge.Finding, err error) {
 		data, finding := pool.BootstrapData, converge.Finding{State: converge.Usable, Owned: true}
-		if converge.Deleting(ctx) {
+		switch {
+		case converge.Deleting(ctx):
 			return s.remove(func(string) bool { return true }), nil
-		}
-		if len(data) > 0 && !pool.Spec.CloudInit.InsecureSkipSecretsManager && !data.BypassesCloudInit() {
+		case pool.Found.KeepsInherited:
+			return finding, nil
+		case len(data) > 0 && (pool.Spec.Ignition != nil || data.IgnitionVersion() != "" && !pool.Spec.CloudInit.InsecureSkipSecretsManager):
+			// A link would lapse long before the template does.
+			pool.Found.UserData, finding, err = s.ignition(ctx, data, pool.Spec.Ignition, folder, false)
+			return finding, err
+		case len(data) > 0 && !pool.Spec.CloudInit.InsecureSkipSecretsManager && !data.BypassesCloudInit():
 			data, finding, err = s.put(ctx, data, boothook.Location{Backend: backend, Shared: true})
 		}
 		if err == nil {
@@ -42,6 +49,9 @@ func Pool(pool scope.ScalingGroup, api Clients) (prepare, removal converge.Resou
 		superseded := time.Since(pool.Journal.Since("user data", fmt.Sprint(pool.Found.TemplateVersion))) > bootAllowance || empty
 		return s.remove(func(name string) bool {
 			inUse := strings.HasPrefix(name, s.prefix(backend, pool.BootstrapData)) && !pool.Spec.CloudInit.InsecureSkipSecretsManager
+			if isObject(name) {
+				inUse = name == s.objectName(folder, pool.BootstrapData)
+			}
 			return !inUse && (superseded || s.outlived(name))
 		}), nil
 	}}

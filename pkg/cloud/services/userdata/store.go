@@ -33,6 +33,8 @@ type store struct {
 	scope.Base
 	api  Clients
 	tags tags.Set
+	// bucket is the cluster's, or nil.
+	bucket *infrav1.S3Bucket
 }
 
 // put returns the user data that fetches some data, and the finding for its chunks.
@@ -48,10 +50,11 @@ func (s store) put(ctx context.Context, data []byte, location boothook.Location)
 		key := converge.Key(chunkPrefix + name)
 		// Any node may delete a chunk, and a pool needs its own for good.
 		if entry := s.Journal.Entry(key); location.Shared && entry.ID != "" && time.Since(entry.At) > chunkLag {
-			exists, err := s.View.HasStored(ctx, name, isParameter(name))
+			set, err := s.View.Stored(ctx, name, isParameter(name))
 			if err != nil {
 				return nil, finding, err
 			}
+			exists := set != nil
 			if finding.State = map[bool]converge.State{true: finding.State, false: converge.Incomplete}[exists]; !exists && converge.Fresh(ctx) {
 				s.Journal.Removed(key, name)
 			}
@@ -67,7 +70,11 @@ func (s store) put(ctx context.Context, data []byte, location boothook.Location)
 
 // prefix follows from the data, so a chunk that exists is known to hold the right bytes.
 func (s store) prefix(backend boothook.Backend, data []byte) string {
-	return boothook.Prefix(backend, s.Journal.Digest(fmt.Sprintf("bootstrap data %x", sha256.Sum256(data))))
+	return boothook.Prefix(backend, s.digest(data))
+}
+
+func (s store) digest(data []byte) string {
+	return s.Journal.Digest(fmt.Sprintf("bootstrap data %x", sha256.Sum256(data)))
 }
 
 // remove returns the finding that deletes the chunks which pass a test.
@@ -90,7 +97,7 @@ func fit(data []byte, uncompressed *bool) (_ []byte, err error) {
 	}
 	if len(data) > maxUserData {
 		return nil, converge.Problemf(infrav1.InvalidConfigurationReason, "the user data takes %d bytes, and EC2 allows %d. "+
-			"Shorten the bootstrap data, or turn off cloudInit.insecureSkipSecretsManager or uncompressedUserData", len(data), maxUserData)
+			"Shorten the bootstrap data, or do without cloudInit.insecureSkipSecretsManager, uncompressedUserData and ignition.storageType", len(data), maxUserData)
 	}
 	return data, nil
 }
@@ -100,6 +107,8 @@ func isParameter(name string) bool { return strings.HasPrefix(name, "/") }
 func subject(name string) string {
 	if isParameter(name) {
 		return "parameter " + name
+	} else if isObject(name) {
+		return "object " + name
 	}
 	return "secret " + name
 }
@@ -108,12 +117,15 @@ func (s store) createChunk(key converge.Key, name string, chunk []byte) converge
 	return converge.Change{Verb: converge.Create, Subject: subject(name), Do: func(ctx context.Context) error {
 		return s.Journal.Create(ctx, key, nil, func(token string) (string, error) {
 			var err error
-			if isParameter(name) {
+			switch {
+			case isObject(name):
+				err = s.putObject(ctx, name, chunk)
+			case isParameter(name):
 				_, err = s.api.Parameters.PutParameter(ctx, &ssm.PutParameterInput{
 					Name: &name, Type: ssmtypes.ParameterTypeSecureString, Value: aws.String(string(chunk)),
 					Tags: tags.To(s.tags, func(key, value *string) ssmtypes.Tag { return ssmtypes.Tag{Key: key, Value: value} }),
 				})
-			} else {
+			default:
 				_, err = s.api.Secrets.CreateSecret(ctx, &secretsmanager.CreateSecretInput{
 					Name: &name, SecretBinary: chunk, ClientRequestToken: &token,
 					Tags: tags.To(s.tags, func(key, value *string) secretstypes.Tag { return secretstypes.Tag{Key: key, Value: value} }),
@@ -128,9 +140,12 @@ func (s store) createChunk(key converge.Key, name string, chunk []byte) converge
 func (s store) deleteChunk(key converge.Key, name string) converge.Change {
 	return converge.Change{Verb: converge.Delete, Subject: subject(name), Do: func(ctx context.Context) error {
 		var err error
-		if isParameter(name) {
+		switch {
+		case isObject(name):
+			err = s.deleteObject(ctx, name)
+		case isParameter(name):
 			_, err = s.api.Parameters.DeleteParameter(ctx, &ssm.DeleteParameterInput{Name: &name})
-		} else {
+		default:
 			// By default AWS would keep the secret for 30 days.
 			_, err = s.api.Secrets.DeleteSecret(ctx, &secretsmanager.DeleteSecretInput{SecretId: &name, ForceDeleteWithoutRecovery: aws.Bool(true)})
 		}

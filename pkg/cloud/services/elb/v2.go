@@ -1,6 +1,7 @@
 package elb
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -13,23 +14,20 @@ import (
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/awserr"
 	"github.com/drover/drover/pkg/cloud/inventory"
-	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/cloud/tags"
 	"github.com/drover/drover/pkg/converge"
 )
 
-func (s *Service) networkSubject() string { return "network load balancer " + s.Name }
-
 // networkSteps adds the target groups and listeners while AWS is still provisioning the load balancer.
 func (s *Service) networkSteps(after []converge.Key) []converge.Resource {
-	steps := []converge.Resource{converge.Step{Name: balancerKey, After: after, Look: s.lookNetwork}}
-	listeners := converge.Step{Name: listenersKey, Look: s.lookListeners}
+	steps := []converge.Resource{converge.Step{Name: s.key, After: after, Look: s.lookNetwork}}
+	listeners := converge.Step{Name: s.listenersKey, Look: s.lookListeners}
 	for _, route := range s.routes() {
 		steps = append(steps, s.targetGroup(route))
-		listeners.After = append(listeners.After, route.key())
+		listeners.After = append(listeners.After, route.key)
 	}
-	return append(steps, listeners, s.spareTargetGroups(),
-		converge.Step{Name: scope.LoadBalancerKey, After: []converge.Key{listenersKey}, Look: s.lookActive})
+	return append(steps, listeners, s.spareTargetGroups(s.listenersKey),
+		converge.Step{Name: s.wholeKey, After: []converge.Key{s.listenersKey}, Look: s.lookActive})
 }
 
 func (s *Service) lookNetwork(ctx context.Context) (converge.Finding, error) {
@@ -37,7 +35,7 @@ func (s *Service) lookNetwork(ctx context.Context) (converge.Finding, error) {
 	if err != nil {
 		return converge.Finding{}, err
 	}
-	subject := s.networkSubject()
+	subject := s.subject()
 	if lb == nil {
 		return s.absent(ctx, subject, s.createNetwork)
 	}
@@ -48,7 +46,7 @@ func (s *Service) lookNetwork(ctx context.Context) (converge.Finding, error) {
 	}
 	found := infrav1.LoadBalancer{
 		Name: s.Name, ARN: arn, DNSName: aws.ToString(lb.DNSName), Scheme: infrav1.ELBScheme(lb.Scheme),
-		LoadBalancerType: infrav1.LoadBalancerTypeNLB, SecurityGroupIDs: slices.Sorted(slices.Values(lb.SecurityGroups)),
+		LoadBalancerType: s.Spec.LoadBalancerType, SecurityGroupIDs: slices.Sorted(slices.Values(lb.SecurityGroups)), IPAddressType: string(lb.IpAddressType), Tags: infrav1.Tags(set),
 	}
 	for _, zone := range lb.AvailabilityZones {
 		found.AvailabilityZones = append(found.AvailabilityZones, aws.ToString(zone.ZoneName))
@@ -56,16 +54,16 @@ func (s *Service) lookNetwork(ctx context.Context) (converge.Finding, error) {
 	}
 	slices.Sort(found.AvailabilityZones)
 	slices.Sort(found.SubnetIDs)
-	s.Found.APIServerELB = found
+	*s.status = found
 	if s.supplied {
 		return converge.Finding{State: converge.Usable}, nil
 	}
-	changes, err := s.networkChanges(ctx, found)
+	changes, err := s.networkChanges(ctx, found, addressesOf(*lb))
 	changes = append(changes, s.wantedTags().Changes(subject, set, s.v2TagWriter(arn))...)
 	return converge.Finding{State: converge.Usable, Owned: true, Converge: changes}, err
 }
 
-func (s *Service) networkChanges(ctx context.Context, lb infrav1.LoadBalancer) ([]converge.Change, error) {
+func (s *Service) networkChanges(ctx context.Context, lb infrav1.LoadBalancer, addresses map[string]string) ([]converge.Change, error) {
 	subnets, err := s.subnets(lb.SubnetIDs)
 	if err != nil {
 		return nil, err
@@ -74,34 +72,72 @@ func (s *Service) networkChanges(ctx context.Context, lb infrav1.LoadBalancer) (
 	if err != nil {
 		return nil, awserr.AsLag(err)
 	}
-	subject, crossZone := s.networkSubject(), strconv.FormatBool(s.Spec.CrossZoneLoadBalancing)
+	subject, field, attribute, wanted := s.subject(), "cross-zone", inventory.CrossZoneAttribute, strconv.FormatBool(s.Spec.CrossZoneLoadBalancing)
+	// An application load balancer always crosses zones.
+	if s.isApplication() {
+		field, attribute, wanted = "idle timeout", inventory.IdleTimeoutAttribute, strconv.Itoa(idleSeconds)
+	}
+	s.status.ELBAttributes = map[string]string{attribute: attributes[attribute]}
 	return slices.Concat(
 		update(subject, "security groups", listed(lb.SecurityGroupIDs), listed(s.securityGroups()), func(ctx context.Context) error {
 			_, err := s.api.V2.SetSecurityGroups(ctx, &elbv2.SetSecurityGroupsInput{LoadBalancerArn: &lb.ARN, SecurityGroups: s.securityGroups()})
 			return s.lagUnlessUserNamed(err)
 		}),
 		update(subject, "subnets", listed(lb.SubnetIDs), listed(subnets), func(ctx context.Context) error {
-			_, err := s.api.V2.SetSubnets(ctx, &elbv2.SetSubnetsInput{LoadBalancerArn: &lb.ARN, Subnets: subnets})
+			_, err := s.api.V2.SetSubnets(ctx, &elbv2.SetSubnetsInput{LoadBalancerArn: &lb.ARN, SubnetMappings: s.mappings(subnets, addresses)})
 			return s.lagUnlessUserNamed(err)
 		}),
-		update(subject, "cross-zone", strconv.FormatBool(attributes[inventory.CrossZoneAttribute] == "true"), crossZone, func(ctx context.Context) error {
+		update(subject, field, cmp.Or(attributes[attribute], "false"), wanted, func(ctx context.Context) error {
 			_, err := s.api.V2.ModifyLoadBalancerAttributes(ctx, &elbv2.ModifyLoadBalancerAttributesInput{
-				LoadBalancerArn: &lb.ARN, Attributes: []elbv2types.LoadBalancerAttribute{{Key: aws.String(inventory.CrossZoneAttribute), Value: &crossZone}},
+				LoadBalancerArn: &lb.ARN, Attributes: []elbv2types.LoadBalancerAttribute{{Key: &attribute, Value: &wanted}},
 			})
 			if err == nil {
-				s.View.PutAttributes(lb.ARN, map[string]string{inventory.CrossZoneAttribute: crossZone})
+				s.View.PutAttributes(lb.ARN, map[string]string{attribute: wanted})
 			}
 			return awserr.AsLag(err)
 		}),
 	), nil
 }
 
+// addressesOf returns a load balancer's Elastic IPs, by zone. A zone in which it has none has "".
+func addressesOf(lb elbv2types.LoadBalancer) map[string]string {
+	ids := map[string]string{}
+	for _, zone := range lb.AvailabilityZones {
+		name := aws.ToString(zone.ZoneName)
+		ids[name] = ""
+		for _, address := range zone.LoadBalancerAddresses {
+			ids[name] = cmp.Or(ids[name], aws.ToString(address.AllocationId))
+		}
+	}
+	return ids
+}
+
+// mappings gives each new zone its Elastic IP. AWS does not let the others change theirs.
+func (s *Service) mappings(subnets []string, current map[string]string) (mappings []elbv2types.SubnetMapping) {
+	addresses := tags.Merge(s.Addresses, current)
+	for _, id := range subnets {
+		mapping := elbv2types.SubnetMapping{SubnetId: &id}
+		if address := addresses[s.Found.Subnet(id).AvailabilityZone]; address != "" {
+			mapping.AllocationId = &address
+		}
+		mappings = append(mappings, mapping)
+	}
+	return mappings
+}
+
 func (s *Service) createNetwork(ctx context.Context, subnets []string) (string, error) {
 	set := s.wantedTags().Set
-	reply, err := s.api.V2.CreateLoadBalancer(ctx, &elbv2.CreateLoadBalancerInput{
+	input := &elbv2.CreateLoadBalancerInput{
 		Name: &s.Name, Type: elbv2types.LoadBalancerTypeEnumNetwork, Scheme: elbv2types.LoadBalancerSchemeEnum(*s.Spec.Scheme),
-		Subnets: subnets, SecurityGroups: s.securityGroups(), Tags: v2Tags(set),
-	})
+		SubnetMappings: s.mappings(subnets, nil), SecurityGroups: s.securityGroups(), Tags: v2Tags(set),
+	}
+	if s.isApplication() {
+		input.Type = elbv2types.LoadBalancerTypeEnumApplication
+	}
+	if !slices.ContainsFunc(subnets, func(id string) bool { return s.Found.Subnet(id).IPv6CidrBlock == "" }) {
+		input.IpAddressType = elbv2types.IpAddressTypeDualstack
+	}
+	reply, err := s.api.V2.CreateLoadBalancer(ctx, input)
 	if err != nil {
 		return "", err
 	}
@@ -109,7 +145,7 @@ func (s *Service) createNetwork(ctx context.Context, subnets []string) (string, 
 	if err == nil {
 		s.View.LoadBalancers.Put(lb)
 		s.View.PutELBTags(aws.ToString(lb.LoadBalancerArn), set)
-		s.View.PutAttributes(aws.ToString(lb.LoadBalancerArn), map[string]string{inventory.CrossZoneAttribute: "false"})
+		s.View.PutAttributes(aws.ToString(lb.LoadBalancerArn), map[string]string{inventory.CrossZoneAttribute: "false", inventory.IdleTimeoutAttribute: "60"})
 		s.View.PutListeners(aws.ToString(lb.LoadBalancerArn), nil)
 	}
 	return aws.ToString(lb.DNSName), err
@@ -118,16 +154,16 @@ func (s *Service) createNetwork(ctx context.Context, subnets []string) (string, 
 func (s *Service) lookActive(ctx context.Context) (converge.Finding, error) {
 	lb, err := s.View.LoadBalancers.ByName(ctx, s.Name)
 	if err != nil || lb == nil || lb.State == nil {
-		return converge.Waiting("AWS has yet to show %s", s.networkSubject()), err
+		return converge.Waiting("AWS has yet to show %s", s.subject()), err
 	}
 	switch lb.State.Code {
 	case elbv2types.LoadBalancerStateEnumProvisioning:
-		return converge.Waiting("%s is provisioning", s.networkSubject()), nil
+		return converge.Waiting("%s is provisioning", s.subject()), nil
 	case elbv2types.LoadBalancerStateEnumFailed:
 		return converge.Failure(infrav1.FailedReason, "AWS could not set up %s: %s. Delete it, and Drover will make another",
-			s.networkSubject(), aws.ToString(lb.State.Reason)), nil
+			s.subject(), aws.ToString(lb.State.Reason)), nil
 	default:
-		return converge.Finding{State: converge.Usable, Owned: !s.supplied}, nil
+		return s.resolvable(ctx, converge.Finding{State: converge.Usable, Owned: !s.supplied}), nil
 	}
 }
 

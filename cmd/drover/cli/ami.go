@@ -1,0 +1,171 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/spf13/cobra"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/cmd/drover/output"
+	"github.com/drover/drover/pkg/cloud/awserr"
+	"github.com/drover/drover/pkg/cloud/inventory"
+	"github.com/drover/drover/pkg/kubeversion"
+)
+
+func amiCommand() *cobra.Command {
+	return group("ami", "Find and copy the images that machines look up", amiListCommand(), amiCopyCommand(false), amiCopyCommand(true))
+}
+
+// nodeImage is one whose name has the default lookup format.
+type nodeImage struct {
+	KubernetesVersion string `json:"kubernetesVersion"`
+	OS                string `json:"os"`
+	Architecture      string `json:"architecture"`
+	Region            string `json:"region"`
+	ID                string `json:"id"`
+	Name              string `json:"name"`
+	Created           string `json:"created"`
+	encrypted         bool
+}
+
+type imageFlags struct {
+	awsFlags
+	version, os, owner string
+}
+
+func (f *imageFlags) define(command *cobra.Command, os string) {
+	set := command.Flags()
+	f.awsFlags.define(set)
+	set.StringVar(&f.version, "kubernetes-version", "", "a version such as v1.34.0")
+	set.StringVar(&f.os, "os", os, "the operating system, as in imageLookupBaseOS")
+	set.StringVar(&f.owner, "owner-id", infrav1.DefaultImageLookupOrg, "the account that has published the images")
+}
+
+var imageName = regexp.MustCompile(`^capa-ami-(.+?)-v?(\d+\.\d+\.\d+)-`)
+
+// search returns the images that fit the flags, newest first.
+func (f *imageFlags) search(ctx context.Context, cfg aws.Config, owner string) (images []nodeImage, _ error) {
+	input := &ec2.DescribeImagesInput{Owners: []string{owner}, MaxResults: aws.Int32(1000), Filters: inventory.Filters{inventory.Filter("name", "capa-ami-*"), inventory.Filter("state", "available", "pending")}}
+	for pages := ec2.NewDescribeImagesPaginator(ec2.NewFromConfig(cfg), input); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, image := range page.Images {
+			parts := imageName.FindStringSubmatch(aws.ToString(image.Name))
+			if parts == nil || cmp.Or(f.os, parts[1]) != parts[1] || cmp.Or(strings.TrimPrefix(f.version, "v"), parts[2]) != parts[2] {
+				continue
+			}
+			encrypted := slices.ContainsFunc(image.BlockDeviceMappings, func(device ec2types.BlockDeviceMapping) bool {
+				return device.Ebs != nil && aws.ToBool(device.Ebs.Encrypted)
+			})
+			images = append(images, nodeImage{"v" + parts[2], parts[1], string(image.Architecture), cfg.Region, aws.ToString(image.ImageId), aws.ToString(image.Name), aws.ToString(image.CreationDate), encrypted})
+		}
+	}
+	slices.SortFunc(images, func(a, b nodeImage) int { return cmp.Or(cmp.Compare(b.Created, a.Created), cmp.Compare(b.ID, a.ID)) })
+	return images, nil
+}
+
+func amiListCommand() *cobra.Command {
+	var flags imageFlags
+	var format output.Format
+	command := &cobra.Command{Use: "list", Short: "List the newest image of each version, system and architecture in a region", Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error {
+		cfg, err := flags.regional(command.Context())
+		if err != nil {
+			return err
+		}
+		images, err := flags.search(command.Context(), cfg, flags.owner)
+		if err != nil {
+			return err
+		}
+		order := func(a, b nodeImage) int {
+			x, y := a.KubernetesVersion, b.KubernetesVersion
+			return cmp.Or(cmp.Compare(kubeversion.Of(y), kubeversion.Of(x)), cmp.Compare(len(y), len(x)), cmp.Compare(y, x), cmp.Compare(a.OS, b.OS), cmp.Compare(a.Architecture, b.Architecture))
+		}
+		slices.SortStableFunc(images, order)
+		report := output.Report[[]nodeImage]{Data: append([]nodeImage{}, slices.CompactFunc(images, func(a, b nodeImage) bool { return order(a, b) == 0 })...), Columns: []output.Column{
+			{Name: "KUBERNETES VERSION"}, {Name: "OS"}, {Name: "ARCHITECTURE"}, {Name: "REGION"}, {Name: "ID"}, {Name: "NAME"}, {Name: "CREATED", Wide: true},
+		}}
+		for _, image := range report.Data {
+			report.Rows = append(report.Rows, []string{image.KubernetesVersion, image.OS, image.Architecture, image.Region, image.ID, image.Name, image.Created})
+		}
+		report.Notes = []string{counted(len(report.Data), "image") + "."}
+		return output.Print(output.NewPrinter(command.OutOrStdout(), format), report)
+	}}
+	flags.define(command, "")
+	defineFormat(command, &format)
+	return command
+}
+
+type copyFlags struct {
+	imageFlags
+	sourceRegion, architecture, key string
+	encrypted, dryRun               bool
+}
+
+func amiCopyCommand(encrypted bool) *cobra.Command {
+	flags := copyFlags{encrypted: encrypted}
+	command := &cobra.Command{Use: "copy", Short: "Copy an image into your account and region, and print the copy's ID", Args: cobra.NoArgs, RunE: flags.run}
+	flags.define(command, infrav1.DefaultImageLookupBaseOS)
+	set := command.Flags()
+	set.StringVar(&flags.sourceRegion, "source-region", fallbackRegion, "the region to copy from")
+	set.StringVar(&flags.architecture, "architecture", "x86_64", "x86_64 or arm64")
+	set.BoolVar(&flags.dryRun, "dry-run", false, "only check that the copy would be allowed")
+	if encrypted {
+		command.Use, command.Short = "encrypted-copy", "Do the same, with encrypted snapshots"
+		set.StringVar(&flags.key, "kms-key-id", "", "the KMS key, if not the account's default for EBS")
+	}
+	cobra.CheckErr(command.MarkFlagRequired("kubernetes-version"))
+	return command
+}
+
+// run keeps the image's name, so that machines find the copy through imageLookupOrg alone.
+func (f *copyFlags) run(command *cobra.Command, _ []string) error {
+	ctx := command.Context()
+	target, err := f.regional(ctx)
+	if err != nil {
+		return err
+	}
+	source := target.Copy()
+	source.Region = f.sourceRegion
+	originals, err := f.search(ctx, source, f.owner)
+	i := slices.IndexFunc(originals, func(image nodeImage) bool { return image.Architecture == f.architecture })
+	if i < 0 {
+		return cmp.Or(err, fmt.Errorf("account %s has no %s image of %s for %s in %s. See drover ami list", f.owner, f.architecture, f.os, f.version, f.sourceRegion))
+	}
+	original := originals[i]
+	own, err := f.search(ctx, target, "self")
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(own, func(image nodeImage) bool { return image.Name == original.Name }); i >= 0 {
+		if f.encrypted && !own[i].encrypted {
+			return fmt.Errorf("image %s has that name already, and is not shown as encrypted. Wait for it if it is being copied, or deregister it", own[i].ID)
+		}
+		command.PrintErrln("Your account has a copy already.")
+		_, err := fmt.Fprintln(command.OutOrStdout(), own[i].ID)
+		return err
+	}
+	input := &ec2.CopyImageInput{Name: &original.Name, SourceImageId: &original.ID, SourceRegion: &f.sourceRegion, DryRun: &f.dryRun, Encrypted: &f.encrypted}
+	if f.key != "" {
+		input.KmsKeyId = &f.key
+	}
+	reply, err := ec2.NewFromConfig(target).CopyImage(ctx, input)
+	if awserr.Is(err, "DryRunOperation") {
+		command.PrintErrf("Image %s could be copied to %s.\n", original.ID, target.Region)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	command.PrintErrf("AWS is copying %s to %s, which takes some minutes.\n", original.Name, target.Region)
+	_, err = fmt.Fprintln(command.OutOrStdout(), aws.ToString(reply.ImageId))
+	return err
+}

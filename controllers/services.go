@@ -1,0 +1,56 @@
+package controllers
+
+import (
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/drover/drover/controllers/pass"
+	"github.com/drover/drover/pkg/cloud/owned"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/services/asg"
+	"github.com/drover/drover/pkg/cloud/services/compute"
+	"github.com/drover/drover/pkg/cloud/services/events"
+	"github.com/drover/drover/pkg/cloud/services/gc"
+	"github.com/drover/drover/pkg/cloud/services/network"
+	"github.com/drover/drover/pkg/cloud/session"
+	"github.com/drover/drover/pkg/converge"
+	"github.com/drover/drover/pkg/feature"
+)
+
+// commonServices holds those that an AWSCluster and an EKS control plane both have, for one pass.
+type commonServices struct {
+	scope.Cluster
+	api     *session.Session
+	vpc     *network.Service
+	bastion *compute.Bastion
+	feed    *events.Feed
+}
+
+func newCommonServices(api *session.Session, scopes scope.Cluster, options Options) commonServices {
+	return commonServices{
+		Cluster: scopes, api: api, vpc: network.New(scopes.Network, api.EC2), bastion: compute.NewBastion(scopes.Bastion, api.EC2),
+		feed: events.New(scopes.Network.Base, options.Gates[feature.EventBridgeInstanceState], api.SQS, api.Events),
+	}
+}
+
+func (s commonServices) heirs() []owned.Heir {
+	return []owned.Heir{s.vpc.Inherit, s.bastion.Inherit(s.Network.VPC.ID)}
+}
+
+func (s commonServices) teardown() []converge.Resource {
+	base, api := s.Network.Base, s.api
+	return slices.Concat(
+		s.vpc.Teardown(), gc.Teardown(s.Cleanup, gc.Clients{EC2: api.EC2, Classic: api.ELB, V2: api.ELBv2}), compute.Teardown(base, api.EC2), s.feed.Resources(),
+		[]converge.Resource{asg.Sweep(base, api.AutoScaling), compute.TemplateSweep(base, api.EC2)},
+	)
+}
+
+// stopListening leaves a cluster's queue unless the pass has just seen it: its credentials may have been taken away. The pass may be nil.
+func stopListening(feeds *events.Listener[types.NamespacedName], request ctrl.Request, p *pass.Pass, start time.Time) {
+	if p == nil || !p.Crowded() {
+		feeds.Lapse(request.NamespacedName, start)
+	}
+}

@@ -1,0 +1,96 @@
+package owned
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	asgtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+
+	"github.com/drover/drover/pkg/cloud/awserr"
+	"github.com/drover/drover/pkg/cloud/inventory"
+	"github.com/drover/drover/pkg/cloud/permission"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/tags"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// Estate collects, for one pass, the resources that CAPA has made for an object. From then on the view shows them as ours.
+type Estate struct {
+	scope.Base
+	// Changes add the tags that are still missing.
+	Changes []converge.Change
+}
+
+// Heir adds what it finds to an estate. It only reads.
+type Heir func(context.Context, *Estate) error
+
+// Marked reports whether tags say that CAPA has made a resource for a cluster of this name, and that no other has claimed it.
+// They lack the namespace, so the caller must have been led to the resource by the object itself.
+func (e *Estate) Marked(set tags.Set) bool {
+	if set[tags.OwnerKey] != "" {
+		return e.Owner.Owns(set)
+	}
+	return set[tags.ClusterKey(e.Owner.Cluster)] == tags.Owned || set[tags.ClusterKey(e.KubernetesName())] == tags.Owned
+}
+
+// MarkedInEKS is Marked for the kinds on which CAPA puts only the cloud provider's tag.
+func (e *Estate) MarkedInEKS(set tags.Set) bool {
+	return e.Marked(set) || set[tags.OwnerKey] == "" && (set[tags.CloudProviderKey(e.Owner.Cluster)] == tags.Owned || set[tags.CloudProviderKey(e.EKSName)] == tags.Owned)
+}
+
+// add returns the tags that a resource is taken to have.
+func (e *Estate) add(subject string, key converge.Key, current tags.Set, write func(context.Context, tags.Set) error) tags.Set {
+	set := tags.Set{tags.OwnerKey: e.Owner.String(), tags.ResourceKey: cmp.Or(current[tags.ResourceKey], string(key))}
+	if current[tags.OwnerKey] == "" || current[tags.ResourceKey] == "" {
+		e.Changes = append(e.Changes, converge.Change{Verb: converge.Update, Subject: subject, Field: tags.Field, To: set.String(), Do: func(ctx context.Context) error { return write(ctx, set) }})
+	}
+	return set
+}
+
+// Inherit adds a resource whose tags the view holds under an ID.
+func (e *Estate) Inherit(subject, id string, key converge.Key, current tags.Set, write func(context.Context, tags.Set) error) {
+	e.View.AssumeTags(id, e.add(subject, key, current, write))
+}
+
+// InheritScalingGroup adds one.
+func (e *Estate) InheritScalingGroup(group asgtypes.AutoScalingGroup, key converge.Key, write func(context.Context, tags.Set) error) {
+	set := e.add("Auto Scaling group "+aws.ToString(group.AutoScalingGroupName), key, GroupTags(group), write)
+	e.View.ScalingGroups.Assume(group, set, func(group asgtypes.AutoScalingGroup, more tags.Set) asgtypes.AutoScalingGroup {
+		group.Tags = append(slices.Clone(group.Tags), tags.To(more, func(key, value *string) asgtypes.TagDescription {
+			return asgtypes.TagDescription{Key: key, Value: value}
+		})...)
+		return group
+	})
+}
+
+// Inherit adds a resource of EC2 to an estate if it is marked, and reports whether it is. Its parts get the same tags.
+func (k Kind[T]) Inherit(estate *Estate, api tags.EC2API, item T, key converge.Key, parts ...string) bool {
+	current := k.List.Tags(item)
+	if k.gone(item) || !estate.Marked(current) {
+		return false
+	}
+	set := estate.add(k.Subject(item), key, current, func(ctx context.Context, set tags.Set) error {
+		if len(parts) > 0 {
+			// Older releases of CAPA leave these without the tags that the policy asks for.
+			if err := tags.EC2Writer(api, parts...).Write(ctx, set); err != nil && awserr.Classify(err) != awserr.Denied {
+				return err
+			}
+		}
+		return tags.EC2Writer(api, k.List.ID(item)).Write(ctx, set)
+	})
+	k.List.Assume(item, set, inventory.WithEC2Tags[T])
+	return true
+}
+
+// Spare is the key of an inherited resource for which Drover has no counterpart. It stays until the cluster goes.
+func (k Kind[T]) Spare() converge.Key { return converge.Key(k.Name + "/inherited") }
+
+// TakeoverPermissions lets resources that have CAPA's tags get ours. The other services allow that to a create already.
+func TakeoverPermissions() []permission.Grant {
+	return []permission.Grant{{
+		Name: "TakeOver", Actions: []string{"ec2:CreateTags", "elasticloadbalancing:AddTags"},
+		Condition: permission.Condition{"Null": {"aws:ResourceTag/" + tags.RoleKey: {"false"}, "aws:ResourceTag/" + tags.OwnerKey: {"true"}}},
+	}}
+}

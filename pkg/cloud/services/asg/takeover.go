@@ -1,0 +1,45 @@
+package asg
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	asgtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+
+	"github.com/drover/drover/pkg/cloud/owned"
+)
+
+// Inherit adds to an estate the group that CAPA has made for the pool.
+func (o *Own) Inherit(ctx context.Context, estate *owned.Estate) error {
+	group, err := o.View.ScalingGroups.ByName(ctx, o.Object)
+	if group == nil || !estate.Marked(owned.GroupTags(*group)) {
+		return err
+	}
+	// CAPA's tags lack the namespace, and the VPC does not.
+	subnet, _, _ := strings.Cut(aws.ToString(group.VPCZoneIdentifier), ",")
+	found, err := o.View.Subnets.ByID(ctx, subnet)
+	if found != nil && aws.ToString(found.VpcId) == o.Network.VPC.ID {
+		estate.InheritScalingGroup(*group, o.named().Key, o.tagWriter(*group).Write)
+	}
+	return err
+}
+
+// withNumberedTemplate spells out what a group of CAPA's launches, which names only the latest version.
+func (o *Own) withNumberedTemplate(group asgtypes.AutoScalingGroup) *asgtypes.AutoScalingGroup {
+	template, latest := templateOf(group), o.Found.Latest
+	if !o.Inherited || template == nil || aws.ToString(template.Version) != "$Latest" || latest.ID == "" || cmp.Or(aws.ToString(template.LaunchTemplateId), latest.ID) != latest.ID {
+		return &group
+	}
+	numbered := &asgtypes.LaunchTemplateSpecification{LaunchTemplateId: &latest.ID, Version: aws.String(strconv.FormatInt(latest.Number, 10))}
+	if policy := group.MixedInstancesPolicy; policy != nil && policy.LaunchTemplate != nil {
+		group.MixedInstancesPolicy = &asgtypes.MixedInstancesPolicy{
+			InstancesDistribution: policy.InstancesDistribution, LaunchTemplate: &asgtypes.LaunchTemplate{LaunchTemplateSpecification: numbered, Overrides: policy.LaunchTemplate.Overrides},
+		}
+	} else {
+		group.LaunchTemplate = numbered
+	}
+	return &group
+}

@@ -1,0 +1,51 @@
+package compute
+
+import (
+	"context"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+
+	"github.com/drover/drover/pkg/cloud/awserr"
+	"github.com/drover/drover/pkg/cloud/owned"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/tags"
+	"github.com/drover/drover/pkg/converge"
+)
+
+func (m *Machine) addressKey() converge.Key { return owned.AddressKind + "/" + m.Key() }
+
+// elasticIP returns the steps that give the instance an address from the spec's pool, if it has one.
+func (m *Machine) elasticIP() []converge.Resource {
+	if m.Spec.ElasticIPPool == nil {
+		return nil
+	}
+	key, addresses := m.addressKey(), owned.AddressesOf(m.Base, m.launcher.api)
+	wanted := m.Tags(key, m.Owner.Cluster+"-eip-"+m.Name, m.Role())
+	allocation := converge.Step{Name: key, After: []converge.Key{scope.PreflightKey}, Look: func(ctx context.Context) (converge.Finding, error) {
+		address, err := addresses.Lookup(ctx, key)
+		switch {
+		case err != nil || address == nil && converge.Deleting(ctx):
+			return converge.Removal(nil), err
+		case address == nil:
+			return addresses.Allocation(ctx, key, "for "+m.Name, wanted.Set, m.Spec.ElasticIPPool)
+		}
+		changes := wanted.Changes(addresses.Subject(*address), tags.FromEC2(address.Tags), tags.EC2Writer(m.launcher.api, aws.ToString(address.AllocationId)))
+		return converge.Finding{State: converge.Usable, Owned: true, Converge: changes, Teardown: addresses.Release(*address)}, nil
+	}}
+	// The end of the instance undoes this.
+	association := converge.Step{Name: key + "/association", After: []converge.Key{scope.InstanceKey}, Look: func(ctx context.Context) (converge.Finding, error) {
+		address, err := addresses.Lookup(ctx, key)
+		if address == nil || converge.Deleting(ctx) || aws.ToString(address.InstanceId) == m.KnownInstanceID() {
+			return converge.Removal(nil), err
+		}
+		id := m.KnownInstanceID()
+		return converge.Finding{State: converge.Incomplete, Owned: true, Converge: []converge.Change{{
+			Verb: converge.Update, Subject: addresses.Subject(*address), Field: "instance", From: aws.ToString(address.InstanceId), To: id, Async: true, Do: func(ctx context.Context) error {
+				_, err := m.launcher.api.AssociateAddress(ctx, &ec2.AssociateAddressInput{AllocationId: address.AllocationId, InstanceId: &id, AllowReassociation: aws.Bool(false)})
+				return awserr.AsLag(err)
+			},
+		}}}, nil
+	}}
+	return []converge.Resource{allocation, association}
+}

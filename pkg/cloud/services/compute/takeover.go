@@ -1,0 +1,99 @@
+package compute
+
+import (
+	"context"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/inventory"
+	"github.com/drover/drover/pkg/cloud/owned"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/tags"
+	"github.com/drover/drover/pkg/converge"
+)
+
+// inherit adds the living instances of a VPC that pass some filters and are marked, and returns them.
+func (l launcher) inherit(ctx context.Context, estate *owned.Estate, key converge.Key, vpcID string, filters ...ec2types.Filter) (taken []ec2types.Instance, _ error) {
+	if vpcID == "" {
+		return nil, nil
+	}
+	kind := owned.Kind[ec2types.Instance]{Base: l.Base, List: &l.View.Instances, Noun: "instance", Gone: dying}
+	instances, err := l.View.Instances.Matching(ctx, vpcID, filters)
+	for _, instance := range instances {
+		// Clusters of one name may share a VPC.
+		namespace, _, named := strings.Cut(tags.FromEC2(instance.Tags)[tags.MachineNameKey], "/")
+		if (!named || namespace == l.Owner.Namespace) && kind.Inherit(estate, l.api, instance, key, partsOf(instance)...) {
+			taken = append(taken, instance)
+		}
+	}
+	return taken, err
+}
+
+// Inherit adds to an estate the instance that CAPA has launched for the machine, with its host and its address.
+func (m *Machine) Inherit(ctx context.Context, estate *owned.Estate) error {
+	filter := inventory.Filter("instance-id", m.InstanceID)
+	// CAPA may have been stopped before it could write the ID.
+	if m.InstanceID == "" {
+		filter = inventory.Filter("tag:"+tags.MachineNameKey, m.Owner.Namespace+"/"+m.MachineName)
+	}
+	instances, err := m.launcher.inherit(ctx, estate, m.Key(), m.Network.VPC.ID, filter)
+	if len(instances) != 1 {
+		return err
+	}
+	instance := instances[0]
+	if m.Spec.DynamicHostAllocation != nil && instance.Placement != nil {
+		host, err := m.View.Hosts.ByID(ctx, aws.ToString(instance.Placement.HostId))
+		if err != nil {
+			return err
+		} else if host != nil {
+			hostsOf(m.Base, m.launcher.api).Inherit(estate, m.launcher.api, *host, m.hostKey())
+		}
+	}
+	if m.Spec.ElasticIPPool == nil {
+		return nil
+	}
+	addresses, err := m.View.Addresses.Filtered(ctx, inventory.Filter("instance-id", aws.ToString(instance.InstanceId)))
+	for _, address := range addresses {
+		owned.AddressesOf(m.Base, m.launcher.api).Inherit(estate, m.launcher.api, address, m.addressKey())
+	}
+	return err
+}
+
+// Inherit adds to an estate the bastion that CAPA has launched in a VPC.
+func (b *Bastion) Inherit(vpcID string) owned.Heir {
+	return func(ctx context.Context, estate *owned.Estate) error {
+		instances, err := b.launcher.inherit(ctx, estate, scope.BastionKey, vpcID, inventory.Filter("tag:"+tags.RoleKey, string(infrav1.SecurityGroupBastion)))
+		if len(instances) > 0 {
+			b.Journal.FoundLingering(scope.BastionKey, aws.ToString(instances[0].InstanceId))
+		}
+		return err
+	}
+}
+
+// InheritInstances adds to an estate those of an AWSMachinePool whose group is in it.
+func InheritInstances(pool scope.Pool, api API) owned.Heir {
+	return func(ctx context.Context, estate *owned.Estate) error {
+		group, err := pool.View.ScalingGroups.ByName(ctx, pool.Object)
+		if group != nil && pool.Owner.Owns(owned.GroupTags(*group)) {
+			_, err = launcher{pool.Base, api}.inherit(ctx, estate, pool.Key(pool.Kind), pool.Network.VPC.ID, inventory.Filter("tag:aws:autoscaling:groupName", pool.Object))
+		}
+		return err
+	}
+}
+
+// InheritTemplate adds to an estate the launch template that CAPA has made for a pool.
+func InheritTemplate(pool scope.Pool, api TemplateAPI) owned.Heir {
+	return func(ctx context.Context, estate *owned.Estate) error {
+		if pool.Template == nil {
+			return nil
+		}
+		templates, err := pool.View.LaunchTemplates.Filtered(ctx, inventory.Filter("launch-template-name", pool.Template.Name))
+		for _, template := range templates {
+			templateKind(pool.Base).Inherit(estate, api, template, pool.Key(scope.LaunchTemplateKey))
+		}
+		return err
+	}
+}

@@ -1,0 +1,78 @@
+package eks
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
+	"github.com/drover/drover/pkg/cloud/owned"
+	"github.com/drover/drover/pkg/cloud/scope"
+	"github.com/drover/drover/pkg/cloud/tags"
+	"github.com/drover/drover/pkg/converge"
+)
+
+func (w writer) inherit(estate *owned.Estate, subject string, arn *string, key converge.Key, current tags.Set) {
+	if estate.MarkedInEKS(current) {
+		estate.Inherit(subject, aws.ToString(arn), key, current, w.tagWriter(arn).Write)
+	}
+}
+
+// Inherit adds to an estate the cluster that CAPA has made, and those of its parts that the spec lists.
+func (c *ControlPlane) Inherit(ctx context.Context, estate *owned.Estate) error {
+	cluster, err := c.View.EKSCluster(ctx, c.name)
+	if cluster == nil || cluster.ResourcesVpcConfig == nil || aws.ToString(cluster.ResourcesVpcConfig.VpcId) != c.Spec.NetworkSpec.VPC.ID || !estate.MarkedInEKS(cluster.Tags) {
+		return err
+	}
+	c.writer.inherit(estate, c.named().Subject, cluster.Arn, scope.EKSClusterKey, cluster.Tags)
+	if cluster.Status == ekstypes.ClusterStatusCreating {
+		return nil
+	}
+	var errs []error
+	for _, spec := range c.Spec.Addons {
+		addon, err := c.View.Addon(ctx, c.name, spec.Name)
+		if errs = append(errs, err); addon != nil {
+			c.writer.inherit(estate, "add-on "+spec.Name, addon.AddonArn, addonKey(spec.Name), addon.Tags)
+		}
+	}
+	for _, spec := range c.Spec.AccessEntries {
+		if modeOf(*cluster) == eksv1.AuthenticationModeConfigMap {
+			break
+		}
+		entry, err := c.View.AccessEntry(ctx, c.name, spec.PrincipalARN)
+		if errs = append(errs, err); entry != nil {
+			c.writer.inherit(estate, "access entry "+spec.PrincipalARN, entry.AccessEntryArn, AccessEntryKind, entry.Tags)
+		}
+	}
+	if spec := c.Spec.OIDCIdentityProviderConfig; spec != nil {
+		provider, err := c.View.IdentityProvider(ctx, c.name, spec.IdentityProviderConfigName)
+		if errs = append(errs, err); provider != nil {
+			c.writer.inherit(estate, "identity provider "+spec.IdentityProviderConfigName, provider.IdentityProviderConfigArn, IdentityProviderKey, provider.Tags)
+		}
+	}
+	return cmp.Or(errs...)
+}
+
+// Inherit adds to an estate the node group that CAPA has made.
+func (g *NodeGroup) Inherit(ctx context.Context, estate *owned.Estate) error {
+	name, named := owned.NodeGroupOf(g.NodeGroup, "")
+	group, err := g.View.NodeGroup(ctx, g.EKSName, name)
+	if group != nil {
+		g.writer.inherit(estate, named.Subject, group.NodegroupArn, named.Key, group.Tags)
+	}
+	return err
+}
+
+// InheritProfile adds to an estate the Fargate profile that CAPA has made.
+func InheritProfile(profile scope.FargateProfile, api API) owned.Heir {
+	f := fargate{profile, writer{profile.Base, api}}
+	return func(ctx context.Context, estate *owned.Estate) error {
+		found, err := f.View.FargateProfile(ctx, f.EKSName, f.Name)
+		if found != nil {
+			f.writer.inherit(estate, f.named().Subject, found.FargateProfileArn, f.named().Key, found.Tags)
+		}
+		return err
+	}
+}

@@ -1,0 +1,76 @@
+package e2e
+
+import (
+	"testing"
+
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+	. "github.com/onsi/gomega"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	bootstrapv1 "github.com/drover/drover/api/bootstrap/v1beta2"
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/test/lab/front"
+)
+
+func TestTheRemainingOptionsOfEKS(t *testing.T) {
+	w := parallelWorld(t)
+	c := w.draftEKS("options", "1.34")
+	given(&c.Spec, `
+bootstrapSelfManagedAddons: false
+endpointAccess: {public: false, private: true}
+logging: {apiServer: true, authenticator: true, controllerManager: true, scheduler: true}
+addons: [{name: kube-proxy, followClusterVersion: true, conflictResolution: none}]
+oidcIdentityProviderConfig: {identityProviderConfigName: staff, issuerUrl: "https://issuer.example", clientId: kube, tags: {of: staff},
+  groupsClaim: teams, groupsPrefix: "g:", usernameClaim: mail, usernamePrefix: "u:", requiredClaims: {site: a}}`)
+	w.buildEKS(c)
+	w.Expect(w.carriedOut("CreateCluster")).To(ConsistOf(HaveField("Body", mentioning(`"bootstrapSelfManagedAddons":false`, `"endpointPublicAccess":false`, `"api"`, `"authenticator"`, `"controllerManager"`, `"scheduler"`))))
+	w.Expect(w.carriedOut("CreateAddon")).To(ConsistOf(HaveField("Body", ContainSubstring(`"resolveConflicts":"NONE"`))))
+	w.Expect(w.carriedOut("AssociateIdentityProviderConfig")).To(ConsistOf(HaveField("Body", mentioning(
+		`"groupsClaim":"teams"`, `"groupsPrefix":"g:"`, `"usernameClaim":"mail"`, `"usernamePrefix":"u:"`, `"requiredClaims":{"site":"a"}`, `"of":"staff"`))))
+
+	open, custom := w.draftManagedPool(c, "open", 1), w.draftManagedPool(c, "custom", 1)
+	given(&open.Spec, "{amiType: BOTTLEROCKET_x86_64, availabilityZoneSubnetType: public, remoteAccess: {public: true, sshKeyName: default}, updateConfig: {maxUnavailable: 3}}")
+	given(&custom.Spec, "awsLaunchTemplate: {ami: {eksLookupType: AmazonLinux2023}}")
+	custom.owner.Spec.Template.Spec.Bootstrap = bootstrapBy("NodeadmConfig", custom.Name)
+	w.create(&bootstrapv1.NodeadmConfig{ObjectMeta: w.named(custom.Name)}, custom.AWSManagedMachinePool, custom.owner)
+	w.Expect(w.nodeGroup(w.runManagedPool(open))).To(And(
+		HaveField("AmiType", ekstypes.AMITypesBottlerocketX8664), HaveField("Subnets", ConsistOf(c.Spec.NetworkSpec.Subnets[0].ID)), HaveField("UpdateConfig.MaxUnavailable", HaveValue(BeEquivalentTo(3))),
+		HaveField("RemoteAccess.Ec2SshKey", new("default")), HaveField("RemoteAccess.SourceSecurityGroups", BeEmpty())))
+	w.awaitNodes(custom.owner, 1)
+	w.Expect(w.carriedOut("CreateLaunchTemplate")).To(ConsistOf(sentWith("LaunchTemplateData.ImageId", front.EKSImageID(front.AmazonLinux2023, 34, "x86_64"))))
+}
+
+func TestACreatorWhoIsNoAdministrator(t *testing.T) {
+	w := parallelWorld(t)
+	c := w.draftEKS("locked", "1.34")
+	given(&c.Spec, "accessConfig: {authenticationMode: api, bootstrapClusterCreatorAdminPermissions: false}")
+	w.launchEKS(c)
+	w.Eventually(func() []front.Record { return w.carriedOut("CreateCluster") }).Should(ConsistOf(HaveField("Body", ContainSubstring(`"bootstrapClusterCreatorAdminPermissions":false`))))
+}
+
+func TestPodsGetARangeOfTheirOwn(t *testing.T) {
+	w := parallelWorld(t)
+	c := w.draftEKS("roomy", "1.34")
+	before := w.census()
+	c.Spec.NetworkSpec = infrav1.NetworkSpec{}
+	given(&c.Spec, "{secondaryCidrBlock: 100.64.0.0/16, network: {vpc: {availabilityZoneUsageLimit: 2}}}")
+	await(w, w.launchEKS(c), "Reconciling=True", "waits for the VPC CNI")
+	inside := w.inside(c.Name)
+	var crd apiextensionsv1.CustomResourceDefinition
+	given(&crd, `{metadata: {name: eniconfigs.crd.k8s.amazonaws.com}, spec: {group: crd.k8s.amazonaws.com, scope: Cluster, names: {plural: eniconfigs, kind: ENIConfig},
+		versions: [{name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`)
+	w.Expect(inside.Create(w.ctx, &crd)).To(Succeed())
+	settle(w, c)
+	w.Expect(c.Status.Network.PodSubnets).To(ConsistOf(HaveField("CidrBlock", "100.64.0.0/17"), HaveField("CidrBlock", "100.64.128.0/17")))
+	for _, subnet := range c.Status.Network.PodSubnets {
+		config := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "crd.k8s.amazonaws.com/v1alpha1", "kind": "ENIConfig"}}
+		w.Expect(inside.Get(w.ctx, client.ObjectKey{Name: subnet.AvailabilityZone}, config)).To(Succeed())
+		w.Expect(config.Object["spec"]).To(And(HaveKeyWithValue("subnet", subnet.ResourceID), HaveKeyWithValue("securityGroups", ConsistOf(*w.described(c).ResourcesVpcConfig.ClusterSecurityGroupId))))
+		w.Expect(w.described(c).ResourcesVpcConfig.SubnetIds).NotTo(ContainElement(subnet.ResourceID))
+	}
+	w.expectQuiet(c)
+	w.tearDownEKS(c.Name)
+	w.Expect(w.census()).To(ConsistOf(before))
+}

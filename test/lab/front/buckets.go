@@ -1,0 +1,155 @@
+package front
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/drover/drover/pkg/iampolicy"
+)
+
+const s3Service = "s3"
+
+// s3Bucket is the front's own, since moto's take no tags at creation and read a policy without its principals and conditions.
+type s3Bucket struct {
+	place
+	tags    *node
+	policy  []byte
+	objects map[string][]byte
+}
+
+func (c *call) s3Path() (bucket, key string) {
+	bucket, key, _ = strings.Cut(strings.TrimPrefix(c.request.URL.Path, "/"), "/")
+	return bucket, key
+}
+
+func (c *call) routeS3() {
+	name, key := c.s3Path()
+	verb, query := map[string]string{http.MethodGet: "Get", http.MethodPut: "Put", http.MethodDelete: "Delete"}[c.request.Method], c.request.URL.Query()
+	switch c.native = serveBucket; {
+	case name == "":
+		c.action, c.native = "ListBuckets", listBuckets
+	case key != "":
+		c.action = verb + "Object"
+	case query.Has("tagging"):
+		c.action = verb + "BucketTagging"
+	case query.Has("policy"):
+		c.action = verb + "BucketPolicy"
+	default:
+		c.action = map[string]string{"Get": "ListObjectsV2", "Put": "CreateBucket", "Delete": "DeleteBucket"}[verb]
+	}
+}
+
+func s3Requests(c *call) []request {
+	action := cmp.Or(map[string]string{"ListObjectsV2": "ListBucket", "ListBuckets": "ListAllMyBuckets"}[c.action], c.action)
+	requests := []request{{action: "s3:" + action, resource: c.s3ARN()}}
+	if c.action == "CreateBucket" && parseXML(c.body).at("Tags") != nil {
+		requests = append(requests, request{action: "s3:TagResource", resource: c.s3ARN()})
+	}
+	return requests
+}
+
+func (c *call) s3ARN() string {
+	return "arn:aws:s3:::" + strings.Trim(c.request.URL.Path, "/")
+}
+
+// grantedByBucket reports whether a bucket's policy lets an instance's role make the call.
+func (f *Front) grantedByBucket(c *call) bool {
+	name, _ := c.s3Path()
+	var policy iampolicy.Document
+	if c.service != s3Service || f.s3[name] == nil || json.Unmarshal(f.s3[name].policy, &policy) != nil {
+		return false
+	}
+	policy.Statement = slices.DeleteFunc(policy.Statement, func(s iampolicy.Statement) bool { return !slices.Contains(s.Principal["AWS"], c.principal.arn) })
+	return allows(policy, s3Requests(c)[0])
+}
+
+func emptyReply() *reply { return &reply{status: http.StatusOK} }
+
+func createBucket(c *call, name string) *reply {
+	f, configuration := c.region.front, parseXML(c.body)
+	switch existing := f.s3[name]; {
+	case cmp.Or(configuration.get("LocationConstraint"), "us-east-1") != c.place.region || configuration.get("LocationConstraint") == "us-east-1":
+		return c.refuse("IllegalLocationConstraintException", "The location constraint does not fit this region's endpoint.")
+	case existing != nil && existing.account != c.account:
+		return c.refuse("BucketAlreadyExists", "The requested bucket name is not available.")
+	case existing != nil:
+		return c.refuse("BucketAlreadyOwnedByYou", "You own a bucket of that name already.")
+	}
+	f.s3[name] = &s3Bucket{place: c.place, tags: element("TagSet", configuration.at("Tags").items()...), objects: map[string][]byte{}}
+	return emptyReply()
+}
+
+func listBuckets(c *call) *reply {
+	list, region := element("Buckets"), c.request.URL.Query().Get("bucket-region")
+	for name, b := range c.region.front.s3 {
+		if b.account == c.account && cmp.Or(region, b.region) == b.region {
+			list.children = append(list.children, element("Bucket", leaf("Name", name)))
+		}
+	}
+	return xmlReply(http.StatusOK, element("ListAllMyBucketsResult", list))
+}
+
+func serveBucket(c *call) *reply {
+	name, key := c.s3Path()
+	b := c.region.front.s3[name]
+	switch {
+	case c.action == "CreateBucket":
+		return createBucket(c, name)
+	case b == nil:
+		return c.refuse("NoSuchBucket", "The specified bucket does not exist")
+	case b.account != c.account:
+		return c.refuse("AccessDenied", "Access Denied")
+	case key != "":
+		return b.serveObject(c, key)
+	}
+	switch c.action {
+	case "GetBucketTagging":
+		if len(b.tags.items()) == 0 {
+			return c.refuse("NoSuchTagSet", "The TagSet does not exist")
+		}
+		return xmlReply(http.StatusOK, element("Tagging", b.tags))
+	case "PutBucketTagging":
+		b.tags = parseXML(c.body).at("TagSet")
+	case "GetBucketPolicy":
+		if b.policy == nil {
+			return c.refuse("NoSuchBucketPolicy", "The bucket policy does not exist")
+		}
+		return &reply{status: http.StatusOK, body: b.policy}
+	case "PutBucketPolicy":
+		b.policy = c.body
+	case "ListObjectsV2":
+		result := element("ListBucketResult")
+		for _, key := range slices.Sorted(maps.Keys(b.objects)) {
+			if strings.HasPrefix(key, c.request.URL.Query().Get("prefix")) {
+				result.children = append(result.children, element("Contents", leaf("Key", key)))
+			}
+		}
+		return xmlReply(http.StatusOK, result)
+	case "DeleteBucket":
+		if len(b.objects) > 0 {
+			return c.refuse("BucketNotEmpty", "The bucket you tried to delete is not empty")
+		}
+		delete(c.region.front.s3, name)
+	default:
+		return c.refuse("NotImplemented", "The lab does not know %s.", c.action)
+	}
+	return emptyReply()
+}
+
+func (b *s3Bucket) serveObject(c *call, key string) *reply {
+	switch data, exists := b.objects[key]; {
+	case c.action == "PutObject":
+		b.objects[key] = c.body
+	case c.action == "DeleteObject":
+		delete(b.objects, key)
+	case !exists:
+		return c.refuse("NoSuchKey", "The specified key does not exist.")
+	default:
+		return &reply{status: http.StatusOK, body: data}
+	}
+	return emptyReply()
+}

@@ -1,0 +1,83 @@
+package front
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"path"
+	"strconv"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/utils/ptr"
+)
+
+const (
+	queueService  = "sqs"
+	eventsService = "events"
+)
+
+// announce has moto's EventBridge match a change of state against the region's rules.
+func (r *region) announce(id, state string) {
+	if !r.hasRules {
+		return
+	}
+	c := r.ownCall(eventsService, "PutEvents", url.Values{})
+	c.request.Header.Set("Content-Type", "application/x-amz-json-1.1")
+	c.request.Header.Set("X-Amz-Target", "AWSEvents.PutEvents")
+	c.form, c.body = nil, copyAs[json.RawMessage](map[string][]map[string]string{"Entries": {{
+		"Source": "aws.ec2", "DetailType": "EC2 Instance State-change Notification", "Detail": fmt.Sprintf(`{"instance-id": %q, "state": %q}`, id, state),
+	}}})
+	r.front.forward(c)
+	r.front.announced.Add(1)
+}
+
+// announceInstances tells of the states that a call leads an instance through.
+func announceInstances(c *call, next handler) *reply {
+	r, answer := c.region, next(c)
+	r.hasRules = r.hasRules || c.is(eventsService, "PutRule")
+	states := map[string][2]string{"RunInstances": {"pending", "running"}, "StartInstances": {"pending", "running"}, "StopInstances": {"stopping", "stopped"}, "TerminateInstances": {"shutting-down", "terminated"}}[c.action]
+	if states[0] == "" || !answer.ok() {
+		return answer
+	}
+	for _, item := range answer.xml().holders("instanceId") {
+		id := item.get("instanceId")
+		life := ptr.Deref(r.timeline[id], lifetime{})
+		r.announce(id, states[0])
+		r.front.later(max(time.Until(life.ready), time.Until(life.ended)), func() { r.announce(id, states[1]) })
+	}
+	return answer
+}
+
+// pollLong waits for messages outside the front's lock, which moto would hold for all that time.
+func (f *Front) pollLong(c *call, next handler) *reply {
+	if !c.is(queueService, "ReceiveMessage") {
+		return next(c)
+	}
+	seconds, _ := strconv.Atoi(string(c.document["WaitTimeSeconds"])) // Without it there is no wait.
+	ctx, cancel := context.WithTimeout(c.request.Context(), time.Duration(seconds)*time.Second)
+	defer cancel()
+	delete(c.document, "WaitTimeSeconds")
+	for c.body = copyAs[json.RawMessage](c.document); ; {
+		seen, answer := f.announced.Load(), next(c)
+		news := func(context.Context) (bool, error) { return f.announced.Load() != seen, nil }
+		if !answer.ok() || bytes.Contains(answer.bytes(), []byte("MessageId")) || wait.PollUntilContextCancel(ctx, pulse, true, news) != nil {
+			return answer
+		}
+	}
+}
+
+func eventRequests(c *call, action string) []request {
+	resource := cmp.Or(c.text("ResourceARN"), c.arn("rule/"+cmp.Or(c.text("Rule"), c.text("Name"))))
+	if c.service == queueService {
+		resource = c.arn(cmp.Or(c.text("QueueName"), path.Base(c.text("QueueUrl"))))
+	}
+	requests := []request{{action: action, resource: resource}}
+	if tagging := map[string]string{"CreateQueue": "sqs:TagQueue", "PutRule": "events:TagResource"}[c.action]; tagging != "" {
+		requests = append(requests, request{action: tagging, resource: resource})
+	}
+	return requests
+}
