@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
@@ -170,8 +171,13 @@ func (r *machineReconciler) run(ctx context.Context, p *pass.Pass, awsMachine *i
 			p.Sleep(r.options.SyncPeriod)
 		}
 	// The poller lists only instances that have our tags.
-	case instance.Seen != nil && !(machine.Inheriting && machine.Observing):
-		r.poller.Watch(key, api, *instance.Seen)
+	case instance.Seen != nil && (!machine.Inheriting || !machine.Observing):
+		seen := *instance.Seen
+		// The poller asks sooner for an instance that it knows to be ending.
+		if p.Deleting() && len(report.Outcome(scope.InstanceKey).Applied) > 0 {
+			seen.State = &ec2types.InstanceState{Name: ec2types.InstanceStateNameShuttingDown}
+		}
+		r.poller.Watch(key, api, seen)
 		if report.Err() == nil && report.Outcome(scope.InstanceKey).State != report.Mode.Goal() {
 			p.Sleep(polledWait)
 		}

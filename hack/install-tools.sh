@@ -18,6 +18,8 @@ readonly KUBERNETES_PIN=1.34.3
 readonly MOTO_PIN=5.1.22
 readonly FLASK_PIN=3.1.3
 readonly FLASK_CORS_PIN=6.0.2
+# Moto needs it to deliver events.
+readonly JSONPATH_PIN=1.8.0
 readonly AWS_CLI_PIN=2.36.47
 # Version 2 of the AWS CLI is not published as a Python package.
 readonly AWS_CLI_PIP_PIN=1.40.0
@@ -75,7 +77,7 @@ provide() {
 from_conda() {
   local dir=$1
   shift
-  micromamba create --yes --quiet --prefix "$dir" -c conda-forge --override-channels "$@"
+  micromamba create --yes --quiet --prefix "$dir" -c conda-forge --override-channels "$@" || die "micromamba could not install $*"
 }
 
 from_pip() {
@@ -161,17 +163,17 @@ install_cluster_api() {
 
 group_lab() {
   local kube="kube-apiserver kube-controller-manager kube-scheduler kubectl"
-  local moto_pin="$MOTO_PIN-flask-$FLASK_PIN-$FLASK_CORS_PIN"
+  local moto_pin="$MOTO_PIN-flask-$FLASK_PIN-$FLASK_CORS_PIN-$JSONPATH_PIN"
   if have micromamba; then
     provide kubernetes "$KUBERNETES_PIN" "$kube" from_conda \
       "kubernetes-server=$KUBERNETES_PIN" "kubernetes-client=$KUBERNETES_PIN"
     provide moto "$moto_pin" moto_server from_conda \
-      "moto=$MOTO_PIN" "flask=$FLASK_PIN" "flask-cors=$FLASK_CORS_PIN"
+      "moto=$MOTO_PIN" "flask=$FLASK_PIN" "flask-cors=$FLASK_CORS_PIN" "jsonpath-ng=$JSONPATH_PIN"
   else
     # shellcheck disable=SC2086 # one argument for each program
     provide kubernetes "$KUBERNETES_PIN" "$kube" from_kubernetes_release $kube
     provide moto "$moto_pin" moto_server from_pip \
-      "moto[server]==$MOTO_PIN" "flask==$FLASK_PIN" "flask-cors==$FLASK_CORS_PIN"
+      "moto[server]==$MOTO_PIN" "flask==$FLASK_PIN" "flask-cors==$FLASK_CORS_PIN" "jsonpath-ng==$JSONPATH_PIN"
   fi
   go_tool etcd go.etcd.io/etcd/server/v3
   install_cluster_api

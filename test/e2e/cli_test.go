@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -47,12 +48,13 @@ func (w *world) printed(input string, code int, args ...string) string {
 func (w *world) preview(input string, args ...string) preview.Result {
 	w.t.Helper()
 	var data struct{ Clusters []preview.Result }
+	start := float64(time.Now().UnixMicro()) / 1e6
 	output, code := outcome(w.drover(append(args, "--output=json")...), input)
 	w.Expect(code).To(BeZero())
 	w.Expect(json.Unmarshal([]byte(output), &data)).To(Succeed())
 	w.Expect(data.Clusters).To(HaveLen(1))
 	w.Expect(theLab.Front.Calls(func(r front.Record) bool {
-		return r.Account == w.account && r.Caller == front.Admin && r.IsWrite() && r.KeyID != w.keyID()
+		return r.Account == w.account && r.Caller == front.Admin && r.IsWrite() && r.KeyID != w.keyID() && r.Time > start
 	})).To(BeEmpty())
 	return data.Clusters[0]
 }

@@ -18,6 +18,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
@@ -31,15 +32,18 @@ import (
 	"github.com/drover/drover/test/lab/front"
 )
 
-// everyObject waits until all that has been planted has settled, and has conditions that pass a test.
-func (l *legacy) everyObject(matcher OmegaMatcher) {
+// awaitPlanted waits until all that has been planted has settled, and has none of some conditions true.
+func (l *legacy) awaitPlanted(untrue ...string) {
 	l.t.Helper()
 	for _, planted := range l.planted {
 		l.Eventually(func(g Gomega) {
 			object := must(theLab.Client.Scheme().New(planted.GroupVersionKind())).(pass.Object)
 			g.Expect(theLab.Client.Get(l.ctx, client.ObjectKeyFromObject(planted), object)).To(Succeed())
-			g.Expect(object.GetConditions()).To(And(matcher, ContainElement(And(HaveField("Type", "Ready"), HaveField("Status", metav1.ConditionTrue), HaveField("ObservedGeneration", object.GetGeneration()))),
-				Not(ContainElement(HaveField("Type", BeElementOf(infrav1.ReconcilingCondition, infrav1.StalledCondition, "OfTheOldKind"))))), "%s %s", planted.GetKind(), planted.GetName())
+			g.Expect(conditions.Get(object, infrav1.ReadyCondition)).To(And(HaveField("Status", metav1.ConditionTrue), HaveField("ObservedGeneration", object.GetGeneration())), planted.GetName())
+			g.Expect(conditions.Has(object, "OfTheOldKind")).To(BeFalse())
+			for _, kind := range append(untrue, infrav1.ReconcilingCondition, infrav1.StalledCondition) {
+				g.Expect(conditions.IsTrue(object, kind)).To(BeFalse(), "%s is %s", planted.GetName(), kind)
+			}
 		}).Should(Succeed())
 	}
 }
@@ -49,18 +53,17 @@ func (l *legacy) takeOver(root client.Object) {
 	l.t.Helper()
 	before, instances := l.census(), len(l.launched())
 	edit(l.world, l.cluster, func() { l.cluster.Spec.Paused = nil })
-	undrifted := Not(ContainElement(And(HaveField("Type", infrav1.DriftedCondition), HaveField("Status", metav1.ConditionTrue))))
-	l.everyObject(undrifted)
+	l.awaitPlanted()
+	l.Expect(messagesOf(l.preview("", "drift"))).To(HaveEach(MatchRegexp(`: tags, add drover/owner=\S+ drover/resource=\S+$`)))
 	l.Expect(l.writes()).To(BeZero())
 
 	l.annotate(l.cluster, infrav1.ModeAnnotation, string(infrav1.ManageMode))
-	l.Eventually(func() []string { return idsOf(l.census().Tagged(tags.ClusterKey(l.name), tags.Owned)) }).Should(WithTransform(func(ids []string) []string {
-		ours := l.census()
-		return slices.DeleteFunc(ids, func(id string) bool {
-			return slices.Contains(idsOf(slices.Concat(ours.OwnedBy(l.namespace, l.name), ours.OfKind(census.Secret))), id)
+	l.Eventually(func() census.Resources {
+		return slices.DeleteFunc(l.census(), func(r census.Resource) bool {
+			return r.Tags[tags.RoleKey] == "" || r.Kind == census.Secret || r.Tags["eks:nodegroup-name"] != "" || r.Tags[tags.OwnerKey] != ""
 		})
-	}, BeEmpty()))
-	l.everyObject(undrifted)
+	}).Should(BeEmpty())
+	l.awaitPlanted(infrav1.DriftedCondition)
 	l.expectQuiet(root)
 
 	// Some minutes later Drover goes by its own tags alone.
@@ -77,7 +80,7 @@ func (l *legacy) takeOver(root client.Object) {
 		}).Should(Succeed())
 	}
 	l.expectQuiet(root)
-	l.everyObject(undrifted)
+	l.awaitPlanted(infrav1.DriftedCondition)
 
 	for _, call := range l.calls() {
 		l.Expect(!call.IsWrite() || strings.Contains(call.Action, "Tag") && !strings.HasPrefix(call.Action, "Delete")).To(BeTrue(), "%s with %v%s", call.Action, call.Parameters, call.Body)
@@ -114,6 +117,9 @@ func TestAKubeadmClusterIsTakenOverFromCAPA(t *testing.T) {
 	// From here on it is a cluster like any other.
 	settle(w, c)
 	w.Expect(c.Status.FailureDomains).To(HaveLen(2))
+	edit(w, first.AWSMachine, func() { first.Spec.AdditionalTags = infrav1.Tags{"team": "a"} })
+	settle(w, first.AWSMachine)
+	w.Expect(w.tagsOf(*first.Spec.InstanceID)).To(HaveKey("team"))
 	second := w.run(w.controlPlaneMachine(c, "second"))
 	w.Expect(w.members(c)).To(ConsistOf(*first.Spec.InstanceID, *second.Spec.InstanceID))
 	edit(w, p.AWSMachinePool, func() { p.Spec.AWSLaunchTemplate.InstanceType = "m5.large" })

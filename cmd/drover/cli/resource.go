@@ -31,9 +31,11 @@ func resourceCommand() *cobra.Command {
 		}
 		search := orphans.Search{AWS: own, Inventory: inventory.New(time.Hour), Timeout: 10 * time.Minute, Progress: func(int, int) {}}
 		tagged, gaps := search.Tagged(command.Context(), []orphans.Place{{Region: cfg.Region}})
-		found := append([]orphans.Resource{}, slices.DeleteFunc(tagged, func(r orphans.Resource) bool {
-			return r.Cluster != cluster && path.Base(r.Cluster) != cluster && r.Tags[tags.ClusterKey(cluster)] != tags.Owned
-		})...)
+		meant := map[string]bool{cluster: true}
+		for _, r := range tagged {
+			meant[r.Cluster] = meant[r.Cluster] || path.Base(r.Cluster) == cluster || r.Tags[tags.ClusterKey(cluster)] == tags.Owned
+		}
+		found := append([]orphans.Resource{}, slices.DeleteFunc(tagged, func(r orphans.Resource) bool { return !meant[r.Cluster] })...)
 		report := output.Report[[]orphans.Resource]{Data: found, Columns: resourceColumns, Rows: resourceRows(found, gaps), Notes: []string{counted(len(found), "resource") + "."}}
 		if err := output.Print(output.NewPrinter(command.OutOrStdout(), format), report); err != nil || len(gaps) == 0 {
 			return err

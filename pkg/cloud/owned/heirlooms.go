@@ -71,17 +71,30 @@ func (k Kind[T]) Inherit(estate *Estate, api tags.EC2API, item T, key converge.K
 	if k.gone(item) || !estate.Marked(current) {
 		return false
 	}
-	set := estate.add(k.Subject(item), key, current, func(ctx context.Context, set tags.Set) error {
-		if len(parts) > 0 {
-			// Older releases of CAPA leave these without the tags that the policy asks for.
-			if err := tags.EC2Writer(api, parts...).Write(ctx, set); err != nil && awserr.Classify(err) != awserr.Denied {
+	set := estate.add(k.Subject(item), key, current, WithInheritedParts(api, k.List.ID(item), parts).Write)
+	k.List.Assume(item, set, inventory.WithEC2Tags[T])
+	return true
+}
+
+// WithInheritedParts edits the tags of a resource, and of each of its parts as far as the policy allows. CAPA leaves
+// some without the tags that it asks for.
+func WithInheritedParts(api tags.EC2API, id string, parts []string) tags.Writer {
+	each := func(edit func(tags.Writer) error) error {
+		for _, part := range parts {
+			if err := edit(tags.EC2Writer(api, part)); err != nil && awserr.Classify(err) != awserr.Denied {
 				return err
 			}
 		}
-		return tags.EC2Writer(api, k.List.ID(item)).Write(ctx, set)
-	})
-	k.List.Assume(item, set, inventory.WithEC2Tags[T])
-	return true
+		return edit(tags.EC2Writer(api, id))
+	}
+	return tags.Writer{
+		Write: func(ctx context.Context, set tags.Set) error {
+			return each(func(w tags.Writer) error { return w.Write(ctx, set) })
+		},
+		Remove: func(ctx context.Context, keys []string) error {
+			return each(func(w tags.Writer) error { return w.Remove(ctx, keys) })
+		},
+	}
 }
 
 // Spare is the key of an inherited resource for which Drover has no counterpart. It stays until the cluster goes.

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/drover/drover/pkg/cloud/names"
 )
 
 // requestsOf returns what IAM is asked about a call, after AWS's service authorization reference.
@@ -32,6 +34,11 @@ func requestsOf(c *call) []request {
 		requests = scalingRequests(c, action)
 	case c.service == iamService:
 		requests = iamRequests(c, action)
+	}
+	if c.action == "TagRole" || c.action == "CreateOrUpdateTags" {
+		for key, value := range c.memberTags() {
+			requests[0].context["aws:RequestTag/"+key] = value
+		}
 	}
 	if len(requests) == 0 {
 		return []request{{action: action, resource: "*"}}
@@ -74,6 +81,13 @@ var (
 
 func namedEC2Requests(c *call, action string) []request {
 	var requests []request
+	if c.action == "DisassociateVpcCidrBlock" {
+		for _, vpc := range c.region.describe("DescribeVpcs", "vpcSet") {
+			if slices.ContainsFunc(vpc.all("associationId"), func(id *node) bool { return id.text == c.form.Get("AssociationId") }) {
+				requests = append(requests, onTagged(action, c.arn("vpc/"+vpc.get("vpcId")), c.region.ec2Tags(vpc.get("vpcId"))))
+			}
+		}
+	}
 	for _, name := range c.names() {
 		id := ec2ID.FindStringSubmatch(c.form.Get(name))
 		if id == nil || typeByPrefix[id[1]] == "" || notResources.MatchString(name) || strings.HasSuffix(c.action, "Route") && id[1] != "rtb" {
@@ -182,6 +196,8 @@ func elbRequests(c *call, action string) []request {
 		target = cmp.Or(c.form.Get("LoadBalancerName"), c.form.Get("LoadBalancerNames.member.1"))
 		resource, parameter = c.arn("loadbalancer/"+target), "LoadBalancerNames.member.1"
 	}
+	// The lab has one policy for all partitions.
+	resource = strings.Replace(resource, "arn:"+names.Partition(c.place.region)+":", "arn:aws:", 1)
 	requests := []request{onTagged(action, resource, keysAndValues(c.region.ask(c.service, "DescribeTags", parameter, target)))}
 	if c.action == "CreateListener" {
 		requests = append(requests, creation(c, action, c.arn("listener/net/*"), addTags, set)[1:]...)

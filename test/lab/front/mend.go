@@ -3,18 +3,24 @@ package front
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
+	"strconv"
 	"strings"
+	"time"
+
+	"github.com/drover/drover/pkg/cloud/names"
 )
 
 // mendMoto works around moto's own mistakes.
-var mendMoto = []rule{mendPortlessRules, mendMetadataOptions, mendLaunch, mendSubnetDeletion, mendSingleZone, mendStackDeletion, mendTemplateListing, mendHostnameType}
+var mendMoto = []rule{mendPortlessRules, mendMetadataOptions, mendLaunch, mendSubnetDeletion, mendSingleZone, mendStackDeletion, mendTemplateListing, mendHostnameType, mendShapes, mendOfferings}
 
-// Moto fails on a rule without ports, which AWS takes for any protocol that has none.
+// For a protocol that has no ports, AWS takes a rule with any or none. Moto fails on none, and keeps any.
 func mendPortlessRules(c *call, next handler) *reply {
 	if c.service == ec2Service && strings.Contains(c.action, "SecurityGroup") {
 		for i, protocol := range c.list("IpPermissions.N.IpProtocol") {
-			if prefix := fmt.Sprintf("IpPermissions.%d.", i+1); protocol != "-1" && !c.form.Has(prefix+"FromPort") {
+			if prefix := fmt.Sprintf("IpPermissions.%d.", i+1); !slices.Contains([]string{"-1", "tcp", "udp", "icmp", "icmpv6", "1", "6", "17", "58"}, protocol) {
 				c.form.Set(prefix+"FromPort", "-1")
 				c.form.Set(prefix+"ToPort", "-1")
 			}
@@ -87,12 +93,22 @@ func mendSingleZone(c *call, next handler) *reply {
 	return answer
 }
 
-// Moto cuts a listing of launch templates at 15, and gives no token for the rest.
+// Moto cuts a listing of launch templates at 15, and gives no token for the rest. It shows the tags that they were made with.
 func mendTemplateListing(c *call, next handler) *reply {
 	if c.is(ec2Service, "DescribeLaunchTemplates", "DescribeLaunchTemplateVersions") {
 		c.form.Set("MaxResults", "10000")
 	}
-	return next(c)
+	answer := next(c)
+	if answer.ok() && c.is(ec2Service, "DescribeLaunchTemplates") {
+		for _, template := range answer.xml().holders("launchTemplateId") {
+			set := element("tagSet")
+			for key, value := range c.region.ec2Tags(template.get("launchTemplateId")) {
+				set.children = append(set.children, element("item", leaf("key", key), leaf("value", value)))
+			}
+			template.put(set)
+		}
+	}
+	return answer
 }
 
 // Moto forgets the form of a subnet's host names.
@@ -106,5 +122,44 @@ func mendHostnameType(c *call, next handler) *reply {
 			item.put(element("privateDnsNameOptionsOnLaunch", leaf("hostnameType", cmp.Or(kept[item.get("subnetId")], "ip-name"))))
 		}
 	}
+	return answer
+}
+
+// Moto nests the state of a subnet's IPv6 range once too often, and gives a host's date in seconds.
+func mendShapes(c *call, next handler) *reply {
+	answer := next(c)
+	if answer.ok() && c.is(ec2Service, "CreateSubnet", "DescribeSubnets") {
+		for _, state := range answer.xml().all("ipv6CidrBlockState") {
+			state.put(leaf("state", "associated"))
+		}
+	}
+	if answer.ok() && c.is(ec2Service, "DescribeHosts") {
+		for _, date := range answer.xml().all("allocationTime") {
+			seconds, _ := strconv.ParseFloat(date.text, 64) // It is always a number.
+			date.text = time.Unix(int64(seconds), 0).UTC().Format(time.RFC3339)
+		}
+	}
+	return answer
+}
+
+// Moto knows of no instance type in edge zones or in other partitions. Here they have all.
+func mendOfferings(c *call, next handler) *reply {
+	apart := names.Partition(c.place.region) != "aws"
+	if apart && c.is(ec2Service, "RunInstances") {
+		c.form.Del("InstanceType")
+	}
+	answer := next(c)
+	if !answer.ok() || !c.is(ec2Service, "DescribeInstanceTypeOfferings") {
+		return answer
+	}
+	zones := slices.Collect(maps.Values(c.region.edgeSubnets))
+	if apart {
+		zones = []string{c.place.region + "a", c.place.region + "b"}
+	}
+	offerings := answer.xml().at("instanceTypeOfferingSet").items()
+	for _, zone := range zones {
+		offerings = append(offerings, element("item", leaf("location", zone)))
+	}
+	answer.xml().put(element("instanceTypeOfferingSet", offerings...))
 	return answer
 }

@@ -14,6 +14,7 @@ import (
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/awserr"
 	"github.com/drover/drover/pkg/cloud/intent"
+	"github.com/drover/drover/pkg/cloud/owned"
 	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/cloud/tags"
 	"github.com/drover/drover/pkg/converge"
@@ -186,7 +187,12 @@ func partsOf(instance ec2types.Instance) (ids []string) {
 
 // tagChanges keeps an instance's tags, and writes the same to its parts.
 func (l launcher) tagChanges(instance ec2types.Instance, wanted tags.Wanted) []converge.Change {
-	return wanted.Changes(subjectOf(instance), tags.FromEC2(instance.Tags), tags.EC2Writer(l.api, append([]string{aws.ToString(instance.InstanceId)}, partsOf(instance)...)...))
+	id, parts := aws.ToString(instance.InstanceId), partsOf(instance)
+	writer := tags.EC2Writer(l.api, append([]string{id}, parts...)...)
+	if l.Inherited {
+		writer = owned.WithInheritedParts(l.api, id, parts)
+	}
+	return wanted.Changes(subjectOf(instance), tags.FromEC2(instance.Tags), writer)
 }
 
 // Teardown returns the steps that terminate every instance that is still tagged as the cluster's:
