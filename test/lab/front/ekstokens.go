@@ -13,10 +13,9 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"k8s.io/utils/ptr"
-
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+	"k8s.io/utils/ptr"
 )
 
 // EKSCluster is what the simulation needs in order to play a control plane.
@@ -44,7 +43,7 @@ func (f *Front) EKSClusters() (clusters []EKSCluster) {
 	for _, r := range f.regions {
 		for _, e := range r.clusters {
 			cluster := EKSCluster{
-				ARN: *e.Arn, Name: *e.Name, ServiceCIDR: *e.KubernetesNetworkConfig.ServiceIpv4Cidr, OwnAddons: e.ownAddons, ReadsAWSAuth: e.AccessConfig.AuthenticationMode != ekstypes.AuthenticationModeApi,
+				ARN: *e.Arn, Name: *e.Name, ServiceCIDR: *cmp.Or(e.KubernetesNetworkConfig.ServiceIpv4Cidr, e.KubernetesNetworkConfig.ServiceIpv6Cidr), OwnAddons: e.ownAddons, ReadsAWSAuth: e.AccessConfig.AuthenticationMode != ekstypes.AuthenticationModeApi,
 				Endpoint: aws.ToString(e.Endpoint), Authority: aws.ToString(ptr.Deref(e.CertificateAuthority, ekstypes.Certificate{}).Data),
 			}
 			for _, group := range e.groups {
