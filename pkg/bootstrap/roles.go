@@ -6,6 +6,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/drover/drover/pkg/cloud/names"
+	"github.com/drover/drover/pkg/cloud/permission"
 )
 
 // role is a role that a configuration asks for.
@@ -47,10 +48,13 @@ func (s Spec) roles() []role {
 	}
 	if !s.EKS.Disable {
 		off := Role{Disable: true}
+		// The VPC CNI's own policy covers only IPv4.
+		group := ptr.Deref(s.EKS.ManagedMachinePool, off)
+		group.ExtraStatements = append(s.document([]permission.Grant{{Actions: []string{"ec2:AssignIpv6Addresses"}}}).Statement, group.ExtraStatements...)
 		roles = append(roles,
 			role{Role: s.EKS.DefaultControlPlaneRole, field: "eks.defaultControlPlaneRole", id: "EKSControlPlane", stem: "eks-controlplane",
 				service: eksPrincipal, awsPolicies: []string{"AmazonEKSClusterPolicy"}},
-			role{Role: ptr.Deref(s.EKS.ManagedMachinePool, off), field: "eks.managedMachinePool", id: "EKSNodegroup", stem: "eks-nodegroup",
+			role{Role: group, field: "eks.managedMachinePool", id: "EKSNodegroup", stem: "eks-nodegroup",
 				service: ec2, awsPolicies: append(slices.Clone(worker), registry)},
 			role{Role: ptr.Deref(s.EKS.Fargate, off), field: "eks.fargate", id: "EKSFargate", stem: "eks-fargate",
 				service: "eks-fargate-pods.amazonaws.com", awsPolicies: []string{"AmazonEKSFargatePodExecutionRolePolicy"}},

@@ -163,7 +163,7 @@ func TestElasticIPsFromAPool(t *testing.T) {
 	await(w, w.start(strict).AWSMachine, "Ready=False InvalidConfiguration", pool, "no free address")
 	w.run(lenient)
 	addresses := must(w.ec2.DescribeAddresses(w.ctx, &ec2.DescribeAddressesInput{})).Addresses
-	w.Expect(addresses).To(And(HaveLen(3), ContainElement(HaveField("InstanceId", lenient.Spec.InstanceID))))
+	w.Expect(addresses).To(And(HaveLen(3), ContainElement(HaveField("NetworkInterfaceId", w.instance(*lenient.Spec.InstanceID).NetworkInterfaces[0].NetworkInterfaceId))))
 	w.expectQuiet(c)
 	w.delete(lenient.owner)
 	w.awaitGone(lenient.AWSMachine)

@@ -11,6 +11,8 @@ import (
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	elbv2types "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	s3types "github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	secretstypes "github.com/aws/aws-sdk-go-v2/service/secretsmanager/types"
 	. "github.com/onsi/gomega"
@@ -38,6 +40,8 @@ type legacy struct {
 	network              infrav1.NetworkSpec
 	natIPs               []string
 	groups               map[infrav1.SecurityGroupRole]string
+	// lodger is a subnet of the user's, on one of CAPA's route tables.
+	lodger *string
 	// planted holds the objects that are ours to reconcile.
 	planted []*unstructured.Unstructured
 }
@@ -85,6 +89,10 @@ func (l *legacy) subnet(zone, cidr string, route ec2.CreateRouteInput) infrav1.S
 	name := l.name + "-subnet-" + role + "-" + zone
 	route.RouteTableId, route.DestinationCidrBlock = must(l.ec2.CreateRouteTable(l.ctx, &ec2.CreateRouteTableInput{VpcId: vpc})).RouteTable.RouteTableId, new(infrav1.AnyIPv4)
 	l.Eventually(func() (*ec2.CreateRouteOutput, error) { return l.ec2.CreateRoute(l.ctx, &route) }).ShouldNot(BeNil())
+	if !public && l.lodger == nil {
+		l.lodger = must(l.ec2.CreateSubnet(l.ctx, &ec2.CreateSubnetInput{VpcId: vpc, CidrBlock: new("10.0.255.0/24"), AvailabilityZone: &zone})).Subnet.SubnetId
+		must(l.ec2.AssociateRouteTable(l.ctx, &ec2.AssociateRouteTableInput{RouteTableId: route.RouteTableId, SubnetId: l.lodger}))
+	}
 	must(l.ec2.AssociateRouteTable(l.ctx, &ec2.AssociateRouteTableInput{RouteTableId: route.RouteTableId, SubnetId: id}))
 	l.tag(*id, l.own(name, role, l.cloud(), tags.Set{balancers: "1"}))
 	l.tag(*route.RouteTableId, l.own(l.name+"-rt-"+role+"-"+zone, "common", l.cloud()))
@@ -137,24 +145,25 @@ func (l *legacy) kubeadmGroups() {
 	}
 }
 
-// networkBalancer returns its DNS name, and the ARN of its target group.
-func (l *legacy) networkBalancer() (host, targets string) {
+// networkBalancer returns its DNS name, and the ARNs of its target groups. It has no security group, as under older releases.
+func (l *legacy) networkBalancer() (host string, targets []string) {
 	name := names.NetworkLoadBalancer(l.namespace, l.name)
 	set := tags.To(l.own(name, "apiserver"), func(key, value *string) elbv2types.Tag { return elbv2types.Tag{Key: key, Value: value} })
-	balancer := must(l.elbv2.CreateLoadBalancer(l.ctx, &elbv2.CreateLoadBalancerInput{
-		Name: &name, Type: elbv2types.LoadBalancerTypeEnumNetwork, Subnets: l.subnetIDs(true), SecurityGroups: []string{l.groups[infrav1.SecurityGroupAPIServerLB]}, Tags: set,
-	})).LoadBalancers[0]
-	input := &elbv2.CreateTargetGroupInput{VpcId: &l.network.VPC.ID, Tags: set}
-	given(input, `{Name: apiserver-target-x7k2q, Port: 6443, Protocol: TCP, HealthCheckProtocol: TCP, HealthCheckPort: "6443",
-		HealthCheckIntervalSeconds: 5, HealthCheckTimeoutSeconds: 4, HealthyThresholdCount: 2, UnhealthyThresholdCount: 6}`)
-	group := must(l.elbv2.CreateTargetGroup(l.ctx, input)).TargetGroups[0].TargetGroupArn
-	must(l.elbv2.ModifyTargetGroupAttributes(l.ctx, &elbv2.ModifyTargetGroupAttributesInput{
-		TargetGroupArn: group, Attributes: []elbv2types.TargetGroupAttribute{{Key: new("preserve_client_ip.enabled"), Value: new("false")}},
-	}))
-	must(l.elbv2.CreateListener(l.ctx, &elbv2.CreateListenerInput{
-		LoadBalancerArn: balancer.LoadBalancerArn, Port: input.Port, Protocol: input.Protocol, DefaultActions: []elbv2types.Action{{Type: elbv2types.ActionTypeEnumForward, TargetGroupArn: group}},
-	}))
-	return *balancer.DNSName, *group
+	balancer := must(l.elbv2.CreateLoadBalancer(l.ctx, &elbv2.CreateLoadBalancerInput{Name: &name, Type: elbv2types.LoadBalancerTypeEnumNetwork, Subnets: l.subnetIDs(true), Tags: set})).LoadBalancers[0]
+	for name, port := range map[string]int{"apiserver-target-x7k2q": 6443, "additional-listener-m3p9z": 9345} {
+		input := &elbv2.CreateTargetGroupInput{VpcId: &l.network.VPC.ID, Tags: set}
+		given(input, `{Name: %s, Port: %d, Protocol: TCP, HealthCheckProtocol: TCP, HealthCheckPort: "%[2]d",
+			HealthCheckIntervalSeconds: 5, HealthCheckTimeoutSeconds: 4, HealthyThresholdCount: 2, UnhealthyThresholdCount: 6}`, name, port)
+		group := must(l.elbv2.CreateTargetGroup(l.ctx, input)).TargetGroups[0].TargetGroupArn
+		must(l.elbv2.ModifyTargetGroupAttributes(l.ctx, &elbv2.ModifyTargetGroupAttributesInput{
+			TargetGroupArn: group, Attributes: []elbv2types.TargetGroupAttribute{{Key: new("preserve_client_ip.enabled"), Value: new("false")}},
+		}))
+		must(l.elbv2.CreateListener(l.ctx, &elbv2.CreateListenerInput{
+			LoadBalancerArn: balancer.LoadBalancerArn, Port: input.Port, Protocol: input.Protocol, DefaultActions: []elbv2types.Action{{Type: elbv2types.ActionTypeEnumForward, TargetGroupArn: group}},
+		}))
+		targets = append(targets, *group)
+	}
+	return *balancer.DNSName, targets
 }
 
 // plant stores an object as CAPA has left it: with its finalizer, and a status of contract v1beta1.
@@ -205,6 +214,18 @@ func (l *legacy) machine(m machine, role string, groups ...infrav1.SecurityGroup
 	return m
 }
 
+// bucket makes one that holds some objects.
+func (l *legacy) bucket(keys ...string) *infrav1.S3Bucket {
+	api, name := s3.NewFromConfig(l.aws), "cluster-api-provider-aws-"+l.namespace
+	set := tags.To(l.own(name, "node"), func(key, value *string) s3types.Tag { return s3types.Tag{Key: key, Value: value} })
+	must(api.CreateBucket(l.ctx, &s3.CreateBucketInput{Bucket: &name, CreateBucketConfiguration: &s3types.CreateBucketConfiguration{Tags: set}}))
+	must(api.PutBucketPolicy(l.ctx, &s3.PutBucketPolicyInput{Bucket: &name, Policy: new(`{"Statement": [{"Effect": "Deny", "Principal": {"AWS": "*"}, "Action": "s3:*", "Resource": "*"}]}`)}))
+	for _, key := range keys {
+		must(api.PutObject(l.ctx, &s3.PutObjectInput{Bucket: &name, Key: &key, Body: strings.NewReader("{}")}))
+	}
+	return &infrav1.S3Bucket{Name: name}
+}
+
 // template makes a launch template, with tags that Drover would not write.
 func (l *legacy) template(name string, data ec2types.RequestLaunchTemplateData) *string {
 	set := tags.Merge(l.cloud(), tags.Set{tags.ClusterKey(l.kubernetesName): tags.Owned, tags.RoleKey: "node", tags.NameKey: name})
@@ -216,21 +237,28 @@ func (l *legacy) template(name string, data ec2types.RequestLaunchTemplateData) 
 	})).LaunchTemplate.LaunchTemplateId
 }
 
-// ownPool makes a group that runs an older image than a lookup would find, and plants its AWSMachinePool.
+// ownPool makes a group whose instances run an older image than a lookup would find, and a version that has been deleted.
 func (l *legacy) ownPool(p ownPool, data *corev1.Secret) {
-	template := l.template(p.Name, ec2types.RequestLaunchTemplateData{
+	launch := ec2types.RequestLaunchTemplateData{
 		ImageId: new(front.ImageID("v1.33.0", "x86_64")), InstanceType: ec2types.InstanceTypeT3Large, UserData: new(base64.StdEncoding.EncodeToString(data.Data["value"])),
 		IamInstanceProfile: &ec2types.LaunchTemplateIamInstanceProfileSpecificationRequest{Name: new(nodeProfile)}, SecurityGroupIds: []string{l.groups[infrav1.SecurityGroupNode], l.groups[infrav1.SecurityGroupLB]},
-	})
+	}
+	template := l.template(p.Name, launch)
+	renew := func() {
+		must(l.ec2.CreateLaunchTemplateVersion(l.ctx, &ec2.CreateLaunchTemplateVersionInput{LaunchTemplateId: template, LaunchTemplateData: &launch}))
+	}
+	renew()
 	must(l.scaling.CreateAutoScalingGroup(l.ctx, &autoscaling.CreateAutoScalingGroupInput{
 		AutoScalingGroupName: &p.Name, MinSize: &p.Spec.MinSize, MaxSize: &p.Spec.MaxSize, DesiredCapacity: p.owner.Spec.Replicas, DefaultCooldown: new(int32(300)), DefaultInstanceWarmup: new(int32(300)),
-		LaunchTemplate: &asgtypes.LaunchTemplateSpecification{LaunchTemplateId: template, Version: new("$Latest")}, VPCZoneIdentifier: new(strings.Join(l.subnetIDs(false), ",")),
+		LaunchTemplate: &asgtypes.LaunchTemplateSpecification{LaunchTemplateId: template, Version: new("$Latest")}, VPCZoneIdentifier: new(strings.Join(append(l.subnetIDs(true), l.subnetIDs(false)...), ",")),
 		Tags: tags.To(l.own(p.Name, "node", l.cloud()), func(key, value *string) asgtypes.Tag {
 			return asgtypes.Tag{Key: key, Value: value, PropagateAtLaunch: new(false)}
 		}),
 	}))
 	l.Eventually(func() []asgtypes.Instance { return l.scalingGroup(&p.Name).Instances }).Should(And(HaveLen(int(*p.owner.Spec.Replicas)), HaveEach(HaveField("LifecycleState", asgtypes.LifecycleStateInService))))
+	renew()
+	must(l.ec2.DeleteLaunchTemplateVersions(l.ctx, &ec2.DeleteLaunchTemplateVersionsInput{LaunchTemplateId: template, Versions: []string{"2"}}))
 	p.Spec.ProviderID, p.owner.Spec.Template.Spec.Bootstrap.DataSecretName = *l.scalingGroup(&p.Name).AutoScalingGroupARN, &data.Name
 	l.create(data, p.owner)
-	l.plant(p.AWSMachinePool, p.owner, expv1.MachinePoolFinalizer, fmt.Sprintf(`launchTemplateID: %s, launchTemplateVersion: "1"`, *template))
+	l.plant(p.AWSMachinePool, p.owner, expv1.MachinePoolFinalizer, fmt.Sprintf(`launchTemplateID: %s, launchTemplateVersion: "3"`, *template))
 }

@@ -37,6 +37,9 @@ func (w *world) awaitAll(name string, nodes int) {
 	w.Eventually(func() []corev1.Node { return w.nodes(name) }).Should(HaveLen(nodes))
 	w.Eventually(func(g Gomega) {
 		for _, object := range must(fleet.Load(w.ctx, theLab.Client, client.InNamespace(w.namespace))) {
+			if pool, is := object.(*clusterv1.MachinePool); is {
+				g.Expect(pool.Spec.ProviderIDList).To(HaveLen(int(*pool.Spec.Replicas)))
+			}
 			if ours, is := object.(pass.Object); is && strings.HasPrefix(kinds.Of(object), "AWS") {
 				g.Expect(conditions.IsTrue(ours, infrav1.ReadyCondition) && !conditions.Has(ours, infrav1.ReconcilingCondition) && !conditions.Has(ours, infrav1.StalledCondition)).To(BeTrue(), object.GetName())
 			}
@@ -59,7 +62,7 @@ func (w *world) liveByGitOps(flavor string, order *rand.Rand) {
 		nodes = map[bool]int{true: 0, false: 1}[flavor == "eks-fargate"]
 	}
 	w.awaitAll(name, nodes)
-	w.Expect(theLab.Run(w.ctx, "", "clusterctl", "describe", "cluster", name, "--namespace", w.namespace)).To(MatchRegexp("ClusterInfrastructure - AWS.*True"))
+	w.Expect(theLab.Run(w.ctx, "", "clusterctl", "describe", "cluster", name, "--namespace", w.namespace)).To(MatchRegexp(`AWS\w*Cluster .* True +Ready`))
 
 	generations := func() string {
 		return must(w.kubectl(manifest, "get", "--filename=-", `--output=jsonpath={range .items[*]}{.kind} {.metadata.generation}{"\n"}{end}`))

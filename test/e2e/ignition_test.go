@@ -3,10 +3,12 @@ package e2e
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/names"
@@ -85,6 +87,8 @@ func TestABucketThatExistsIsUsedAndLeft(t *testing.T) {
 	w.create(data, p.AWSMachinePool, p.owner)
 	settle(w, p.AWSMachinePool)
 	w.Expect(w.objectsIn(bucket)).To(ConsistOf(HavePrefix("machine-pool/pool/")))
+	edit(w, c, func() { c.Spec.S3Bucket.PresignedURLDuration = &metav1.Duration{Duration: time.Hour} })
+	await(w, p.AWSMachinePool, "Stalled=True InvalidConfiguration", "nodesIAMInstanceProfiles")
 	w.tearDown(c)
 	w.Expect(w.objectsIn(bucket)).To(BeEmpty())
 	w.Expect(w.census()).To(ConsistOf(before))

@@ -251,3 +251,14 @@ func TestStatusAndJournalAreRebuiltFromAWS(t *testing.T) {
 	w.Expect(strings.Join(c.Finalizers, " ")).To(Equal("awscluster.infrastructure.cluster.x-k8s.io"))
 	w.tearDown(c)
 }
+
+// Moto ignores filters by tag for NAT gateways, so this also shows that Drover goes by the tags themselves.
+func TestTwoNetworksInOneAccountStayApart(t *testing.T) {
+	w := parallelWorld(t)
+	first := w.build(w.draftCluster("first"))
+	before := w.resources(first)
+	second := w.build(w.draftCluster("second"))
+	w.Expect(w.resources(second).Counts()).To(Equal(oneZone))
+	w.tearDown(second)
+	w.Expect(w.resources(first)).To(ConsistOf(before))
+}

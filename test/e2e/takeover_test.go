@@ -8,6 +8,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	asgtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
@@ -96,6 +97,7 @@ func (l *legacy) takeOver(root client.Object) {
 			l.Expect(version.Object.Object["status"]).To(HaveKeyWithValue("conditions", ContainElement(And(HaveKeyWithValue("type", "Ready"), HaveKeyWithValue("status", "True")))), planted.GetName())
 		}
 	}
+	must(l.ec2.DeleteSubnet(l.ctx, &ec2.DeleteSubnetInput{SubnetId: l.lodger}))
 }
 
 func TestAKubeadmClusterIsTakenOverFromCAPA(t *testing.T) {
@@ -106,12 +108,16 @@ func TestAKubeadmClusterIsTakenOverFromCAPA(t *testing.T) {
 	l.kubeadmGroups()
 	host, targets := l.networkBalancer()
 	c.Spec.NetworkSpec, c.Spec.ControlPlaneEndpoint = l.network, infrav1.APIEndpoint{Host: host, Port: 6443}
+	c.Spec.ControlPlaneLoadBalancer.AdditionalListeners = []infrav1.AdditionalListenerSpec{{Port: 9345}}
+	c.Spec.S3Bucket = l.bucket("node/worker", "machine-pool/pool/digest", "machine-pool/of-another-cluster/digest")
 	l.plant(c, l.cluster, infrav1.ClusterFinalizer, l.networkStatus())
 	first := l.machine(w.controlPlaneMachine(c, "first"), "control-plane", infrav1.SecurityGroupNode, infrav1.SecurityGroupLB, infrav1.SecurityGroupControlPlane)
 	worker := l.machine(w.draftMachine(c, "worker"), "node", infrav1.SecurityGroupNode, infrav1.SecurityGroupLB)
 	p := w.draftOwnPool(c.Name, "pool", 2)
 	l.ownPool(p, &corev1.Secret{ObjectMeta: w.named("data"), Data: map[string][]byte{"value": []byte("#!/bin/sh")}})
-	must(w.elbv2.RegisterTargets(w.ctx, &elbv2.RegisterTargetsInput{TargetGroupArn: &targets, Targets: []elbv2types.TargetDescription{{Id: first.Spec.InstanceID}}}))
+	for _, group := range targets {
+		must(w.elbv2.RegisterTargets(w.ctx, &elbv2.RegisterTargetsInput{TargetGroupArn: &group, Targets: []elbv2types.TargetDescription{{Id: first.Spec.InstanceID}}}))
+	}
 	l.takeOver(c)
 
 	// From here on it is a cluster like any other.
@@ -127,8 +133,10 @@ func TestAKubeadmClusterIsTakenOverFromCAPA(t *testing.T) {
 	w.delete(worker.owner)
 	w.awaitGone(worker.AWSMachine)
 	w.Expect(w.launchOf(worker).Terminated).To(BeTrue())
-	w.tearDown(c)
-	w.Expect(w.census()).To(ConsistOf(empty))
+	w.delete(l.cluster)
+	w.awaitGone(c)
+	w.Expect(w.objectsIn(c.Spec.S3Bucket.Name)).To(ConsistOf("machine-pool/of-another-cluster/digest"))
+	w.Expect(slices.DeleteFunc(w.census(), func(r census.Resource) bool { return r.Kind == census.Bucket })).To(ConsistOf(empty))
 }
 
 // creator returns a client with the role of this world's identity, as which CAPA has made the cluster.

@@ -33,8 +33,6 @@ type ec2Kind[T any] struct {
 	// about returns a resource's ID, its VPC's ID, and its tags.
 	about func(T) (id, vpcID *string, tagList []ec2types.Tag)
 	ask   func(context.Context, clients, Filters) ([]T, error)
-	// unfiltered is true if EC2 lacks filters for the kind, so that the answer is sifted here.
-	unfiltered bool
 	// shareOnly narrows the shared listing.
 	shareOnly Filters
 }
@@ -65,11 +63,12 @@ func (l *EC2List[T]) where(ctx context.Context, filters Filters, match func(T) b
 		name += fmt.Sprintf("%q%q", aws.ToString(filter.Name), filter.Values)
 	}
 	return l.read(ctx, query[T]{name: name, match: match, ask: func(ctx context.Context) ([]T, error) {
-		if !l.kind.unfiltered {
-			return l.kind.ask(ctx, l.view.api, filters)
+		items, err := l.kind.ask(ctx, l.view.api, filters)
+		if match == nil {
+			return items, err
 		}
-		all, err := l.askAll(ctx)
-		return keep(all, match), err
+		// Some kinds have no filters. For the others too, only a resource's own tags prove whose it is.
+		return keep(items, match), err
 	}})
 }
 

@@ -31,7 +31,6 @@ type optionAnswers struct {
 func (v *View) bindOptions() {
 	shared := &v.region.options
 	v.EgressGateways.bind(v, &shared.egressGateways, listingAge, ec2Kind[ec2types.EgressOnlyInternetGateway]{
-		unfiltered: true,
 		about: func(r ec2types.EgressOnlyInternetGateway) (_, vpcID *string, _ []ec2types.Tag) {
 			if len(r.Attachments) > 0 {
 				vpcID = r.Attachments[0].VpcId
@@ -45,7 +44,6 @@ func (v *View) bindOptions() {
 		},
 	})
 	v.CarrierGateways.bind(v, &shared.carrierGateways, listingAge, ec2Kind[ec2types.CarrierGateway]{
-		unfiltered: true,
 		about: func(r ec2types.CarrierGateway) (_, _ *string, _ []ec2types.Tag) {
 			return r.CarrierGatewayId, r.VpcId, r.Tags
 		},
@@ -64,8 +62,7 @@ func (v *View) bindOptions() {
 		},
 	})
 	v.Hosts.bind(v, &shared.hosts, listingAge, ec2Kind[ec2types.Host]{
-		unfiltered: true,
-		about:      func(r ec2types.Host) (_, _ *string, _ []ec2types.Tag) { return r.HostId, nil, r.Tags },
+		about: func(r ec2types.Host) (_, _ *string, _ []ec2types.Tag) { return r.HostId, nil, r.Tags },
 		ask: func(ctx context.Context, api clients, _ Filters) ([]ec2types.Host, error) {
 			return allPages(ctx, ec2.NewDescribeHostsPaginator(api.options, nil), func(page *ec2.DescribeHostsOutput) []ec2types.Host { return page.Hosts })
 		},

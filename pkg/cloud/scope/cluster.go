@@ -115,7 +115,7 @@ func ForCluster(base Base, cluster *infrav1.AWSCluster, options ClusterOptions) 
 	scopes := Cluster{
 		Network: Network{
 			Base: base, VPC: spec.NetworkSpec.VPC, Subnets: spec.NetworkSpec.Subnets, Found: found,
-			Groups: kubeadmGroups(spec, port), TagUserSubnets: options.TagUserSubnets,
+			Groups: kubeadmGroups(withoutInheritedListeners(base, spec), port), TagUserSubnets: options.TagUserSubnets,
 		},
 		LoadBalancer: LoadBalancer{
 			Base: base, Name: loadBalancerName(base.Owner, balancer), Spec: balancer, Port: port,

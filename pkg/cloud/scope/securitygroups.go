@@ -1,6 +1,8 @@
 package scope
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -167,4 +169,24 @@ func loadBalancerRules(spec *infrav1.AWSLoadBalancerSpec, apiPort int64, network
 		rules = append(rules, fromNodes("Additional listener", listener.Port))
 	}
 	return rules
+}
+
+// withoutInheritedListeners leaves out those that have worked under CAPA, and so need none of Drover's rules.
+func withoutInheritedListeners(base Base, spec *infrav1.AWSClusterSpec) *infrav1.AWSClusterSpec {
+	if !base.Inherited {
+		return spec
+	}
+	spec = spec.DeepCopy()
+	for name, balancer := range map[string]*infrav1.AWSLoadBalancerSpec{"inherited listeners": spec.ControlPlaneLoadBalancer, "inherited second listeners": spec.SecondaryControlPlaneLoadBalancer} {
+		balancer = cmp.Or(balancer, &infrav1.AWSLoadBalancerSpec{})
+		ports := "ports"
+		for _, listener := range balancer.AdditionalListeners {
+			ports += fmt.Sprint(" ", listener.Port)
+		}
+		base.Journal.SetNote(name, cmp.Or(base.Journal.Note(name), ports))
+		balancer.AdditionalListeners = slices.DeleteFunc(balancer.AdditionalListeners, func(listener infrav1.AdditionalListenerSpec) bool {
+			return slices.Contains(strings.Fields(base.Journal.Note(name)), fmt.Sprint(listener.Port))
+		})
+	}
+	return spec
 }

@@ -10,11 +10,10 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
-
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	asgtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	expv1 "github.com/drover/drover/exp/api/v1beta2"
@@ -74,7 +73,7 @@ func (o *Own) Subnets(ctx context.Context) (ids []string, _ error) {
 		zones = o.FailureDomains
 	}
 	for _, subnet := range o.Network.Subnets {
-		if len(o.spec.Subnets) == 0 && scope.ZonalSubnets(zones, o.spec.AvailabilityZoneSubnetType)(subnet) {
+		if len(o.spec.Subnets) == 0 && scope.ZonalSubnets(zones, o.subnetType())(subnet) {
 			ids = append(ids, subnet.ResourceID)
 		}
 	}
@@ -129,6 +128,7 @@ func (o *Own) isBehind(group asgtypes.AutoScalingGroup, instance asgtypes.Instan
 		types = []string{o.Template.InstanceType}
 	}
 	template := ptr.Deref(instance.LaunchTemplate, asgtypes.LaunchTemplateSpecification{})
-	return aws.ToString(template.LaunchTemplateId) != o.Found.TemplateID || o.Found.Revisions[versionOf(&template)] != o.Found.Revisions[o.Found.TemplateVersion] ||
-		!slices.Contains(types, aws.ToString(instance.InstanceType)) || !slices.Contains(group.AvailabilityZones, aws.ToString(instance.AvailabilityZone))
+	misplaced := !slices.Contains(types, aws.ToString(instance.InstanceType)) || !slices.Contains(group.AvailabilityZones, aws.ToString(instance.AvailabilityZone))
+	return !o.keepsInheritedMix() && misplaced ||
+		aws.ToString(template.LaunchTemplateId) != o.Found.TemplateID || o.Found.Revisions[versionOf(&template)] != o.Found.Revisions[o.Found.TemplateVersion]
 }

@@ -3,12 +3,15 @@ package asg
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	asgtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/owned"
 )
 
@@ -42,4 +45,30 @@ func (o *Own) withNumberedTemplate(group asgtypes.AutoScalingGroup) *asgtypes.Au
 		group.LaunchTemplate = numbered
 	}
 	return &group
+}
+
+// keepsInheritedMix is true until the types or zones of one of CAPA's pools are edited. CAPA replaces no instance for those.
+func (o *Own) keepsInheritedMix() bool {
+	const note = "inherited mix"
+	if !o.Inherited {
+		return false
+	}
+	subnets, _ := json.Marshal(o.spec.Subnets) // It holds only text.
+	mix := o.Journal.Digest(fmt.Sprint(o.Overrides, o.spec.AvailabilityZones, o.FailureDomains, subnets))[:12]
+	if o.Journal.Note(note) == "" {
+		o.Journal.SetNote(note, mix)
+	}
+	return o.Journal.Note(note) == mix
+}
+
+// subnetType returns the spec's. Where that is silent, a group of CAPA's keeps the public subnets that it has.
+func (o *Own) subnetType() *expv1.SubnetType {
+	if o.spec.AvailabilityZoneSubnetType == nil && o.Inherited && o.Seen != nil {
+		for id := range strings.SplitSeq(aws.ToString(o.Seen.VPCZoneIdentifier), ",") {
+			if o.Network.Subnet(id).IsPublic {
+				return new(expv1.SubnetTypeAll)
+			}
+		}
+	}
+	return o.spec.AvailabilityZoneSubnetType
 }

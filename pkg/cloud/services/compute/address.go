@@ -5,6 +5,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"k8s.io/utils/ptr"
 
 	"github.com/drover/drover/pkg/cloud/awserr"
 	"github.com/drover/drover/pkg/cloud/owned"
@@ -36,13 +38,14 @@ func (m *Machine) elasticIP() []converge.Resource {
 	// The end of the instance undoes this.
 	association := converge.Step{Name: key + "/association", After: []converge.Key{scope.InstanceKey}, Look: func(ctx context.Context) (converge.Finding, error) {
 		address, err := addresses.Lookup(ctx, key)
-		if address == nil || converge.Deleting(ctx) || aws.ToString(address.InstanceId) == m.KnownInstanceID() {
+		id, eni := m.KnownInstanceID(), primaryInterface(ptr.Deref(m.Seen, ec2types.Instance{}))
+		if address == nil || eni == nil || converge.Deleting(ctx) || aws.ToString(address.InstanceId) == id || ptr.Equal(address.NetworkInterfaceId, eni.NetworkInterfaceId) {
 			return converge.Removal(nil), err
 		}
-		id := m.KnownInstanceID()
 		return converge.Finding{State: converge.Incomplete, Owned: true, Converge: []converge.Change{{
 			Verb: converge.Update, Subject: addresses.Subject(*address), Field: "instance", From: aws.ToString(address.InstanceId), To: id, Async: true, Do: func(ctx context.Context) error {
-				_, err := m.launcher.api.AssociateAddress(ctx, &ec2.AssociateAddressInput{AllocationId: address.AllocationId, InstanceId: &id, AllowReassociation: aws.Bool(false)})
+				// The instance's own ID would do only until a CNI adds a second interface.
+				_, err := m.launcher.api.AssociateAddress(ctx, &ec2.AssociateAddressInput{AllocationId: address.AllocationId, NetworkInterfaceId: eni.NetworkInterfaceId, AllowReassociation: aws.Bool(false)})
 				return awserr.AsLag(err)
 			},
 		}}}, nil

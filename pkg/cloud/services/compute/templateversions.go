@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,8 +43,11 @@ func (t *Template) lookVersions(ctx context.Context, template ec2types.LaunchTem
 	heirloom := t.heirloom()
 	t.Found.Revisions = map[int64]string{}
 	for _, version := range versions {
-		number := aws.ToInt64(version.VersionNumber)
-		if t.Found.Revisions[number] = revisionOf(aws.ToString(version.VersionDescription)); number <= heirloom.Last {
+		t.Found.Revisions[aws.ToInt64(version.VersionNumber)] = revisionOf(aws.ToString(version.VersionDescription))
+	}
+	// CAPA deletes versions that instances still run.
+	for _, number := range slices.AppendSeq(slices.Clone(used), maps.Keys(t.Found.Revisions)) {
+		if number > 0 && number <= heirloom.Last {
 			t.Found.Revisions[number] = heirloom.Revision
 		}
 	}

@@ -78,8 +78,13 @@ func (s *Service) networkChanges(ctx context.Context, lb infrav1.LoadBalancer, a
 		field, attribute, wanted = "idle timeout", inventory.IdleTimeoutAttribute, strconv.Itoa(idleSeconds)
 	}
 	s.status.ELBAttributes = map[string]string{attribute: attributes[attribute]}
+	groups := s.securityGroups()
+	// AWS gives none to a network load balancer that was made without, as CAPA's may be.
+	if s.Inherited && len(lb.SecurityGroupIDs) == 0 {
+		groups = nil
+	}
 	return slices.Concat(
-		update(subject, "security groups", listed(lb.SecurityGroupIDs), listed(s.securityGroups()), func(ctx context.Context) error {
+		update(subject, "security groups", listed(lb.SecurityGroupIDs), listed(groups), func(ctx context.Context) error {
 			_, err := s.api.V2.SetSecurityGroups(ctx, &elbv2.SetSecurityGroupsInput{LoadBalancerArn: &lb.ARN, SecurityGroups: s.securityGroups()})
 			return s.lagUnlessUserNamed(err)
 		}),

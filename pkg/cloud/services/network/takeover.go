@@ -78,15 +78,20 @@ func (s *Service) Inherit(ctx context.Context, estate *owned.Estate) error {
 }
 
 func (s *Service) inheritSubnets(ctx context.Context, estate *owned.Estate) error {
+	// The user may have put subnets of their own on CAPA's tables, which must not count.
 	byID := map[string]subnet{}
 	err := inheritInVPC(ctx, s, estate, s.subnets, func(found ec2types.Subnet) converge.Key {
 		id, set := aws.ToString(found.SubnetId), tags.FromEC2(found.Tags)
 		entry := subnet{SubnetSpec: infrav1.SubnetSpec{ID: set[tags.NameKey], CidrBlock: aws.ToString(found.CidrBlock), AvailabilityZone: aws.ToString(found.AvailabilityZone)}}
 		i := slices.IndexFunc(s.Subnets, func(spec infrav1.SubnetSpec) bool { return spec.AWSID() == id || spec.CidrBlock == entry.CidrBlock })
-		if byID[id] = entry; i >= 0 {
+		if i >= 0 {
 			entry.ID = s.Subnets[i].ID
 		}
-		return map[bool]converge.Key{true: entry.key()}[i >= 0 || len(s.Subnets) == 0]
+		if !estate.Marked(set) || i < 0 && len(s.Subnets) > 0 {
+			return ""
+		}
+		byID[id] = entry
+		return entry.key()
 	})
 	tablesErr := inheritInVPC(ctx, s, estate, s.tables, func(table ec2types.RouteTable) converge.Key {
 		for _, association := range table.Associations {

@@ -61,8 +61,13 @@ func (b *Bucket) Inherit(ctx context.Context, estate *owned.Estate) error {
 	if found != nil && estate.Marked(found.Tags) {
 		estate.Inherit(b.named.Subject, objectScheme+b.bucket.Name, BucketKey, found.Tags, b.tagWriter(*found).Write)
 	}
+	if awserr.Is(err, "AccessDenied") {
+		return converge.Problemf(infrav1.InvalidConfigurationReason, unreadable, b.named.Subject)
+	}
 	return err
 }
+
+const unreadable = "%s is another account's, or the policy does not cover it. Choose another s3Bucket.name, or run drover bootstrap iam with s3Buckets enabled and a prefix that fits"
 
 func (b *Bucket) wantedTags() tags.Wanted { return b.Tags(BucketKey, b.bucket.Name, "node") }
 
@@ -73,7 +78,7 @@ func (b *Bucket) look(ctx context.Context) (converge.Finding, error) {
 	case converge.Deleting(ctx) && found == nil && (err == nil || denied && !b.Journal.MayExist(BucketKey)):
 		return converge.Removal(nil), nil
 	case denied:
-		return converge.Failure(infrav1.InvalidConfigurationReason, "%s is another account's, or the policy does not cover it. Choose another s3Bucket.name, or run drover bootstrap iam with s3Buckets enabled and a prefix that fits", b.named.Subject), nil
+		return converge.Failure(infrav1.InvalidConfigurationReason, unreadable, b.named.Subject), nil
 	case err != nil:
 		return converge.Finding{}, err
 	case found == nil:
@@ -114,10 +119,10 @@ func (b *Bucket) create(ctx context.Context, _ string) (string, error) {
 	return b.bucket.Name, awserr.AsLag(err, "BucketAlreadyOwnedByYou", "OperationAborted")
 }
 
-// delete empties only the folders that are for bootstrap data.
+// delete empties only the folders that are for bootstrap data. Under CAPA, clusters may have shared those.
 func (b *Bucket) delete(ctx context.Context) error {
 	name := b.bucket.Name
-	for _, folder := range []string{controlPlaneFolder, nodeFolder, poolFolder} {
+	for _, folder := range map[bool][]string{false: {controlPlaneFolder, nodeFolder, poolFolder}}[b.Inherited] {
 		keys, err := b.View.Objects(ctx, name, folder+"/")
 		for _, key := range keys {
 			if err == nil {

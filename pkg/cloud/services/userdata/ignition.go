@@ -49,6 +49,22 @@ func (s store) deleteObject(ctx context.Context, name string) error {
 	return err
 }
 
+// withInheritedObjects adds to a removal what CAPA has stored under a key, or in a folder if that ends with a slash.
+func (s store) withInheritedObjects(ctx context.Context, removal converge.Finding, stem string) (converge.Finding, error) {
+	if !s.Inherited || s.bucket == nil {
+		return removal, nil
+	}
+	keys, err := s.View.Objects(ctx, s.bucket.Name, stem)
+	changes := removal.Teardown
+	for _, key := range keys {
+		name := objectScheme + s.bucket.Name + "/" + key
+		if id := converge.Key(chunkPrefix + name); (key == stem || strings.HasSuffix(stem, "/")) && !s.Journal.MayExist(id) && !aws.ToBool(s.bucket.BestEffortDeleteObjects) {
+			changes = append(changes, s.deleteChunk(id, name))
+		}
+	}
+	return converge.Removal(changes), awserr.Ignore(err, "AccessDenied")
+}
+
 // ignition returns the user data that delivers a config, and the finding for its object. The spec may be nil.
 func (s store) ignition(ctx context.Context, data scope.Secret, spec *infrav1.Ignition, folder string, maySign bool) ([]byte, converge.Finding, error) {
 	finding, spec := converge.Finding{State: converge.Usable, Owned: true}, cmp.Or(spec, &infrav1.Ignition{})
@@ -61,6 +77,8 @@ func (s store) ignition(ctx context.Context, data scope.Secret, spec *infrav1.Ig
 		return data, finding, err
 	case s.bucket == nil:
 		return nil, finding, converge.Problemf(infrav1.InvalidConfigurationReason, "Ignition fetches its config from S3, and the cluster has no bucket. Set s3Bucket in the AWSCluster, or ignition.storageType to %s", infrav1.IgnitionInUserData)
+	case !maySign && s.bucket.PresignedURLDuration != nil && len(s.bucket.NodesIAMInstanceProfiles) == 0:
+		return nil, finding, converge.Problemf(infrav1.InvalidConfigurationReason, "a presigned URL would lapse long before a pool's template. List the pool's profile in s3Bucket.nodesIAMInstanceProfiles")
 	}
 	name := s.objectName(folder, data)
 	if key := converge.Key(chunkPrefix + name); s.Journal.Entry(key).ID == "" {

@@ -43,7 +43,10 @@ func Machine(m scope.Machine, api Clients) (prepare, removal converge.Resource) 
 			return finding, nil
 		}
 		inherited, err := s.inheritedChunks(ctx, m.Spec.CloudInit)
-		return converge.Removal(append(finding.Teardown, inherited...)), err
+		if err != nil {
+			return finding, err
+		}
+		return s.withInheritedObjects(ctx, converge.Removal(append(finding.Teardown, inherited...)), m.Role()+"/"+m.Name)
 	}}
 }
 

@@ -25,11 +25,10 @@ func Pool(pool scope.ScalingGroup, api Clients) (prepare, removal converge.Resou
 		data, finding := pool.BootstrapData, converge.Finding{State: converge.Usable, Owned: true}
 		switch {
 		case converge.Deleting(ctx):
-			return s.remove(func(string) bool { return true }), nil
+			return s.withInheritedObjects(ctx, s.remove(func(string) bool { return true }), poolFolder+"/"+pool.Template.Name+"/")
 		case pool.Found.KeepsInherited:
 			return finding, nil
 		case len(data) > 0 && (pool.Spec.Ignition != nil || data.IgnitionVersion() != "" && !pool.Spec.CloudInit.InsecureSkipSecretsManager):
-			// A link would lapse long before the template does.
 			pool.Found.UserData, finding, err = s.ignition(ctx, data, pool.Spec.Ignition, folder, false)
 			return finding, err
 		case len(data) > 0 && !pool.Spec.CloudInit.InsecureSkipSecretsManager && !data.BypassesCloudInit():
