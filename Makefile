@@ -2,9 +2,10 @@ TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/drover/bin
 IMAGE ?= localhost/drover:dev
 # Passed to `go test`, as in: make test-e2e TESTFLAGS='-run Bastion -v'
 TESTFLAGS ?=
+FUZZTIME ?= 30s
 
 .DEFAULT_GOAL := help
-.PHONY: help demo test test-all test-unit test-e2e lab-up lab-down build image manifests generate lint verify bin/lab
+.PHONY: help demo bench chaos fuzz test test-race test-all test-unit test-e2e lab-up lab-down build image manifests generate lint verify bin/lab
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-11s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -22,6 +23,18 @@ test-all: tools-test ## Run those, and the long ones: every flavor, and clusterc
 
 test-e2e: tools-test ## Run the API-server and end-to-end tests, on one lab of their own
 	go test -count=1 -timeout 90m -parallel 12 $(TESTFLAGS) ./test/e2e
+
+test-race: ## Run the tests of shared state under the race detector
+	go test -race $(TESTFLAGS) ./pkg/cloud/inventory ./pkg/cloud/session
+
+chaos: ## Take clusters through their lives under every kind of fault
+	DROVER_CHAOS=1 $(MAKE) test-e2e TESTFLAGS='-run Chaos -v $(TESTFLAGS)'
+
+fuzz: ## Fuzz each parser for $(FUZZTIME)
+	bash hack/fuzz.sh $(FUZZTIME)
+
+bench: tools-lab ## Measure calls, CPU and memory; PARTS chooses from baseline, speed, throttled and fleet
+	go run ./test/bench $(PARTS)
 
 lab-up: tools-lab bin/lab ## Start the lab in the background
 	@bin/lab up

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -42,7 +43,7 @@ func defineFlags(set *pflag.FlagSet) *settings {
 
 	set.Var(s.controllers.Gates, "feature-gates", "Gates to turn on or off, as Name=true,Name=false.")
 	set.StringVar(&s.controllers.WatchFilter, "watch-filter", "", "Reconcile only objects whose cluster.x-k8s.io/watch-filter label has this value.")
-	set.DurationVar(&s.controllers.SyncPeriod, "sync-period", 10*time.Minute, "The longest time for which a settled object is left alone, and an answer from AWS is reused.")
+	set.DurationVar(&s.controllers.SyncPeriod, "sync-period", 10*time.Minute, "The longest time for which a settled object is left alone, and an answer from AWS is reused. Attributes last three times as long.")
 	set.IntVar(&s.controllers.ClusterConcurrency, "awscluster-concurrency", 5, "AWSClusters to reconcile at once, for each identity and region.")
 	set.IntVar(&s.controllers.MachineConcurrency, "awsmachine-concurrency", 10, "AWSMachines to reconcile at once, for each identity and region.")
 	set.StringSliceVar(&s.disabled, "disable-controllers", nil, "Controllers not to run. The only name is "+unmanagedControllers+".")
@@ -79,4 +80,13 @@ func (s *settings) validate() error {
 		return errors.New("--sync-period must be at least 1s")
 	}
 	return nil
+}
+
+// leaseName is CAPA's, so that the two never reconcile at once. Each shard has a lease of its own.
+func (s *settings) leaseName() string {
+	const name = "controller-leader-elect-capa"
+	if shard := s.namespace + "/" + s.controllers.WatchFilter; shard != "/" {
+		return fmt.Sprintf("%s-%.5x", name, sha256.Sum256([]byte(shard)))
+	}
+	return name
 }

@@ -115,7 +115,7 @@ func newManager(s *settings) (ctrl.Manager, error) {
 		HealthProbeBindAddress: s.healthAddress, PprofBindAddress: s.profilerAddress,
 		WebhookServer: webhook.NewServer(webhook.Options{Host: s.webhookHost, Port: s.webhookPort, CertDir: s.webhookCertDir, TLSOpts: tlsOptions}),
 
-		LeaderElection: s.leaderElect, LeaderElectionID: "controller-leader-elect-capa", LeaderElectionReleaseOnCancel: true,
+		LeaderElection: s.leaderElect, LeaderElectionID: s.leaseName(), LeaderElectionReleaseOnCancel: true,
 		LeaderElectionNamespace: cmp.Or(s.leaderNamespace, ownNamespace()),
 		LeaseDuration:           &s.leaseDuration, RenewDeadline: &s.renewDeadline, RetryPeriod: &s.retryPeriod,
 	})

@@ -53,8 +53,8 @@ func retryDelay(err error, failures int) time.Duration {
 		first, longest = firstRetry, longestPassingRetry
 	}
 	if limited, ok := errors.AsType[*awserr.LimitedError](err); ok {
-		// Our own limiter held the call back, so trying again costs AWS nothing.
-		return wait.Jitter(min(max(limited.RetryAfter, crowdedDelay), longest), 1)
+		// Our own limiter has given the call a turn. To come early or late would leave it unused.
+		return limited.RetryAfter + jitter(crowdedDelay)
 	}
 	return jitter(min(first<<min(failures-1, 8), longest))
 }

@@ -108,19 +108,22 @@ func (c *checker) block(path *field.Path, text string) netip.Prefix {
 // tagText is what load balancers, secrets and parameters allow. EC2 allows more.
 var tagText = regexp.MustCompile(`^[\p{L}\p{Z}\p{N}_.:/=+\-@]*$`)
 
-// mostTags leaves room, under AWS's limit of 50, for Drover's own.
-const mostTags = 42
-
 func (c *checker) tags(path *field.Path, set infrav1.Tags) {
-	c.forbid(len(set) > mostTags, path, "has %d tags, and AWS leaves room for %d", len(set), mostTags)
+	c.forbid(len(set) > tags.MostOfUsers, path, "has %d tags, and AWS leaves room for %d", len(set), tags.MostOfUsers)
 	for _, key := range slices.Sorted(maps.Keys(set)) {
 		at, value := path.Key(key), set[key]
-		c.invalid(key == "" || utf8.RuneCountInString(key) > 128, at, key, "a key must have from 1 to 128 characters")
-		c.invalid(utf8.RuneCountInString(value) > 256, at, value, "a value can have at most 256 characters")
+		c.invalid(key == "" || utf8.RuneCountInString(key) > tags.LongestKey, at, key, "a key must have from 1 to %d characters", tags.LongestKey)
+		c.invalid(utf8.RuneCountInString(value) > tags.LongestValue, at, value, "a value can have at most %d characters", tags.LongestValue)
 		c.invalid(!tagText.MatchString(key+value), at, key+"="+value, "can hold only letters, digits, spaces and _.:/=+-@")
 		c.invalid(strings.HasPrefix(strings.ToLower(key), "aws:"), at, key, "keys that start with aws: are reserved for AWS")
 		c.invalid(strings.HasPrefix(key, tags.Prefix), at, key, "keys that start with %s are reserved for Drover", tags.Prefix)
 	}
+}
+
+// tagsBeside checks how many tags a resource gets from its own and from additionalTags together.
+func (c *checker) tagsBeside(path *field.Path, own, additional infrav1.Tags) {
+	count := len(tags.Merge(tags.Set(own), tags.Set(additional)))
+	c.forbid(count > tags.MostOfUsers && max(len(own), len(additional)) <= tags.MostOfUsers, path, "makes %d tags with additionalTags, and AWS leaves room for %d", count, tags.MostOfUsers)
 }
 
 var keyName = regexp.MustCompile(`^([!-~]([ -~]{0,253}[!-~])?)?$`)

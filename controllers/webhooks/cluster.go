@@ -65,6 +65,10 @@ func (c *checker) sharedSpec(path *field.Path, spec infrav1.AWSClusterSpec) {
 	}
 	c.require(spec.ControlPlaneEndpoint.Host != "" && spec.ControlPlaneEndpoint.Port == 0, path.Child("controlPlaneEndpoint", "port"), "a host needs a port")
 	c.tags(path.Child("additionalTags"), spec.AdditionalTags)
+	c.tagsBeside(path.Child("network", "vpc", "tags"), spec.NetworkSpec.VPC.Tags, spec.AdditionalTags)
+	for i, subnet := range spec.NetworkSpec.Subnets {
+		c.tagsBeside(path.Child("network", "subnets").Index(i).Child("tags"), subnet.Tags, spec.AdditionalTags)
+	}
 	c.sshKeyName(path.Child("sshKeyName"), spec.SSHKeyName)
 	c.imageLookup(path, spec.ImageLookup)
 	c.sources(path.Child("bastion", "allowedCIDRBlocks"), spec.Bastion.AllowedCIDRBlocks)

@@ -3,6 +3,7 @@ package webhooks
 import (
 	"encoding/json"
 	"strconv"
+	"unicode/utf8"
 
 	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 
@@ -43,6 +44,7 @@ var roleIdentityHook = hook[*infrav1.AWSClusterRoleIdentity, infrav1.AWSClusterR
 		spec := next.Spec
 		c.identity(spec.AWSClusterIdentitySpec)
 		c.invalid(spec.InlinePolicy != "" && !json.Valid([]byte(spec.InlinePolicy)), specPath.Child("inlinePolicy"), spec.InlinePolicy, "must be an IAM policy in JSON")
+		c.forbid(utf8.RuneCountInString(spec.InlinePolicy) > 2048, specPath.Child("inlinePolicy"), "STS allows 2048 characters at most")
 		c.forbid(len(spec.PolicyARNs) > 10, specPath.Child("policyARNs"), "AWS allows 10 at most")
 		if source := spec.SourceIdentityRef; source != nil && source.Kind == infrav1.ClusterRoleIdentityKind {
 			c.invalid(source.Name == next.Name, specPath.Child("sourceIdentityRef"), source.String(), "an identity cannot be its own source")

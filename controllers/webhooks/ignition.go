@@ -3,6 +3,7 @@ package webhooks
 import (
 	"net/netip"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -14,10 +15,18 @@ import (
 	"github.com/drover/drover/pkg/feature"
 )
 
+// roleName keeps wildcards and variables out of the bucket's policy. It may have a path.
+var roleName = regexp.MustCompile(`^[\w+=,.@/-]{0,576}$`)
+
 func (c *checker) bucket(path *field.Path, spec infrav1.S3Bucket) {
 	c.gated(true, path, feature.BootstrapFormatIgnition)
 	_, err := netip.ParseAddr(spec.Name)
 	c.invalid(err == nil || strings.Contains(spec.Name, ".."), path.Child("name"), spec.Name, "S3 takes no name that has two dots in a row, or looks like an IP address")
+	const roleNames = "IAM allows only letters, digits and +=,.@_- in a name"
+	c.invalid(!roleName.MatchString(spec.ControlPlaneIAMInstanceProfile), path.Child("controlPlaneIAMInstanceProfile"), spec.ControlPlaneIAMInstanceProfile, roleNames)
+	for i, name := range spec.NodesIAMInstanceProfiles {
+		c.invalid(!roleName.MatchString(name), path.Child("nodesIAMInstanceProfiles").Index(i), name, roleNames)
+	}
 	if life := spec.PresignedURLDuration; life != nil {
 		c.invalid(life.Duration < time.Second || life.Duration > 7*24*time.Hour, path.Child("presignedURLDuration"), life.Duration.String(), "S3 allows from 1s to 168h")
 	}

@@ -63,6 +63,7 @@ func (c *checker) dedicatedHost(path *field.Path, spec infrav1.AWSMachineSpec) {
 		c.forbid(spec.HostID != nil, at, "contradicts hostID: set only one")
 		c.forbid(len(spec.NetworkInterfaces) > 0, at, "needs a subnet to tell the host's zone, and so cannot go with networkInterfaces. Use hostID")
 		c.tags(at.Child("tags"), allocation.Tags)
+		c.tagsBeside(at.Child("tags"), allocation.Tags, spec.AdditionalTags)
 	}
 	onHost := spec.OnDedicatedHost()
 	c.forbid(onHost && cmp.Or(spec.Tenancy, infrav1.TenancyHost) != infrav1.TenancyHost, path.Child("tenancy"), "must be host beside hostID or dynamicHostAllocation")

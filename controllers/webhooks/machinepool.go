@@ -3,6 +3,7 @@ package webhooks
 import (
 	"cmp"
 	"math"
+	"regexp"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -82,7 +83,10 @@ func (c *checker) hooks(path *field.Path, hooks []expv1.LifecycleHook) {
 	}
 }
 
+var templateName = regexp.MustCompile(`^([\w()./-]{3,128})?$`)
+
 func (c *checker) launchTemplate(path *field.Path, template expv1.AWSLaunchTemplate) {
+	c.invalid(!templateName.MatchString(template.Name), path.Child("name"), template.Name, "EC2 allows from 3 to 128 letters, digits and ()./_-")
 	c.forbid(template.VersionNumber != nil, path.Child("versionNumber"), "Drover makes the versions. Remove it")
 	c.forbid(template.AMI.ID != nil && template.AMI.EKSOptimizedLookupType != nil, path.Child("ami"), "set id or eksLookupType, not both")
 	c.sshKeyName(path.Child("sshKeyName"), template.SSHKeyName)

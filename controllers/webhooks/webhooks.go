@@ -93,7 +93,10 @@ func (h hook[T, S]) ValidateCreate(ctx context.Context, object T) (admission.War
 func (h hook[T, S]) problems(ctx context.Context, old *T, next T) field.ErrorList {
 	request, err := admission.RequestFromContext(ctx)
 	c := checker{gates: h.gates, topologyDryRun: err == nil && topology.IsDryRunRequest(request, next)}
-	h.check(&c, old, next)
+	// Some rules compare each item of a list with each other, which for a huge one would outlast the API server's patience.
+	if huge := c.listLengths(next); !huge || old != nil && (&checker{}).listLengths(*old) {
+		h.check(&c, old, next)
+	}
 	return c.problems
 }
 
@@ -119,7 +122,8 @@ func (h hook[T, S]) refuse(object T, problems field.ErrorList) error {
 	if len(problems) == 0 {
 		return nil
 	}
-	return apierrors.NewInvalid(schema.GroupKind{Group: cmp.Or(h.group, infrav1.GroupVersion.Group), Kind: h.kind}, object.GetName(), problems)
+	const mostShown = 30
+	return apierrors.NewInvalid(schema.GroupKind{Group: cmp.Or(h.group, infrav1.GroupVersion.Group), Kind: h.kind}, object.GetName(), problems[:min(len(problems), mostShown)])
 }
 
 // restoreJournal keeps the journal through `kubectl replace`. One that cannot be read may be removed.

@@ -19,3 +19,16 @@ func TestSet(t *testing.T) {
 	g.Expect(gates.Set("Typo=true")).To(MatchError(ContainSubstring(`unknown feature gate "Typo"`)))
 	g.Expect(gates.Set("ExternalResourceGC")).To(MatchError(ContainSubstring("must be true or false")))
 }
+
+func FuzzSet(f *testing.F) {
+	f.Add("EKS=false, MachinePool = 1,")
+	f.Add("=,==")
+	f.Fuzz(func(t *testing.T, text string) {
+		g, gates, again := NewWithT(t), Defaults(), Defaults()
+		if gates.Set(text) == nil {
+			g.Expect(again.Set(gates.String())).To(Succeed())
+			g.Expect(again).To(Equal(gates))
+		}
+		g.Expect(gates).To(HaveLen(len(Defaults())))
+	})
+}

@@ -1,6 +1,7 @@
 package kubeversion
 
 import (
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -13,4 +14,14 @@ func TestOf(t *testing.T) {
 	} {
 		NewWithT(t).Expect(Of(text)).To(Equal(minor), text)
 	}
+}
+
+func FuzzOf(f *testing.F) {
+	f.Add("v1.34.2-eks-abc")
+	f.Add("1.99999999999999999999")
+	f.Fuzz(func(t *testing.T, text string) {
+		if minor := Of(text); minor != 0 {
+			NewWithT(t).Expect(strings.TrimPrefix(text, "v") + ".").To(HavePrefix(minor.String() + "."))
+		}
+	})
 }

@@ -2,6 +2,7 @@ package nodeconfig
 
 import (
 	"bytes"
+	"encoding/base64"
 	"errors"
 	"io"
 	"math/rand/v2"
@@ -125,4 +126,19 @@ users:
 - {name: a, gecos: A, groups: wheel, primary_group: staff, homedir: /a, shell: /bin/sh, inactive: true, passwd: hash, lock_passwd: false, sudo: ALL, ssh_authorized_keys: [key]}
 - {name: b, passwd: passwords/b}
 `))
+}
+
+func FuzzCloudConfig(f *testing.F) {
+	f.Add("a: 'b\"\n$(c)\n#cloud-config\nruncmd: [d]")
+	f.Add("\xff\x00")
+	f.Fuzz(func(t *testing.T, text string) {
+		g := NewWithT(t)
+		data, err := renderCloudConfig(bootstrapv1.CloudInit{Files: []bootstrapv1.File{{Path: "/a", Content: text}}}, nil, nil)
+		var config cloudConfig
+		g.Expect(errors.Join(err, yaml.UnmarshalStrict(data, &config))).To(Succeed())
+		g.Expect(config).To(BeElementOf(
+			cloudConfig{Files: []file{{Path: "/a", Content: text}}},
+			cloudConfig{Files: []file{{Path: "/a", Content: base64.StdEncoding.EncodeToString([]byte(text)), Encoding: "base64"}}},
+		))
+	})
 }

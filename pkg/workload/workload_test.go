@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"unicode/utf8"
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
@@ -61,4 +62,19 @@ func TestVariablesGoBackToWhatEKSHadSet(t *testing.T) {
 		setEnv(container, nil, replaced)
 		g.Expect(container.Env).To(ConsistOf(original))
 	}
+}
+
+func FuzzMerge(f *testing.F) {
+	f.Add("- {rolearn: theirs, username: a, extra: [1]}\n- 7\n", "it's \"$(me)\"\n- rolearn: injected")
+	f.Add("{}", "")
+	f.Fuzz(func(t *testing.T, text, user string) {
+		g, own, wanted := NewWithT(t), map[string]bool{}, []mapping{{RoleARN: "ours", Username: user, Groups: []string{user}}}
+		merged, _, err := merge(text, wanted, nil, own)
+		if err != nil || !utf8.ValidString(user) {
+			t.Skip()
+		}
+		again, changed, err := merge(merged, wanted, nil, own)
+		g.Expect(changed, err).To(BeEmpty())
+		g.Expect(again).To(Equal(merged))
+	})
 }

@@ -13,7 +13,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
@@ -58,9 +57,6 @@ func (l *Lab) startControllerManager(ctx context.Context) error {
 	l.onStop(controllers.Kill)
 	return nil
 }
-
-// StopManager ends the manager, as the removal of its Deployment would.
-func (l *Lab) StopManager() error { return l.manager.stop() }
 
 // RunDeployments plays the kubelet and cert-manager, for the Deployments that do not run yet. Drover's runs l.Manager.
 func (l *Lab) RunDeployments(ctx context.Context) error {
@@ -154,6 +150,9 @@ func (l *Lab) writeAccountKubeconfig(ctx context.Context, path, namespace, name 
 		return err
 	}
 	config := rest.AnonymousClientConfig(l.Config)
+	if toolByNamespace[namespace] == "" {
+		config = l.Gate.Config()
+	}
 	config.BearerToken = token.Status.Token
 	return kube.WriteKubeconfig(path, config)
 }
@@ -172,32 +171,4 @@ func (l *Lab) mountSecrets(ctx context.Context, root, namespace string, pod core
 		}
 	}
 	return nil
-}
-
-// RestartManager kills the manager and returns when it is serving again.
-func (l *Lab) RestartManager() error { return l.RestartManagerWith() }
-
-// RestartManagerWith restarts the manager with further flags, which last until the next restart.
-func (l *Lab) RestartManagerWith(flags ...string) (err error) {
-	d := l.manager
-	if d == nil {
-		return errors.New("the lab runs no manager")
-	}
-	d.mutex.Lock()
-	defer d.mutex.Unlock()
-	if d.stopped {
-		return errors.New("the lab is stopping")
-	}
-	if d.running != nil {
-		err = d.running.Kill()
-	}
-	ctx := context.Background()
-	// The successor would otherwise wait 15 seconds for the lease to run out.
-	if err := errors.Join(err, l.Client.DeleteAllOf(ctx, &coordinationv1.Lease{}, client.InNamespace(ManagerNamespace))); err != nil {
-		return err
-	}
-	spec := d.spec
-	spec.Args = slices.Concat(spec.Args, flags)
-	d.running, err = kube.Serve(ctx, spec, d.readyURL)
-	return err
 }

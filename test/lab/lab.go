@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/drover/drover/test/lab/front"
+	"github.com/drover/drover/test/lab/kube"
 	"github.com/drover/drover/test/lab/workload"
 )
 
@@ -52,6 +53,8 @@ type Lab struct {
 	// Config and Client are those of the management cluster's administrator.
 	Config *rest.Config
 	Client client.Client
+	// Gate is how the manager reaches that cluster.
+	Gate *kube.Gate
 	// Front stands in for AWS at AWSEndpoint.
 	Front       *front.Front
 	AWSEndpoint string

@@ -57,6 +57,10 @@ func (l *Lab) startManagementCluster(ctx context.Context) error {
 	if l.Client, err = NewClient(api.Config); err != nil {
 		return err
 	}
+	if l.Gate, err = kube.NewGate(api.Config); err != nil {
+		return err
+	}
+	l.onStop(l.Gate.Close)
 	return kube.WriteKubeconfig(l.path("kubeconfig"), api.Config)
 }
 

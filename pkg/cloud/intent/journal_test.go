@@ -159,3 +159,23 @@ func TestTheStoredForm(t *testing.T) {
 	_, err := Decode(`{"v":2}`, object)
 	g.Expect(err).To(MatchError(ContainSubstring("format 2")))
 }
+
+func FuzzDecode(f *testing.F) {
+	f.Add(`{"v":1,"object":"a/b","nonce":"n","entries":{"vpc":{"phase":"open","attempt":1,"at":"2026-01-01T00:00:00Z"}},"notes":{"x":"y"}}`)
+	f.Add(`{"v":1,"object":"a/b","entries":null,"claims":{"tags":null}}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		g := NewWithT(t)
+		record, err := Decode(text, "a/b")
+		g.Expect(record.Object).To(Equal("a/b"))
+		g.Expect(err != nil && record.MayHoldResources()).To(BeFalse())
+		journal := New(record, nil, time.Now)
+		journal.Found("vpc", "vpc-1")
+		stored, err := journal.Record().Encode()
+		if err != nil {
+			t.Skip("JSON reads some times that it does not write")
+		}
+		again, err := Decode(stored, "a/b")
+		g.Expect(again.Entries["vpc"].ID, err).To(Equal("vpc-1"))
+		g.Expect(again.Encode()).To(Equal(stored))
+	})
+}

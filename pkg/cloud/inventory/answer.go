@@ -40,6 +40,13 @@ func (a *answer[T]) since(ctx context.Context, oldest time.Time, ask func(contex
 	return value, asked, err
 }
 
+// last returns the latest reply however old it is, and asks nothing.
+func (a *answer[T]) last() (T, time.Time) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.value, a.asked
+}
+
 // table holds answers by question, and drops those that nobody asks any more.
 type table[T any] struct {
 	mu      sync.Mutex
@@ -52,7 +59,7 @@ type table[T any] struct {
 func (t *table[T]) answer(question string) *answer[T] {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if time.Since(t.turned) > 2*attributeAge {
+	if time.Since(t.turned) > 2*attributeRounds*detailAge {
 		t.previous, t.answers, t.turned = t.answers, map[string]*answer[T]{}, time.Now()
 	}
 	if t.answers[question] == nil {

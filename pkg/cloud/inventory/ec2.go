@@ -57,6 +57,23 @@ func (l *EC2List[T]) Tags(item T) tags.Set {
 	return tags.FromEC2(tagList)
 }
 
+// tag returns the value of one tag. Every object goes through a whole shared listing, so this must not allocate.
+func (l *EC2List[T]) tag(item T, key string) string {
+	_, _, tagList := l.kind.about(item)
+	for _, tag := range tagList {
+		if aws.ToString(tag.Key) == key {
+			return aws.ToString(tag.Value)
+		}
+	}
+	return ""
+}
+
+// ownedBy returns the filter and the test for the resources of a cluster.
+func (l *EC2List[T]) ownedBy(owner tags.Owner) (ec2types.Filter, func(T) bool) {
+	value := owner.String()
+	return Filter("tag:"+tags.OwnerKey, value), func(item T) bool { return owner.Cluster != "" && l.tag(item, tags.OwnerKey) == value }
+}
+
 func (l *EC2List[T]) where(ctx context.Context, filters Filters, match func(T) bool) ([]T, error) {
 	name := ""
 	for _, filter := range filters {
@@ -74,21 +91,19 @@ func (l *EC2List[T]) where(ctx context.Context, filters Filters, match func(T) b
 
 // Owned returns the resources of a cluster.
 func (l *EC2List[T]) Owned(ctx context.Context, owner tags.Owner) ([]T, error) {
-	return l.where(ctx, Filters{Filter("tag:"+tags.OwnerKey, owner.String())}, func(item T) bool { return owner.Owns(l.Tags(item)) })
+	filter, owned := l.ownedBy(owner)
+	return l.where(ctx, Filters{filter}, owned)
 }
 
 // AnyOwners returns the resources of all clusters.
 func (l *EC2List[T]) AnyOwners(ctx context.Context) ([]T, error) {
-	return l.where(ctx, Filters{Filter("tag-key", tags.OwnerKey)}, func(item T) bool { return l.Tags(item)[tags.OwnerKey] != "" })
+	return l.where(ctx, Filters{Filter("tag-key", tags.OwnerKey)}, func(item T) bool { return l.tag(item, tags.OwnerKey) != "" })
 }
 
 // At returns the resources of a cluster that were made for one key.
 func (l *EC2List[T]) At(ctx context.Context, owner tags.Owner, key converge.Key) ([]T, error) {
-	filters := Filters{Filter("tag:"+tags.OwnerKey, owner.String()), Filter("tag:"+tags.ResourceKey, string(key))}
-	return l.where(ctx, filters, func(item T) bool {
-		set := l.Tags(item)
-		return owner.Owns(set) && set[tags.ResourceKey] == string(key)
-	})
+	filter, owned := l.ownedBy(owner)
+	return l.where(ctx, Filters{filter, Filter("tag:"+tags.ResourceKey, string(key))}, func(item T) bool { return l.tag(item, tags.ResourceKey) == string(key) && owned(item) })
 }
 
 // All returns the resources of the kind, whoever owns them.
@@ -224,7 +239,7 @@ func (v *View) Interfaces(ctx context.Context, filters ...ec2types.Filter) ([]ec
 
 // VPCAttribute returns one of a VPC's two DNS switches.
 func (v *View) VPCAttribute(ctx context.Context, vpcID string, name ec2types.VpcAttributeName) (bool, error) {
-	return v.region.flags.get(ctx, vpcID+"/"+string(name), v.oldest(ctx, attributeAge), func(ctx context.Context) (bool, error) {
+	return v.region.flags.get(ctx, vpcID+"/"+string(name), v.oldestAttribute(ctx, vpcID), func(ctx context.Context) (bool, error) {
 		reply, err := v.api.ec2.DescribeVpcAttribute(ctx, &ec2.DescribeVpcAttributeInput{VpcId: &vpcID, Attribute: name})
 		if err != nil {
 			return false, err

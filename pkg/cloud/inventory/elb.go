@@ -3,7 +3,6 @@ package inventory
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -16,9 +15,6 @@ import (
 	"github.com/drover/drover/pkg/cloud/awserr"
 	"github.com/drover/drover/pkg/cloud/tags"
 )
-
-// tagBatch is the most resources whose tags one call returns.
-const tagBatch = 20
 
 // NamedList reads one kind of load balancing resource. These have names, and no filters.
 type NamedList[T any] struct {
@@ -97,58 +93,6 @@ func (v *View) bindELB() {
 		})
 }
 
-// ELBTags returns the tags of load balancing resources, by the ID given: an ARN, or the name of a
-// classic load balancer. The IDs must be all of one sort.
-func (v *View) ELBTags(ctx context.Context, ids ...string) (map[string]tags.Set, error) {
-	all := map[string]tags.Set{}
-	for batch := range slices.Chunk(ids, tagBatch) {
-		sets, err := v.region.tagSets.get(ctx, strings.Join(batch, " "), v.oldest(ctx, detailAge), func(ctx context.Context) (map[string]tags.Set, error) {
-			if isARN(batch[0]) {
-				return v.askTags(ctx, batch)
-			}
-			return v.askClassicTags(ctx, batch)
-		})
-		if err != nil {
-			return nil, err
-		}
-		for id, set := range sets {
-			all[id] = tags.Merge(set, v.assumed[id])
-		}
-	}
-	return all, nil
-}
-
-// PutELBTags stores the tags with which a resource was just created.
-func (v *View) PutELBTags(id string, set tags.Set) {
-	v.region.tagSets.put(id, map[string]tags.Set{id: set})
-}
-
-func isARN(id string) bool { return strings.HasPrefix(id, "arn:") }
-
-func (v *View) askTags(ctx context.Context, arns []string) (map[string]tags.Set, error) {
-	reply, err := v.api.elbv2.DescribeTags(ctx, &elbv2.DescribeTagsInput{ResourceArns: arns})
-	if err != nil {
-		return nil, err
-	}
-	sets := map[string]tags.Set{}
-	for _, item := range reply.TagDescriptions {
-		sets[aws.ToString(item.ResourceArn)] = tags.From(item.Tags, func(tag elbv2types.Tag) (_, _ *string) { return tag.Key, tag.Value })
-	}
-	return sets, nil
-}
-
-func (v *View) askClassicTags(ctx context.Context, names []string) (map[string]tags.Set, error) {
-	reply, err := v.api.elb.DescribeTags(ctx, &elb.DescribeTagsInput{LoadBalancerNames: names})
-	if err != nil {
-		return nil, err
-	}
-	sets := map[string]tags.Set{}
-	for _, item := range reply.TagDescriptions {
-		sets[aws.ToString(item.LoadBalancerName)] = tags.From(item.Tags, func(tag elbtypes.Tag) (_, _ *string) { return tag.Key, tag.Value })
-	}
-	return sets, nil
-}
-
 // The keys of ClassicAttributes. The first is also a network load balancer's.
 const (
 	CrossZoneAttribute   = "load_balancing.cross_zone.enabled"
@@ -157,7 +101,7 @@ const (
 
 // ClassicAttributes returns attributes of a classic load balancer, in the form that the newer kinds use.
 func (v *View) ClassicAttributes(ctx context.Context, name string) (map[string]string, error) {
-	return v.region.attributes.get(ctx, name, v.oldest(ctx, attributeAge), func(ctx context.Context) (map[string]string, error) {
+	return v.region.attributes.get(ctx, name, v.oldestAttribute(ctx, name), func(ctx context.Context) (map[string]string, error) {
 		reply, err := v.api.elb.DescribeLoadBalancerAttributes(ctx, &elb.DescribeLoadBalancerAttributesInput{LoadBalancerName: &name})
 		if err != nil {
 			return nil, err
@@ -173,7 +117,7 @@ func (v *View) ClassicAttributes(ctx context.Context, name string) (map[string]s
 
 // LoadBalancerAttributes returns the attributes of a network load balancer.
 func (v *View) LoadBalancerAttributes(ctx context.Context, arn string) (map[string]string, error) {
-	return v.region.attributes.get(ctx, arn, v.oldest(ctx, attributeAge), func(ctx context.Context) (map[string]string, error) {
+	return v.region.attributes.get(ctx, arn, v.oldestAttribute(ctx, arn), func(ctx context.Context) (map[string]string, error) {
 		reply, err := v.api.elbv2.DescribeLoadBalancerAttributes(ctx, &elbv2.DescribeLoadBalancerAttributesInput{LoadBalancerArn: &arn})
 		if err != nil {
 			return nil, err
@@ -184,7 +128,7 @@ func (v *View) LoadBalancerAttributes(ctx context.Context, arn string) (map[stri
 
 // TargetGroupAttributes returns the attributes of a target group.
 func (v *View) TargetGroupAttributes(ctx context.Context, arn string) (map[string]string, error) {
-	return v.region.attributes.get(ctx, arn, v.oldest(ctx, attributeAge), func(ctx context.Context) (map[string]string, error) {
+	return v.region.attributes.get(ctx, arn, v.oldestAttribute(ctx, arn), func(ctx context.Context) (map[string]string, error) {
 		reply, err := v.api.elbv2.DescribeTargetGroupAttributes(ctx, &elbv2.DescribeTargetGroupAttributesInput{TargetGroupArn: &arn})
 		if err != nil {
 			return nil, err

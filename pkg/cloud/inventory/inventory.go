@@ -18,17 +18,18 @@ import (
 	"github.com/drover/drover/pkg/cloud/tags"
 )
 
-// How long answers are reused, which is how long drift can go unnoticed. None outlasts the
-// inventory's maximum age.
+// How long answers are reused, which is how long drift can go unnoticed. The inventory's maximum age
+// caps each.
 const (
 	// InstancePeriod leaves room to report a lost instance within a minute.
 	InstancePeriod = 40 * time.Second
 	// PoolPeriod is for the members of Auto Scaling groups.
 	PoolPeriod = 25 * time.Second
-	listingAge = 150 * time.Second
+	listingAge = 200 * time.Second
 	// detailAge is for what takes one call per cluster.
-	detailAge    = 10 * time.Minute
-	attributeAge = 30 * time.Minute
+	detailAge = 10 * time.Minute
+	// attributeRounds is how many times as long as a detail an attribute lasts. A cluster has four, which seldom change.
+	attributeRounds = 3
 	// catalogueAge is for zones, instance types and images.
 	catalogueAge = 10 * time.Minute
 )
@@ -42,7 +43,7 @@ type Inventory struct {
 	accounts map[string]*account
 }
 
-// New returns an empty inventory in which no answer is used for longer than maxAge.
+// New returns an empty inventory that uses no answer, but for attributes, for longer than maxAge.
 func New(maxAge time.Duration) *Inventory {
 	return &Inventory{maxAge: maxAge, regions: map[string]*region{}, accounts: map[string]*account{}}
 }

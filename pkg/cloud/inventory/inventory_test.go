@@ -152,3 +152,39 @@ func TestThePollerWakesOnlyWhatHasChanged(t *testing.T) {
 		g.Expect(woken).To(BeEmpty())
 	})
 }
+
+func TestObjectsAtOnceShareOneListing(t *testing.T) {
+	g, inventory := NewWithT(t), New(time.Hour)
+	fake, s := fleet()
+	poller := NewPoller(inventory, func(string) {})
+	var objects sync.WaitGroup
+	for i := range 100 {
+		objects.Go(func() {
+			id := fmt.Sprint("i-", i)
+			instance, err := inventory.Begin(nil, s, Pass{Settled: true}).Instances.ByID(t.Context(), id)
+			g.Expect(instance, err).To(inState("running"))
+			poller.Watch(id, s, *instance)
+			inventory.Hint(s, id)
+			poller.due()
+		})
+	}
+	objects.Wait()
+	g.Expect(fake.calls).To(Equal(2))
+}
+
+func TestAttributesAreReadOnceARoundAndNotAllAtOnce(t *testing.T) {
+	g, start := NewWithT(t), time.Unix(1e9, 0)
+	const resources, minutes = 600, 60
+	perMinute := make([]int, minutes)
+	for i := range resources {
+		asked, reads := start, 0
+		for minute := range minutes {
+			view := &View{maxAge: time.Hour, passStart: start.Add(time.Duration(minute+1) * time.Minute)}
+			if !asked.After(view.oldestAttribute(t.Context(), fmt.Sprint("vpc-", i))) {
+				asked, reads, perMinute[minute] = view.passStart.Add(time.Millisecond), reads+1, perMinute[minute]+1
+			}
+		}
+		g.Expect(reads).To(Equal(2))
+	}
+	g.Expect(perMinute).To(HaveEach(BeNumerically("<", resources/10)))
+}

@@ -58,7 +58,7 @@ func (v *View) bindPools() {
 // there is a new one.
 func (v *View) LaunchTemplateVersions(ctx context.Context, template ec2types.LaunchTemplate) ([]ec2types.LaunchTemplateVersion, error) {
 	question := fmt.Sprint(aws.ToString(template.LaunchTemplateId), "/", aws.ToInt64(template.LatestVersionNumber))
-	return v.region.pools.versions.get(ctx, question, v.oldest(ctx, attributeAge), func(ctx context.Context) ([]ec2types.LaunchTemplateVersion, error) {
+	return v.region.pools.versions.get(ctx, question, v.oldestAttribute(ctx, question), func(ctx context.Context) ([]ec2types.LaunchTemplateVersion, error) {
 		pages := ec2.NewDescribeLaunchTemplateVersionsPaginator(v.api.ec2, &ec2.DescribeLaunchTemplateVersionsInput{LaunchTemplateId: template.LaunchTemplateId, MaxResults: aws.Int32(200)})
 		versions, err := allPages(ctx, pages, func(page *ec2.DescribeLaunchTemplateVersionsOutput) []ec2types.LaunchTemplateVersion {
 			return page.LaunchTemplateVersions

@@ -2,6 +2,9 @@ package inventory
 
 import (
 	"context"
+	"hash/crc32"
+	"math"
+	"slices"
 	"time"
 
 	asgtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
@@ -91,4 +94,15 @@ func (v *View) oldest(ctx context.Context, age time.Duration) time.Time {
 		return expiry
 	}
 	return v.fence
+}
+
+// oldestAttribute is oldest for the attributes of a resource. Each resource has its own moment in the round, so that a fleet
+// which was read at one time, after a restart, is not read at one time ever after.
+func (v *View) oldestAttribute(ctx context.Context, id string) time.Time {
+	if converge.Fresh(ctx) {
+		return v.passStart
+	}
+	round := attributeRounds * min(detailAge, v.maxAge)
+	moment := time.Duration(float64(round) * float64(crc32.ChecksumIEEE([]byte(id))) / math.MaxUint32)
+	return slices.MaxFunc([]time.Time{v.passStart.Add(-(time.Duration(v.passStart.UnixNano()) + moment) % round), v.fence}, time.Time.Compare)
 }

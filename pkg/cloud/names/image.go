@@ -1,8 +1,11 @@
 package names
 
 import (
+	"errors"
+	"slices"
 	"strings"
 	"text/template"
+	"text/template/parse"
 )
 
 // ImagePattern fills in an imageLookupFormat.
@@ -11,7 +14,35 @@ func ImagePattern(format, baseOS, kubernetesVersion, architecture string) (strin
 	if err != nil {
 		return "", err
 	}
+	if parsed.Tree != nil && !bounded(parsed.Root) {
+		return "", errors.New("it may hold only text, fields, and if with comparisons")
+	}
 	var pattern strings.Builder
 	err = parsed.Execute(&pattern, struct{ BaseOS, K8sVersion, Arch string }{baseOS, strings.TrimPrefix(kubernetesVersion, "v"), architecture})
 	return pattern.String(), err
+}
+
+// bounded reports whether a template can neither loop nor grow its output. A short one could otherwise hang the manager.
+func bounded(node parse.Node) bool {
+	switch node := node.(type) {
+	case *parse.TextNode, *parse.FieldNode, *parse.StringNode:
+		return true
+	case *parse.IdentifierNode:
+		return slices.Contains([]string{"eq", "ne", "not", "and", "or"}, node.Ident)
+	case *parse.ListNode:
+		return node == nil || allBounded(node.Nodes)
+	case *parse.ActionNode:
+		return bounded(node.Pipe)
+	case *parse.PipeNode:
+		return len(node.Decl) == 0 && allBounded(node.Cmds)
+	case *parse.CommandNode:
+		return allBounded(node.Args)
+	case *parse.IfNode:
+		return bounded(node.Pipe) && bounded(node.List) && bounded(node.ElseList)
+	}
+	return false
+}
+
+func allBounded[T parse.Node](nodes []T) bool {
+	return !slices.ContainsFunc(nodes, func(node T) bool { return !bounded(node) })
 }

@@ -5,6 +5,7 @@ package names
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/crypto/blake2b"
 )
@@ -26,6 +27,23 @@ func hash(text string, length int) string {
 		sum[i] = alphabet[int(b)%len(alphabet)]
 	}
 	return string(sum)
+}
+
+// Fit returns text if it has no more than longest characters, and otherwise its start with a hash of the whole.
+func Fit(text string, longest int) string {
+	const hashed = 12
+	if utf8.RuneCountInString(text) <= longest {
+		return text
+	}
+	return string([]rune(text)[:longest-hashed-1]) + "-" + hash(text, hashed)
+}
+
+// LaunchTemplate names the template of a pool that does not. EC2 takes from 3 to 128 characters.
+func LaunchTemplate(stem string) string {
+	if len(stem) < 3 {
+		return stem + "-template"
+	}
+	return Fit(stem, 128)
 }
 
 // ClassicLoadBalancer names a cluster's classic API load balancer.

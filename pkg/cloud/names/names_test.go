@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	. "github.com/onsi/gomega"
 )
@@ -55,4 +56,34 @@ func TestImagePattern(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(ImagePattern("{{.BaseOS}}-{{.Arch}}-{{.K8sVersion}}-*", "flatcar", "v1.34.2", "arm64")).To(Equal("flatcar-arm64-1.34.2-*"))
 	g.Expect(ImagePattern("{{.Other}}", "", "", "")).Error().To(MatchError(ContainSubstring("Other")))
+}
+
+func FuzzFit(f *testing.F) {
+	f.Add("short", "er")
+	f.Add(strings.Repeat("é.", 130), "x")
+	f.Fuzz(func(t *testing.T, text, more string) {
+		if !utf8.ValidString(text+more) || more == "" {
+			t.Skip()
+		}
+		g, fitted := NewWithT(t), Fit(text, 128)
+		g.Expect(utf8.RuneCountInString(fitted)).To(Equal(min(utf8.RuneCountInString(text), 128)))
+		g.Expect(Fit(fitted, 128)).To(Equal(fitted))
+		g.Expect(Fit(text+more, 128)).NotTo(Equal(fitted))
+	})
+}
+
+func FuzzImagePattern(f *testing.F) {
+	for _, format := range []string{
+		"", "capa-ami-{{.BaseOS}}-?{{.K8sVersion}}-*", `{{if eq .Arch "arm64"}}a{{else}}b{{end}}`, "{{range 1000}}xxxx{{end}}", `{{printf "%9999s" .Arch}}`, `{{define "a"}}{{template "a"}}{{end}}{{template "a"}}`,
+	} {
+		f.Add(format)
+	}
+	f.Fuzz(func(t *testing.T, format string) {
+		pattern, _ := ImagePattern(format, "os", "v1.34.0", "arm64") // Most are refused.
+		NewWithT(t).Expect(len(pattern)).To(BeNumerically("<=", 3*len(format)))
+	})
+}
+
+func TestAnImagePatternMayChoose(t *testing.T) {
+	NewWithT(t).Expect(ImagePattern(`{{.BaseOS}}-{{if eq .Arch "arm64"}}a{{else}}b{{end}}-{{ .K8sVersion }}`, "os", "v1.34.0", "arm64")).To(Equal("os-a-1.34.0"))
 }

@@ -42,6 +42,9 @@ func (n Named) Absent(params intent.Params, create func(ctx context.Context, tok
 	if n.Journal.MustWait(n.Key, intent.Repeatable) {
 		return converge.Waiting("AWS has yet to show %s", n.Subject)
 	}
+	if refusal := n.TooManyTags(n.Subject); refusal != nil {
+		return *refusal
+	}
 	return converge.Missing(n.Subject, func(ctx context.Context) error {
 		err := n.Journal.Create(ctx, n.Key, params, func(token string) (string, error) { return create(ctx, token) })
 		// The next look shows whose resource has the name.

@@ -77,6 +77,9 @@ func (k Kind[T]) AbsentWith(ctx context.Context, key converge.Key, name string, 
 	if k.Journal.MustWait(key, k.Class) {
 		return converge.Waiting("AWS has yet to show %s", subject), nil
 	}
+	if refusal := k.TooManyTags(subject); refusal != nil {
+		return *refusal, nil
+	}
 	if converge.Fresh(ctx) {
 		if err := k.checkUntagged(ctx, key); err != nil {
 			return converge.Finding{}, err

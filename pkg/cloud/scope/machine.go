@@ -152,7 +152,7 @@ func (m Machine) Role() string {
 }
 
 // Key is the key of the machine's instance in tags and in the journal.
-func (m Machine) Key() converge.Key { return InstanceKey + converge.Key("/"+m.Name) }
+func (m Machine) Key() converge.Key { return KeyFor(InstanceKey, m.Name) }
 
 // KnownInstanceID returns the ID of the instance that the machine is known to have had, or "".
 func (m Machine) KnownInstanceID() string { return cmp.Or(m.InstanceID, m.Journal.Entry(m.Key()).ID) }

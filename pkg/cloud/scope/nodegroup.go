@@ -31,7 +31,7 @@ func ForNodeGroup(base Base, pool *expv1.AWSManagedMachinePool, controlPlane *ek
 		access.SSHKeyName = new(cmp.Or(ptr.Deref(access.SSHKeyName, ""), ptr.Deref(controlPlane.Spec.SSHKeyName, ""), infrav1.DefaultSSHKeyName))
 	}
 	if template := spec.AWSLaunchTemplate; template != nil {
-		template.Name = cmp.Or(template.Name, controlPlane.Name+"-"+pool.Name)
+		template.Name = cmp.Or(template.Name, names.LaunchTemplate(controlPlane.Name+"-"+pool.Name))
 	}
 	group := NodeGroup{Pool: newPool(base, pool.Name, InfrastructureOf(controlPlane), spec.AdditionalTags, facts), Spec: *spec}
 	group.Name = cmp.Or(spec.EKSNodegroupName, names.NodeGroup(pool.Namespace, pool.Name))

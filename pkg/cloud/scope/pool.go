@@ -180,7 +180,7 @@ func newPool(base Base, name string, cluster *infrav1.AWSCluster, own infrav1.Ta
 }
 
 // Key returns the key, in tags and in the journal, of the pool's resource of one kind.
-func (p Pool) Key(kind converge.Key) converge.Key { return kind + converge.Key("/"+p.Object) }
+func (p Pool) Key(kind converge.Key) converge.Key { return KeyFor(kind, p.Object) }
 
 // Graceful reports whether Drover, and not AWS, chooses the nodes that go.
 func (p Pool) Graceful() bool { return p.Replacement.IsGraceful() && !p.Abandoned }

@@ -7,6 +7,7 @@ import (
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	expv1 "github.com/drover/drover/exp/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/names"
 )
 
 // ScalingGroup is the input of the services that run an AWSMachinePool.
@@ -18,7 +19,7 @@ type ScalingGroup struct {
 // ForScalingGroup builds the scope of an AWSMachinePool. The cluster may be nil during deletion.
 func ForScalingGroup(base Base, object *expv1.AWSMachinePool, cluster *infrav1.AWSCluster, facts PoolFacts) ScalingGroup {
 	spec := object.Spec.DeepCopy()
-	spec.AWSLaunchTemplate.Name = cmp.Or(spec.AWSLaunchTemplate.Name, object.Name)
+	spec.AWSLaunchTemplate.Name = cmp.Or(spec.AWSLaunchTemplate.Name, names.LaunchTemplate(object.Name))
 	pool := newPool(base, object.Name, cmp.Or(cluster, &infrav1.AWSCluster{}), spec.AdditionalTags, facts)
 	pool.Kind, pool.Template, pool.Hooks, pool.Replacement = ScalingGroupKey, &spec.AWSLaunchTemplate, spec.LifecycleHooks, spec.NodeReplacement
 	pool.Least, pool.Most, pool.KeepOutdated = spec.MinSize, spec.MaxSize, spec.RefreshPreferences != nil && spec.RefreshPreferences.Disable

@@ -7,8 +7,10 @@ import (
 	"context"
 	"slices"
 
+	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/intent"
 	"github.com/drover/drover/pkg/cloud/inventory"
+	"github.com/drover/drover/pkg/cloud/names"
 	"github.com/drover/drover/pkg/cloud/preflight"
 	"github.com/drover/drover/pkg/cloud/tags"
 	"github.com/drover/drover/pkg/converge"
@@ -43,6 +45,11 @@ const (
 	// NetworkKey is, in a deletion, what everything inside the network must go before.
 	NetworkKey converge.Key = "network"
 )
+
+// KeyFor returns the key of the resource of one kind that is for an object. It fits in a tag, with room for a prefix and a suffix.
+func KeyFor(kind converge.Key, object string) converge.Key {
+	return kind + converge.Key("/"+names.Fit(object, 200))
+}
 
 // Base is what every service needs.
 type Base struct {
@@ -87,6 +94,15 @@ func (b Base) WithUserTags(sets ...tags.Set) Base {
 	return b
 }
 
+// TooManyTags returns the finding for a resource that AWS would refuse for its tags, or nil. Admission sees only one object's.
+func (b Base) TooManyTags(subject string) *converge.Finding {
+	if len(b.UserTags.Set) <= tags.MostOfUsers {
+		return nil
+	}
+	return new(converge.Failure(infrav1.InvalidConfigurationReason, "%s would get %d tags from the additionalTags of this object and its cluster, and AWS leaves room for %d. Remove some",
+		subject, len(b.UserTags.Set), tags.MostOfUsers))
+}
+
 // Tags returns the tags of a resource that we own. The user may replace its Name, and nothing else.
 func (b Base) Tags(key converge.Key, name, role string, more ...tags.Set) tags.Wanted {
 	fixed := tags.Set{
@@ -95,7 +111,7 @@ func (b Base) Tags(key converge.Key, name, role string, more ...tags.Set) tags.W
 		tags.RoleKey:     role,
 		tags.ClusterKey(cmp.Or(b.taggedAs, b.Owner.Cluster)): tags.Owned,
 	}
-	set := tags.Merge(tags.Set{tags.NameKey: name}, b.UserTags.Set, tags.Merge(more...), fixed)
+	set := tags.Merge(tags.Set{tags.NameKey: names.Fit(name, tags.LongestValue)}, b.UserTags.Set, tags.Merge(more...), fixed)
 	wanted := tags.Wanted{Set: set, Dropped: b.UserTags.Dropped}
 	if b.Inherited {
 		// CAPA leaves these off some kinds, and its older releases spell them otherwise.

@@ -13,12 +13,19 @@ import (
 // longestTurn caps the wait that a refused caller is told of.
 const longestTurn = time.Minute
 
+// The published rates are defaults, and many accounts have had them raised. So writes, which people wait for, may go
+// headroom times as fast until AWS throttles one. The published rate then holds for the time of caution.
+const headroom, caution = 10, 15 * time.Minute
+
 // allowance is one of AWS's token buckets.
 type allowance struct {
 	name      string
 	size      int
 	perSecond float64
 }
+
+// sharedWithReads names the bucket on which every call to load balancing draws.
+const sharedWithReads = "all"
 
 func isRead(operation string) bool {
 	return strings.HasPrefix(operation, "Describe") || strings.HasPrefix(operation, "Get") || strings.HasPrefix(operation, "List") || operation == "ReceiveMessage"
@@ -44,7 +51,7 @@ func allowances(serviceID, operation string) []allowance {
 		}
 		return own(50, 5)
 	case "elasticloadbalancing":
-		all := allowance{"all", 40, 10}
+		all := allowance{sharedWithReads, 40, 10}
 		switch {
 		case isRead(operation):
 			return []allowance{all}
@@ -70,7 +77,10 @@ func allowances(serviceID, operation string) []allowance {
 }
 
 type bucket struct {
+	allowance
 	tokens *rate.Limiter
+	// throttled is when AWS last refused a call that drew on it.
+	throttled time.Time
 	// lastTurn is the latest time given to a refused caller. Handing out turns one after another
 	// keeps a crowd from coming back all at once.
 	lastTurn time.Time
@@ -82,13 +92,28 @@ type limiter struct {
 	buckets map[string]*bucket
 }
 
-func (l *limiter) bucketsOf(serviceID, operation string) []*bucket {
+// adjust sets the rate that holds now.
+func (b *bucket) adjust(now time.Time, operation string) {
+	factor := 1
+	if !isRead(operation) && b.name != sharedWithReads && now.Sub(b.throttled) > caution {
+		factor = headroom
+	}
+	perSecond, size := rate.Limit(b.perSecond*float64(factor)), b.size*factor
+	if b.tokens == nil {
+		b.tokens = rate.NewLimiter(perSecond, size)
+	}
+	b.tokens.SetLimitAt(now, perSecond)
+	b.tokens.SetBurstAt(now, size)
+}
+
+func (l *limiter) bucketsOf(now time.Time, serviceID, operation string) []*bucket {
 	var buckets []*bucket
 	for _, allowed := range allowances(serviceID, operation) {
 		name := serviceID + "/" + allowed.name
 		if l.buckets[name] == nil {
-			l.buckets[name] = &bucket{tokens: rate.NewLimiter(rate.Limit(allowed.perSecond), allowed.size)}
+			l.buckets[name] = &bucket{allowance: allowed}
 		}
+		l.buckets[name].adjust(now, operation)
 		buckets = append(buckets, l.buckets[name])
 	}
 	return buckets
@@ -98,7 +123,7 @@ func (l *limiter) bucketsOf(serviceID, operation string) []*bucket {
 func (l *limiter) take(now time.Time, serviceID, operation string) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	buckets := l.bucketsOf(serviceID, operation)
+	buckets := l.bucketsOf(now, serviceID, operation)
 	for _, b := range buckets {
 		if b.tokens.TokensAt(now) >= 1 {
 			continue
@@ -118,7 +143,9 @@ func (l *limiter) take(now time.Time, serviceID, operation string) error {
 func (l *limiter) drain(now time.Time, serviceID, operation string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, b := range l.bucketsOf(serviceID, operation) {
+	for _, b := range l.bucketsOf(now, serviceID, operation) {
+		b.throttled = now
+		b.adjust(now, operation)
 		b.tokens.AllowN(now, int(b.tokens.TokensAt(now)))
 	}
 }

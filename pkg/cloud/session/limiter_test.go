@@ -3,6 +3,8 @@ package session
 import (
 	"errors"
 	"math/rand/v2"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -11,16 +13,42 @@ import (
 	"github.com/drover/drover/pkg/cloud/awserr"
 )
 
-func TestCallsStayWithinThePublishedRate(t *testing.T) {
-	g, random := NewWithT(t), rand.New(rand.NewPCG(10, 11))
-	l, start, sent := &limiter{buckets: map[string]*bucket{}}, time.Unix(1e9, 0), 0
-	for elapsed := time.Duration(0); elapsed < time.Minute; elapsed += time.Duration(random.IntN(100)) * time.Millisecond {
-		if l.take(start.Add(elapsed), "EC2", "RunInstances") == nil {
+// sentInAMinute offers a limiter far more calls than any rate allows.
+func sentInAMinute(l *limiter, start time.Time, operation string) (sent int) {
+	random := rand.New(rand.NewPCG(10, 11))
+	for elapsed := time.Duration(0); elapsed < time.Minute; elapsed += time.Duration(random.IntN(10)) * time.Millisecond {
+		if l.take(start.Add(elapsed), "EC2", operation) == nil {
 			sent++
 		}
-		g.Expect(sent).To(BeNumerically("<=", 5+2*elapsed.Seconds()))
 	}
-	g.Expect(sent).To(BeNumerically(">=", 120), "the allowance is used")
+	return sent
+}
+
+func TestOnlyWritesExceedThePublishedRateAndOnlyUntilAWSObjects(t *testing.T) {
+	g, l, start := NewWithT(t), &limiter{buckets: map[string]*bucket{}}, time.Unix(1e9, 0)
+	g.Expect(sentInAMinute(l, start, "DescribeVpcs")).To(BeNumerically("~", 100+20*60-1, 1))
+	g.Expect(sentInAMinute(l, start, "RunInstances")).To(BeNumerically("~", headroom*(5+2*60)-1, 1))
+
+	throttled := start.Add(time.Hour)
+	l.drain(throttled, "EC2", "RunInstances")
+	g.Expect(sentInAMinute(l, throttled, "RunInstances")).To(BeNumerically("~", 2*60-1, 1))
+	g.Expect(sentInAMinute(l, throttled.Add(caution-time.Minute), "RunInstances")).To(BeNumerically("~", 5+2*60-1, 1))
+	g.Expect(sentInAMinute(l, throttled.Add(2*caution), "RunInstances")).To(BeNumerically(">", 1000))
+}
+
+func TestCallersAtOnceShareOneAllowance(t *testing.T) {
+	l, now := &limiter{buckets: map[string]*bucket{}}, time.Unix(1e9, 0)
+	var sent atomic.Int32
+	var callers sync.WaitGroup
+	for range 300 {
+		callers.Go(func() {
+			if l.take(now, "EC2", "DescribeVpcs") == nil {
+				sent.Add(1)
+			}
+		})
+	}
+	callers.Wait()
+	NewWithT(t).Expect(sent.Load()).To(BeEquivalentTo(100))
 }
 
 func TestAfterThrottlingCallersGetTurnsOneAfterAnother(t *testing.T) {

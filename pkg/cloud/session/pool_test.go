@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -186,4 +187,18 @@ func TestServiceEndpoints(t *testing.T) {
 
 func TestKeysDoNotPrint(t *testing.T) {
 	NewWithT(t).Expect(fmt.Sprintf("%v %+v %#v", keyed, *keyed.Key, *keyed.Key)).NotTo(ContainSubstring("hunter2"))
+}
+
+func FuzzParseEndpoints(f *testing.F) {
+	f.Add("us-east-1:ec2=https://a.example, Elastic Load Balancing=http://b.example:1;eu-west-1:sts=https://c.example")
+	f.Add(":=;,")
+	f.Fuzz(func(t *testing.T, text string) {
+		endpoints, _ := ParseEndpoints(text) // An error leaves none.
+		for region, services := range endpoints {
+			for _, address := range services {
+				NewWithT(t).Expect(url.Parse(address)).To(HaveField("Host", Not(BeEmpty())))
+				NewWithT(t).Expect(text).To(And(ContainSubstring(region+":"), ContainSubstring("="+address)))
+			}
+		}
+	})
 }

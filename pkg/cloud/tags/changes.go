@@ -2,12 +2,14 @@ package tags
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/converge"
 )
 
@@ -39,10 +41,20 @@ func (w Wanted) Changes(subject string, current Set, writer Writer) []converge.C
 					old[key] = value
 				}
 			}
-			return converge.Change{Verb: converge.Update, Subject: subject, Field: Field, From: old.String(), To: set.String(), Do: func(ctx context.Context) error { return writer.Write(ctx, set) }}
+			return converge.Change{Verb: converge.Update, Subject: subject, Field: Field, From: old.String(), To: set.String(), Do: func(ctx context.Context) error {
+				if count := counted(Merge(current, set)) - len(remove); count > Most {
+					return converge.Problemf(infrav1.InvalidConfigurationReason, "%s would have %d tags, and AWS allows %d. Remove some from additionalTags, or from the resource", subject, count, Most)
+				}
+				return writer.Write(ctx, set)
+			}}
 		}))
 	}
 	return changes
+}
+
+// counted returns how many tags count against the limit. AWS's own do not.
+func counted(set Set) int {
+	return len(slices.DeleteFunc(set.Keys(), func(key string) bool { return strings.HasPrefix(key, "aws:") }))
 }
 
 // EC2API is the part of EC2 that edits tags.

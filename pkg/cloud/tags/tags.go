@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/drover/drover/pkg/cloud/names"
 )
 
 // Drover's own tags. Admission keeps users from setting any key that starts with Prefix.
@@ -36,8 +38,16 @@ const (
 	providerPrefix = "sigs.k8s.io/cluster-api-provider-aws/"
 )
 
+// AWS's limits. MostOfUsers leaves room for Drover's own.
+const (
+	Most, MostOfUsers        = 50, 42
+	LongestKey, LongestValue = 128, 256
+)
+
 // ClusterKey is the cluster tag that Drover shares with CAPA. It omits the namespace.
-func ClusterKey(cluster string) string { return providerPrefix + "cluster/" + cluster }
+func ClusterKey(cluster string) string {
+	return names.Fit(providerPrefix+"cluster/"+cluster, LongestKey)
+}
 
 // CloudProviderKey is the cluster tag that the cloud provider looks for.
 func CloudProviderKey(cluster string) string { return "kubernetes.io/cluster/" + cluster }

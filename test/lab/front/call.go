@@ -39,13 +39,16 @@ type call struct {
 	form     url.Values
 	document map[string]json.RawMessage
 
+	// arrived describes the call as it was before any rule had changed it.
+	arrived Record
+
 	principal *principal
 	region    *region
 	// native answers the call, if the front plays its service.
 	native handler
 	// These are set by faults, for the rules further in to play out.
-	hiddenFor, pendingFor time.Duration
-	failWith              string
+	hiddenFor, pendingFor, staleFor time.Duration
+	failWith                        string
 }
 
 var credentialScope = regexp.MustCompile(`Credential=([^/]+)/\d+/([^/]+)/([^/]+)/`)

@@ -27,10 +27,15 @@ type Record struct {
 	// Parameters are those of a call to a query API that is no read, as they arrived. Body is that of any other write.
 	Parameters url.Values `json:"-"`
 	Body       string     `json:"-"`
+	// Path is where EKS and S3 have the name of a resource.
+	Path string `json:"-"`
 }
 
 // IsWrite reports whether the call could change something.
 func (r Record) IsWrite() bool { return !isRead(r.Action) && r.Action != "AssumeRole" }
+
+// Throttled reports whether the call was refused for its rate.
+func (r Record) Throttled() bool { return slices.Contains(codesByProtocol[Throttling], r.Code) }
 
 type callLog struct {
 	mutex   sync.Mutex
@@ -42,18 +47,15 @@ type callLog struct {
 const keptRecords = 200_000
 
 func (f *Front) record(c *call, next handler) *reply {
-	parameters := maps.Clone(c.form)
-	answer := next(c)
-	record := Record{
-		Time: float64(time.Now().UnixMicro()) / 1e6, Account: c.account, Region: c.place.region,
-		Service: c.iamPrefix(), Action: c.action, Caller: c.principal.caller, KeyID: c.keyID,
-	}
+	record := Record{Account: c.account, Region: c.place.region, Service: c.iamPrefix(), Action: c.action, Caller: c.principal.caller, KeyID: c.keyID, Path: c.request.URL.Path}
 	if !isRead(c.action) && c.form != nil {
-		record.Parameters = parameters
+		record.Parameters = maps.Clone(c.form)
 	} else if record.IsWrite() {
 		record.Body = string(c.body)
 	}
-	if answer != nil {
+	c.arrived = record
+	answer := next(c)
+	if record.Time = float64(time.Now().UnixMicro()) / 1e6; answer != nil {
 		record.Status = answer.status
 	}
 	if answer != nil && !answer.ok() {

@@ -1,6 +1,7 @@
 package front
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -23,6 +24,8 @@ const (
 	Error Mode = "error"
 	// Hide makes reads miss the new resource for Seconds.
 	Hide Mode = "hide"
+	// Stale makes the reads of the call's service repeat their recent answers for Seconds.
+	Stale Mode = "stale"
 	// Pending keeps the new resource from being ready for Seconds.
 	Pending Mode = "pending"
 	// Fail makes EKS accept the call, and then give up on the work with Code.
@@ -30,6 +33,20 @@ const (
 	// Hang holds the call for Seconds before carrying it out.
 	Hang Mode = "hang"
 )
+
+// These codes stand for whatever the service that is called says.
+const (
+	Throttling  = "throttling"
+	ServerError = "server-error"
+	expired     = "expired"
+)
+
+// codesByProtocol holds those of EC2, of the other query APIs, and of the JSON ones.
+var codesByProtocol = map[string][]string{
+	Throttling:  {"RequestLimitExceeded", "Throttling", "ThrottlingException"},
+	ServerError: {"InternalError", "InternalFailure", "InternalFailure"},
+	expired:     {"RequestExpired", "ExpiredToken", "ExpiredTokenException"},
+}
 
 // Fault disturbs the manager's calls. Faults of different modes can hit the same call.
 type Fault struct {
@@ -42,6 +59,8 @@ type Fault struct {
 	Seconds float64 `json:"seconds"`
 	// Account, if set, spares the other accounts. For AssumeRole it is the role's.
 	Account string `json:"account"`
+	// When, if set, decides on each call that the fault would hit. It is not called concurrently.
+	When func(Record) bool `json:"-"`
 }
 
 func (f Fault) duration() time.Duration { return time.Duration(f.Seconds * float64(time.Second)) }
@@ -53,7 +72,7 @@ type faults struct {
 
 // AddFault arms a fault.
 func (f *Front) AddFault(fault Fault) error {
-	switch timed := fault.Mode == Hide || fault.Mode == Pending || fault.Mode == Hang; {
+	switch timed := fault.Mode == Hide || fault.Mode == Stale || fault.Mode == Pending || fault.Mode == Hang; {
 	case !timed && fault.Mode != DropReply && fault.Mode != KillManager && fault.Mode != Error && fault.Mode != Fail:
 		return fmt.Errorf("unknown mode %q", fault.Mode)
 	case fault.Action == "" || fault.Times < 0:
@@ -85,7 +104,7 @@ func (f *faults) take(c *call, mode Mode) *Fault {
 		account = accountOf(c.form.Get("RoleArn"))
 	}
 	for i, fault := range f.list {
-		if fault.Mode != mode || fault.Action != c.action && fault.Action != "*" || fault.Account != "" && fault.Account != account {
+		if fault.Mode != mode || fault.Action != c.action && fault.Action != "*" || fault.Account != "" && fault.Account != account || fault.When != nil && !fault.When(c.arrived) {
 			continue
 		}
 		if fault.Times--; fault.Times == 0 {
@@ -94,6 +113,12 @@ func (f *faults) take(c *call, mode Mode) *Fault {
 		return fault
 	}
 	return nil
+}
+
+func (f *faults) armed(account string, mode Mode) bool {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	return slices.ContainsFunc(f.list, func(fault *Fault) bool { return fault.Mode == mode && cmp.Or(fault.Account, account) == account })
 }
 
 func (f *Front) injectFaults(c *call, next handler) *reply {
@@ -112,6 +137,9 @@ func (f *Front) injectFaults(c *call, next handler) *reply {
 	}
 	if fault := f.faults.take(c, Hide); fault != nil {
 		c.hiddenFor = fault.duration()
+	}
+	if fault := f.faults.take(c, Stale); fault != nil {
+		c.staleFor = fault.duration()
 	}
 	if fault := f.faults.take(c, Pending); fault != nil {
 		c.pendingFor = fault.duration()

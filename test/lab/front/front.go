@@ -3,6 +3,7 @@ package front
 
 import (
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"strings"
 	"sync"
@@ -74,6 +75,13 @@ type region struct {
 	// quotas is by the action that creates a resource, and by the code that Service Quotas gives a limit.
 	quotas   map[string]int
 	pageSize int
+	// cursors holds the rest of listings, by token. Lists are shuffled unless disorder is nil.
+	cursors    map[string][]byte
+	disorder   *rand.Rand
+	everTagged tagIndex
+	// echoes is by question, and staleUntil by service.
+	echoes     map[string]echo
+	staleUntil map[string]time.Time
 
 	// These are by name, but for the templates, by ID, and the tags, by ARN.
 	clusters      map[string]*eksCluster
@@ -102,7 +110,8 @@ func New(options Options) *Front {
 		trackBalancerAddresses, validate, servePublicParameters, serveQuotas, serveStandardRoles, attachAWSPolicies, page, replayTokens, keepNamesUnique, refuseIdleUpdates, enforceQuotas, enforceVCPUs, lag,
 		serveAddressPools, enforceDependencies, keepHostsInUse, announceInstances, takeTime, trackInstances, serveEdgeZones, trackTemplates, trackBalancers, manageInterfaces,
 	}, mendMoto...)...)
-	f.serve = chain(f.perform, f.identify, f.record, f.injectFaults, f.pollLong, f.serialise, f.authenticate, throttle, f.authorize, f.serveSTS, f.trackAccessKeys, serveNatively)
+	f.serve = chain(f.perform, f.identify, f.record, f.injectFaults, f.pollLong, f.serialise, f.authenticate, throttle, f.authorize, limitTags,
+		f.repeatAnswers, shuffleLists, f.serveSTS, f.trackAccessKeys, serveNatively)
 	f.later(pulse, f.advance)
 	return f
 }
@@ -169,6 +178,7 @@ func (f *Front) regionAt(at place) *region {
 			instances: map[string]*Instance{}, balancers: map[string]*balancer{}, targets: map[string][]string{}, quotas: map[string]int{},
 			clusters: map[string]*eksCluster{}, scalingGroups: map[string]*scalingGroup{}, templates: map[string]*launchTemplate{},
 			eksTags: map[string]map[string]string{}, awsPolicies: map[string][]string{}, hiddenUntil: map[string]time.Time{},
+			cursors: map[string][]byte{}, everTagged: tagIndex{}, echoes: map[string]echo{}, staleUntil: map[string]time.Time{},
 			addressPools: map[string]*AddressPool{}, edgeSubnets: map[string]string{}, hostnameTypes: map[string]string{}, families: map[string]string{},
 		}
 	}

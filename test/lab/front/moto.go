@@ -30,7 +30,9 @@ func (f *Front) forward(c *call) *reply {
 	if body, err = io.ReadAll(response.Body); err != nil {
 		return c.refuse("InternalFailure", "lab: %v", err)
 	}
-	return &reply{status: response.StatusCode, header: response.Header, body: body}
+	answer := &reply{status: response.StatusCode, header: response.Header, body: body}
+	c.region.everTagged.note(c, answer)
+	return answer
 }
 
 // motoClient ignores any proxy in the environment.

@@ -2,45 +2,61 @@ package front
 
 import (
 	"cmp"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
-// SetPageSize makes EC2's listings in a region come in short pages, as AWS is free to do.
+// SetPageSize makes the listings of a region come in short pages, as AWS is free to do. Zero undoes that.
 func (f *Front) SetPageSize(account, region string, size int) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	f.regionAt(place{account, region}).pageSize = size
 }
 
-// page cuts EC2's listings into pages.
+// cursorLife is how long the token for a next page can be used.
+const cursorLife = time.Minute
+
+// page cuts the listings of EC2 and of load balancing into pages.
 func page(c *call, next handler) *reply {
-	listed := kindDescribedBy(c)
-	if listed == nil || c.service != ec2Service || !c.form.Has("MaxResults") {
+	size := c.region.pageSize
+	switch listed := kindDescribedBy(c); {
+	case c.isELB() && (listed != nil || c.action == "DescribeListeners") && (size > 0 || c.form.Has("Marker")):
+		return turnPage(c, next, cmp.Or(size, 400), c.form.Get("Marker"), "NextMarker", func(root *node) *node { return root.at(c.action + "Result") })
+	case listed == nil || c.service != ec2Service || !c.form.Has("MaxResults"):
 		return next(c)
 	}
-	size, _ := strconv.Atoi(c.form.Get("MaxResults")) // Anything else is zero, which is refused.
-	if most := cmp.Or(map[string]int{"DescribeRouteTables": 100, "DescribeLaunchTemplates": 200}[c.action], 1000); size < 5 || size > most {
+	asked, _ := strconv.Atoi(c.form.Get("MaxResults")) // Anything else is zero, which is refused.
+	if most := cmp.Or(map[string]int{"DescribeRouteTables": 100, "DescribeLaunchTemplates": 200}[c.action], 1000); asked < 5 || asked > most {
 		return c.refuse("InvalidParameterValue", "MaxResults must be from 5 to %d.", most)
 	}
 	if slices.ContainsFunc(c.names(), func(name string) bool { return strings.HasSuffix(name, "Id.1") }) {
 		return c.refuse("InvalidParameterCombination", "IDs cannot be used with MaxResults.")
 	}
-	size = min(size, cmp.Or(c.region.pageSize, size))
-	start, _ := strconv.Atoi(c.form.Get("NextToken")) // No token is the start.
 	c.form.Del("MaxResults")
-	c.form.Del("NextToken")
-	answer := next(c)
+	return turnPage(c, next, min(asked, cmp.Or(size, asked)), c.form.Get("NextToken"), "nextToken", func(root *node) *node { return root })
+}
+
+// turnPage keeps the rest of a listing under a token, so that no item is skipped when another goes. The list is in what holder returns.
+func turnPage(c *call, next handler, size int, token, tokenName string, holder func(root *node) *node) *reply {
+	answer := &reply{status: http.StatusOK, body: c.region.cursors[token]}
+	if token == "" {
+		answer = next(c)
+	} else if answer.body == nil {
+		return c.refuse(c.byProtocol("InvalidPaginationToken", "ValidationError", ""), "The token is not valid.")
+	}
 	if !answer.ok() {
 		return answer
 	}
-	for _, set := range answer.xml().children {
-		if total := len(set.children); total > 0 {
-			set.children = set.children[min(start, total):min(start+size, total)]
-			if start+size < total {
-				answer.xml().put(leaf("nextToken", strconv.Itoa(start+size)))
-			}
+	for _, list := range holder(answer.xml()).items() {
+		if items := list.children; len(items) > size {
+			token := randomID(16)
+			list.children = items[size:]
+			c.region.cursors[token], list.children = answer.xml().render(), items[:size]
+			c.region.front.later(cursorLife, func() { delete(c.region.cursors, token) })
+			holder(answer.xml()).put(leaf(tokenName, token))
 			break
 		}
 	}

@@ -37,7 +37,8 @@ type principal struct {
 	// role is the ARN of the role that a session is of.
 	role    string
 	expires time.Time
-	invalid bool
+	// A session that has lapsed makes no more calls. The tokens that it has signed last as they were meant to.
+	invalid, lapsed bool
 }
 
 func (f *Front) addBuiltInKeys() {
@@ -75,6 +76,15 @@ func (f *Front) RevokeKey(id string) {
 	f.principals[id].invalid = true
 }
 
+// ExpireSessions ends the manager's sessions in an account sooner than it expects, as a wrong clock would.
+func (f *Front) ExpireSessions(account string) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	for _, p := range f.principals {
+		p.lapsed = p.lapsed || p.account == account && p.role != "" && p.caller == Manager
+	}
+}
+
 func accountOf(arn string) string {
 	if parts := strings.Split(arn, ":"); len(parts) > 4 {
 		return parts[4]
@@ -97,8 +107,8 @@ func (f *Front) authenticate(c *call, next handler) *reply {
 	switch p := c.principal; {
 	case p.invalid:
 		return c.refuse(c.byProtocol("AuthFailure", "InvalidClientTokenId", "UnrecognizedClientException"), "The access key is not valid.")
-	case !p.expires.IsZero() && time.Now().After(p.expires):
-		return c.refuse(c.byProtocol("RequestExpired", "ExpiredToken", "ExpiredTokenException"), "The session has expired.")
+	case p.lapsed || !p.expires.IsZero() && time.Now().After(p.expires):
+		return c.refuse(expired, "The session has expired.")
 	}
 	return next(c)
 }

@@ -62,6 +62,9 @@ var statusByCode = map[string]int{
 
 // refuse returns an error in the form that the call's service uses.
 func (c *call) refuse(code, format string, args ...any) *reply {
+	if codes := codesByProtocol[code]; codes != nil {
+		code = c.byProtocol(codes[0], codes[1], codes[2])
+	}
 	status, message := max(statusByCode[code], http.StatusBadRequest), fmt.Sprintf(format, args...)
 	detail := element("Error", leaf("Code", code), leaf("Message", message))
 	switch {

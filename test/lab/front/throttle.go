@@ -46,6 +46,16 @@ func limitOf(c *call) (string, limit) {
 	}
 }
 
+// SetSpeed changes the speed for what starts from now on, and fills every bucket.
+func (f *Front) SetSpeed(speed float64) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	f.options.Speed = speed
+	for _, r := range f.regions {
+		clear(r.buckets)
+	}
+}
+
 // throttle meters each account and region at AWS's published rates.
 func throttle(c *call, next handler) *reply {
 	name, published := limitOf(c)
@@ -53,7 +63,7 @@ func throttle(c *call, next handler) *reply {
 		c.region.buckets[name] = rate.NewLimiter(rate.Limit(published.refill*c.region.front.options.Speed), published.size)
 	}
 	if !c.region.buckets[name].Allow() {
-		return c.refuse(c.byProtocol("RequestLimitExceeded", "Throttling", "ThrottlingException"), "Rate exceeded.")
+		return c.refuse(Throttling, "Rate exceeded.")
 	}
 	return next(c)
 }

@@ -147,7 +147,7 @@ func onePage[T any](c *call, items []T, size *int32, usual int32, token *string)
 	length := int(ptr.Deref(size, usual))
 	end := start + min(length, cmp.Or(c.region.pageSize, length))
 	if end >= len(items) {
-		return append([]T{}, items[min(start, len(items)):]...), nil
+		return shuffled(c.region, items[min(start, len(items)):]), nil
 	}
 	return items[start:end], new(strconv.Itoa(end))
 }

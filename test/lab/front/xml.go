@@ -122,6 +122,17 @@ func (n *node) holders(name string) []*node {
 	return found
 }
 
+// parentsOf returns every element that has a child with a name.
+func (n *node) parentsOf(name string) (found []*node) {
+	if n.at(name) != nil {
+		found = append(found, n)
+	}
+	for _, child := range n.items() {
+		found = append(found, child.parentsOf(name)...)
+	}
+	return found
+}
+
 // prune removes the elements that pass a test, at any depth.
 func (n *node) prune(doomed func(*node) bool) {
 	n.children = slices.DeleteFunc(n.children, doomed)

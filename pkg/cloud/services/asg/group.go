@@ -63,6 +63,9 @@ func (o *Own) Preflight() converge.Resource {
 		if err != nil || foreign || o.Seen != nil || slices.Contains(o.Journal.Doubts(), o.named().Key) {
 			return converge.Removal(nil), err
 		}
+		if refusal := o.TooManyTags(o.named().Subject); refusal != nil {
+			return *refusal, nil
+		}
 		subnets, err := o.Subnets(ctx)
 		if err != nil {
 			return converge.Finding{}, err

@@ -42,7 +42,7 @@ func (h hosts) release(host ec2types.Host) []converge.Change {
 	})}
 }
 
-func (m *Machine) hostKey() converge.Key { return converge.Key(HostKind + "/" + m.Name) }
+func (m *Machine) hostKey() converge.Key { return scope.KeyFor(HostKind, m.Name) }
 
 // dedicatedHost returns the step that gives the machine a host of its own, if the spec asks for one.
 func (m *Machine) dedicatedHost() []converge.Resource {

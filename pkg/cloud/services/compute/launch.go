@@ -44,6 +44,9 @@ func (m *Machine) Preflight() converge.Resource {
 		if instances, err := m.find(ctx); err != nil || len(instances) > 0 {
 			return converge.Removal(nil), err
 		}
+		if refusal := m.TooManyTags("instance " + m.Name); refusal != nil {
+			return *refusal, nil
+		}
 		params, err := m.launchParams(ctx)
 		if err != nil {
 			return converge.Finding{}, err

@@ -10,6 +10,7 @@ import (
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/intent"
+	"github.com/drover/drover/pkg/cloud/names"
 	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/cloud/tags"
 	"github.com/drover/drover/pkg/converge"
@@ -39,7 +40,7 @@ func (m *Machine) Resources() []converge.Resource {
 }
 
 func (m *Machine) wantedTags() tags.Wanted {
-	return m.Tags(m.Key(), m.Name, m.Role(), m.CloudProviderTag(), tags.Set{tags.MachineNameKey: m.Owner.Namespace + "/" + m.MachineName})
+	return m.Tags(m.Key(), m.Name, m.Role(), m.CloudProviderTag(), tags.Set{tags.MachineNameKey: names.Fit(m.Owner.Namespace+"/"+m.MachineName, tags.LongestValue)})
 }
 
 // find returns the machine's instances. There is more than one only if someone has copied its tags.

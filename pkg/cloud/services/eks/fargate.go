@@ -33,7 +33,7 @@ func FargateProfile(profile scope.FargateProfile, api API) converge.Resource {
 }
 
 func (f fargate) named() owned.Named {
-	return f.writer.named(ProfileKey+converge.Key("/"+f.Object), "Fargate profile "+f.Name)
+	return f.writer.named(scope.KeyFor(ProfileKey, f.Object), "Fargate profile "+f.Name)
 }
 
 // wantedTags has the Cluster's name in the cloud provider's tag, as CAPA's profiles do.

@@ -16,6 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/cloud/tags"
 	"github.com/drover/drover/pkg/converge"
 )
@@ -54,7 +55,7 @@ func (s *Service) locate(ctx context.Context, entry *subnet, zone string) error 
 }
 
 func (n subnet) key() converge.Key {
-	return converge.Key(SubnetKind + "/" + cmp.Or(n.ID, n.ResourceID, n.CidrBlock))
+	return scope.KeyFor(SubnetKind, cmp.Or(n.ID, n.ResourceID, n.CidrBlock))
 }
 
 func (n subnet) role() string {

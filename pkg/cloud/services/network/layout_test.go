@@ -31,3 +31,17 @@ func TestSplitRangeGivesDisjointSubnetsThatAWSAllows(t *testing.T) {
 	}
 	g.Expect(SplitRange("2001:db8::/56", 1)).Error().To(MatchError(ContainSubstring("not an IPv4 range")))
 }
+
+func FuzzSplitRange(f *testing.F) {
+	f.Add("10.0.0.0/16", uint8(2))
+	f.Add("255.255.255.255/0", uint8(200))
+	f.Fuzz(func(t *testing.T, cidr string, moreZones uint8) {
+		small, large, _ := SplitRange(cidr, int(moreZones)+1) // An error leaves none.
+		g, last := NewWithT(t), netip.Prefix{}
+		for _, text := range slices.Concat(small, large) {
+			part := netip.MustParsePrefix(text)
+			g.Expect(netip.MustParsePrefix(cidr).Contains(part.Addr()) && !last.Overlaps(part) && last.Addr().Less(part.Addr())).To(BeTrue(), "%s after %s", part, last)
+			last = part
+		}
+	})
+}

@@ -28,6 +28,9 @@ import (
 // chunkLag is how long a read may miss a new chunk.
 const chunkLag = 10 * time.Second
 
+// mostChunks bounds the calls of one pass, and the journal, which has an entry for each.
+const mostChunks = 64
+
 // store keeps bootstrap data in chunks, whose names only the journal knows.
 type store struct {
 	scope.Base
@@ -42,6 +45,10 @@ func (s store) put(ctx context.Context, data []byte, location boothook.Location)
 	chunks, err := boothook.Split(location.Backend, data)
 	if err != nil {
 		return nil, converge.Finding{}, err
+	}
+	if len(chunks) > mostChunks {
+		return nil, converge.Finding{}, converge.Problemf(infrav1.InvalidConfigurationReason, "the bootstrap data takes %d KiB in %s even when compressed, and Drover stores up to %d KiB. Shorten it, and let the node download large files",
+			len(slices.Concat(chunks...))/1024, location.Backend, mostChunks*len(chunks[0])/1024)
 	}
 	location.Region, location.Prefix, location.Chunks = s.Region, s.prefix(location.Backend, data), len(chunks)
 	finding := converge.Finding{State: converge.Usable, Owned: true}

@@ -1,0 +1,112 @@
+package e2e
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	infrav1 "github.com/drover/drover/api/v1beta2"
+	expv1 "github.com/drover/drover/exp/api/v1beta2"
+	"github.com/drover/drover/test/lab/census"
+	"github.com/drover/drover/test/lab/front"
+)
+
+// longest returns a name of a length, with dots, that differs from others only in its last letter.
+func longest(length int, last string) string { return strings.Repeat("a.bcd", 60)[:length-1] + last }
+
+func TestTheLongestNamesWorkInTwoNamespacesOfOneAccount(t *testing.T) {
+	w := parallelWorld(t)
+	// A Cluster's name is the value of a label, and so has 63 characters at most.
+	name := longest(63, "x")
+	build := func(w *world) {
+		c, cluster := w.draftCluster(longest(253, "x")), &clusterv1.Cluster{ObjectMeta: w.named(name)}
+		cluster.Spec.InfrastructureRef = reference("AWSCluster", c.Name)
+		w.create(c, cluster)
+		for _, last := range []string{"x", "y"} {
+			m := w.draftMachine(c, longest(253, last))
+			m.owner.Spec.ClusterName = name
+			w.run(m)
+		}
+		w.Expect(w.census().OwnedBy(w.namespace, name).OfKind(census.Instance)).To(HaveLen(2))
+	}
+	other := w.neighbour()
+	build(w)
+	build(other)
+	kept := w.census().OwnedBy(other.namespace, name)
+	w.delete(&clusterv1.Cluster{ObjectMeta: w.named(name)})
+	w.awaitGone(&clusterv1.Cluster{ObjectMeta: w.named(name)})
+	w.Expect(w.census()).To(ConsistOf(kept))
+}
+
+func TestTheLongestNamesWorkForEKS(t *testing.T) {
+	w := parallelWorld(t)
+	name, long := longest(63, "x"), longest(253, "x")
+	c, cluster := w.draftEKS(long, "1.34"), w.clusterNamed(name)
+	c.Spec.EKSClusterName, cluster.Spec.ControlPlaneRef.Name = strings.Repeat("e", 100), long
+	w.create(c, &infrav1.AWSManagedCluster{ObjectMeta: w.named(name)}, cluster)
+
+	managed, own := w.draftManagedPool(c, long, 1), w.draftOwnPool(name, long, 1)
+	managed.Spec.AWSLaunchTemplate, managed.owner = &expv1.AWSLaunchTemplate{InstanceType: "t3.large"}, w.machinePool(name, "AWSManagedMachinePool", long, front.KubernetesVersion, 1)
+	managed.owner.Name, own.owner.Name = "managed", "own"
+	profile := &expv1.AWSFargateProfile{ObjectMeta: w.named(long), Spec: expv1.AWSFargateProfileSpec{ClusterName: name, Selectors: []expv1.FargateSelector{{Namespace: "serverless"}}}}
+	w.create(profile)
+	w.joinOwnPool(own)
+	w.runManagedPool(managed)
+	settle(w, profile)
+	w.tearDownEKS(name)
+}
+
+func manyTags(prefix string, count int) infrav1.Tags {
+	set := infrav1.Tags{}
+	for i := range count {
+		set[fmt.Sprint(prefix, i)] = "x"
+	}
+	return set
+}
+
+func TestTooManyTagsAndTooMuchDataAreRefusedBeforeAnyWrite(t *testing.T) {
+	w := parallelWorld(t)
+	c := w.draftCluster("laden")
+	c.Spec.AdditionalTags = manyTags("cluster", 30)
+	w.build(c)
+	full, tagged, large := w.draftMachine(c, "full"), w.draftMachine(c, "tagged"), w.draftMachine(c, "large")
+	full.Spec.AdditionalTags, tagged.Spec.AdditionalTags = manyTags("own", 12), manyTags("own", 13)
+	large.data.Data["value"] = make([]byte, 600<<10)
+	must(rand.Read(large.data.Data["value"]))
+	w.run(full)
+
+	writes := w.writes()
+	await(w, w.start(tagged).AWSMachine, "Stalled=True InvalidConfiguration", "43 tags", "room for 42")
+	await(w, w.start(large).AWSMachine, "Stalled=True InvalidConfiguration", "600 KiB", "up to 437 KiB")
+	edit(w, full.AWSMachine, func() { full.Spec.AdditionalTags = manyTags("own", 20) })
+	await(w, full.AWSMachine, "Stalled=True InvalidConfiguration", "AWS allows 50")
+	w.Expect(w.writes()).To(Equal(writes))
+	w.tearDown(c)
+}
+
+func TestWhatIsOverALimitIsRefusedWithThatLimit(t *testing.T) {
+	w := parallelWorld(t)
+	list := func(count int, item string) string { return "[" + strings.Repeat(item+",", count) + "]" }
+	tagged := func(prefix string) string { return string(must(json.Marshal(manyTags(prefix, 25)))) }
+	for _, refused := range [][3]string{
+		{"AWSCluster", "bastion: {allowedCIDRBlocks: " + list(20_000, "x") + "}", "spec.bastion.allowedCIDRBlocks: Too many: 20000: must have at most 1000 items"},
+		{"AWSMachine", "instanceType: t3.large, additionalSecurityGroups: " + list(17, "{id: sg-1}"), "at most 16 items"},
+		{"AWSCluster", "additionalTags: " + tagged("a") + ", network: {vpc: {tags: " + tagged("b") + "}}", "makes 50 tags with additionalTags, and AWS leaves room for 42"},
+		{"AWSCluster", "additionalTags: {a: " + strings.Repeat("x", 257) + "}", "at most 256 characters"},
+		{"AWSCluster", `additionalTags: {a: "$(reboot)\n'"}`, "can hold only letters"},
+		{"AWSCluster", `imageLookupFormat: "{{range 9999999999}}x{{end}}"`, "only text, fields, and if"},
+		{"AWSCluster", `s3Bucket: {name: bucket, nodesIAMInstanceProfiles: ['*", "x']}`, "IAM allows only"},
+		{"AWSMachinePool", "awsLaunchTemplate: {instanceType: t3.large, name: 'a b'}", "from 3 to 128"},
+		{"AWSClusterRoleIdentity", "roleARN: 'arn:aws:iam::111122223333:role/x', inlinePolicy: '" + strings.Repeat(" ", 2048) + "{}'", "2048 characters at most"},
+	} {
+		err := theLab.Client.Create(w.ctx, w.object(refused[0], "over", refused[1]), client.DryRunAll)
+		w.Expect(err).To(MatchError(ContainSubstring(refused[2])))
+		w.Expect(len(err.Error())).To(BeNumerically("<", 2000))
+	}
+}

@@ -1,0 +1,187 @@
+package e2e
+
+import (
+	"context"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"sync"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/drover/drover/test/lab"
+	"github.com/drover/drover/test/lab/front"
+	"github.com/drover/drover/test/lab/kube"
+)
+
+// fullChaos marks a test that only `make chaos` runs.
+func fullChaos(t *testing.T) {
+	if os.Getenv("DROVER_CHAOS") == "" {
+		t.Skip("make chaos runs this")
+	}
+}
+
+var lives = map[string]func(*ordeal){"kubeadm": (*ordeal).liveWithKubeadm, "EKS": (*ordeal).liveWithEKS}
+
+// mishaps are the ways in which one call can go wrong.
+var mishaps = map[string][]front.Fault{
+	"lost reply": {{Mode: front.DropReply}},
+	"throttled":  {{Mode: front.Error, Code: front.Throttling}},
+	"500":        {{Mode: front.Error, Code: front.ServerError}},
+	"hidden":     {{Mode: front.Hide, Seconds: 3}, {Mode: front.Stale, Seconds: 3}},
+	crash:        {{Mode: front.KillManager}},
+}
+
+const crash = "crash"
+
+var clientToken = regexp.MustCompile(`[0-9a-f]{32}`)
+
+// everyWriteOnce returns a test that passes each write, but not its repetition. It notes the actions that it has passed.
+func everyWriteOnce(hit *sync.Map) func(front.Record) bool {
+	owed := map[string]bool{}
+	return func(call front.Record) bool {
+		if !call.IsWrite() {
+			return false
+		}
+		same := call.Action + call.Path + clientToken.ReplaceAllString(call.Parameters.Encode()+call.Body, "")
+		if owed[same] = !owed[same]; owed[same] {
+			hit.Store(call.Service+":"+call.Action, true)
+		}
+		return owed[same]
+	}
+}
+
+func TestChaosAtEveryWrite(t *testing.T) {
+	fullChaos(t)
+	// Both are by life. The first comes from the call log of one that nothing disturbs.
+	var usual sync.Map
+	hit := map[[2]string]*sync.Map{}
+	suffer := func(t *testing.T, mishap string) {
+		for name, live := range lives {
+			noted := &sync.Map{}
+			hit[[2]string{name, mishap}] = noted
+			t.Run(name+" "+mishap, func(t *testing.T) {
+				o := newOrdeal(parallelWorld(t))
+				for _, fault := range mishaps[mishap] {
+					fault.Action, fault.When = "*", everyWriteOnce(noted)
+					o.fault(fault)
+				}
+				live(o)
+				t.Logf("%d writes, with their repetitions", o.writes())
+			})
+		}
+	}
+	t.Run("calls", func(t *testing.T) {
+		for name, live := range lives {
+			t.Run(name+" undisturbed", func(t *testing.T) {
+				o := newOrdeal(parallelWorld(t))
+				live(o)
+				usual.Store(name, slices.DeleteFunc(o.calls(), func(call front.Record) bool { return !call.IsWrite() }))
+				t.Logf("%d writes", o.writes())
+			})
+		}
+		for mishap := range mishaps {
+			if mishap != crash {
+				suffer(t, mishap)
+			}
+		}
+	})
+	// Every cluster would feel these.
+	t.Run("crashes", func(t *testing.T) { suffer(t, crash) })
+
+	for run, noted := range hit {
+		writes, _ := usual.Load(run[0])
+		calls, _ := writes.([]front.Record) // There are none if -run has left that life out.
+		for _, call := range calls {
+			if _, found := noted.LoadOrStore(call.Service+":"+call.Action, false); !found {
+				t.Errorf("%s never met %s", run, call.Action)
+			}
+		}
+	}
+}
+
+// seed returns DROVER_SEED, or a usual one, and prints it if the test fails.
+func seed(t *testing.T, usual uint64) uint64 {
+	if text := os.Getenv("DROVER_SEED"); text != "" {
+		usual = must(strconv.ParseUint(text, 10, 64))
+	}
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("To draw the same faults again, set DROVER_SEED=%d", usual)
+		}
+	})
+	return usual
+}
+
+// every does something at intervals until the test ends.
+func every(t testing.TB, interval time.Duration, do func(context.Context)) {
+	var running sync.WaitGroup
+	running.Go(func() { wait.UntilWithContext(t.Context(), do, interval) })
+	t.Cleanup(running.Wait)
+}
+
+// mix arms a random mixture of the named mishaps, and of all else that harms only this world.
+func (o *ordeal) mix(seed uint64, names ...string) {
+	streams := uint64(0)
+	dice := func() *rand.Rand {
+		streams++
+		return rand.New(rand.NewPCG(seed, streams))
+	}
+	for _, name := range names {
+		for _, fault := range mishaps[name] {
+			roll := dice()
+			fault.Action, fault.When = "*", func(call front.Record) bool {
+				return call.IsWrite() && roll.IntN(25) == 0 || !call.IsWrite() && name != crash && roll.IntN(200) == 0
+			}
+			o.fault(fault)
+		}
+	}
+	roll := dice()
+	theLab.Gate.Disturb(o.namespace, func() kube.Trouble {
+		return map[int]kube.Trouble{0: kube.Conflict, 1: kube.Unavailable, 2: kube.LostReply}[roll.IntN(60)]
+	})
+	o.t.Cleanup(func() { theLab.Gate.Disturb(o.namespace, nil) })
+	theLab.Front.ShuffleLists(o.account, lab.Region, seed)
+	weather := dice()
+	every(o.t, 3*time.Second, func(context.Context) {
+		if theLab.Front.SetPageSize(o.account, lab.Region, weather.IntN(2)); weather.IntN(10) == 0 {
+			theLab.Front.ExpireSessions(o.account)
+		}
+	})
+}
+
+func TestChaosInBrief(t *testing.T) {
+	o := newOrdeal(parallelWorld(t))
+	o.mix(seed(t, 1), "lost reply", "throttled", "500", "hidden")
+	o.liveBare()
+}
+
+func TestChaosInMixtures(t *testing.T) {
+	fullChaos(t)
+	drawn := seed(t, rand.Uint64())
+	t.Log("The seed is", drawn)
+	storm := rand.New(rand.NewPCG(drawn, 0))
+	every(t, 20*time.Second, func(ctx context.Context) {
+		switch storm.IntN(4) {
+		case 0:
+			theLab.Gate.Shut(3 * time.Second)
+		case 1:
+			// An election that has begun is seen through, or the lab would be left without a manager.
+			if err := theLab.LendLeadership(context.WithoutCancel(ctx), func() { time.Sleep(10 * time.Second) }); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+	for i, name := range slices.Sorted(maps.Keys(lives)) {
+		t.Run(name, func(t *testing.T) {
+			o := newOrdeal(parallelWorld(t))
+			o.mix(drawn+uint64(i), slices.Sorted(maps.Keys(mishaps))...)
+			lives[name](o)
+		})
+	}
+}

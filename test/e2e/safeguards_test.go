@@ -1,0 +1,74 @@
+package e2e
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/drover/drover/test/lab/census"
+	"github.com/drover/drover/test/lab/front"
+)
+
+// sabotage switches safeguards off. Each entry is a file, a text in it, and what takes that text's place.
+var sabotage = map[string][2]string{
+	"pkg/cloud/intent/journal.go":          {`fmt.Sprintf("%s\x00%d", key, attempt)`, `rand.Text()`},
+	"pkg/cloud/inventory/ec2.go":           {`Filter("tag:"+tags.OwnerKey, value), func(item T) bool { return owner.Cluster != "" && l.tag(item, tags.OwnerKey) == value }`, `Filter("tag-key", tags.OwnerKey), func(T) bool { return value != "" }`},
+	"pkg/cloud/services/userdata/store.go": {`SecretId: &name,`, `SecretId: aws.String("another"),`},
+	"pkg/rollout/protection.go":            {`value == "true"`, `value == "never"`},
+}
+
+// buildSabotaged returns a manager without those safeguards. The checkout stays as it is.
+func buildSabotaged(t *testing.T) string {
+	g, dir, root, replaced := NewWithT(t), t.TempDir(), must(filepath.Abs("../..")), map[string]string{}
+	for file, change := range sabotage {
+		source, copied := filepath.Join(root, file), filepath.Join(dir, filepath.Base(file))
+		text := string(must(os.ReadFile(source)))
+		g.Expect(strings.Count(text, change[0])).To(Equal(1), "%s no longer has %s", file, change[0])
+		g.Expect(os.WriteFile(copied, []byte(strings.Replace(text, change[0], change[1], 1)), 0o600)).To(Succeed())
+		replaced[source] = copied
+	}
+	overlay, manager := filepath.Join(dir, "overlay.json"), filepath.Join(dir, "manager")
+	g.Expect(os.WriteFile(overlay, must(json.Marshal(map[string]map[string]string{"Replace": replaced})), 0o600)).To(Succeed())
+	output, err := exec.CommandContext(t.Context(), "go", "build", "-C", root, "-buildvcs=false", "-overlay", overlay, "-o", manager, ".").CombinedOutput()
+	g.Expect(err).NotTo(HaveOccurred(), string(output))
+	return manager
+}
+
+func TestChaosChecksFailWithoutTheSafeguards(t *testing.T) {
+	fullChaos(t)
+	g := NewWithT(t)
+	g.Expect(theLab.RestartManagerAs(buildSabotaged(t))).To(Succeed())
+	t.Cleanup(func() { g.Expect(theLab.RestartManager()).To(Succeed()) })
+
+	t.Run("client tokens and the removal of data", func(t *testing.T) {
+		o := &ordeal{world: parallelWorld(t), name: "tried"}
+		o.fault(front.Fault{Action: "RunInstances", Mode: front.DropReply, Times: 1})
+		o.fault(front.Fault{Action: "RunInstances", Mode: front.Hide, Seconds: 20, Times: 1})
+		o.start(o.draftMachine(o.build(o.draftCluster(o.name)), "worker"))
+		o.Eventually(o.duplicates).Should(ConsistOf("instance instance/worker"))
+		o.remove()
+		o.Expect(o.leftovers()).To(ConsistOf(HaveField("Kind", census.Secret)))
+	})
+	t.Run("ownership", func(t *testing.T) {
+		o := newOrdeal(parallelWorld(t))
+		o.launch(o.draftCluster(o.name))
+		o.Eventually(o.trespasses).ShouldNot(BeEmpty())
+	})
+	t.Run("protection", func(t *testing.T) {
+		w := parallelWorld(t)
+		c := w.launchEKS(w.draftEKS("tried", "1.34"))
+		p := w.draftOwnPool(c.Name, "own", 1)
+		p.Spec.NodeReplacement = graceful()
+		w.joinOwnPool(p)
+		a := w.appsIn(c.Name)
+		job := a.startJob("protected", byAnnotation)
+		w.delete(p.owner)
+		w.Eventually(func() []corev1.Pod { return a.running(job.Labels["app"]) }).Should(BeEmpty())
+	})
+}
