@@ -1,40 +1,21 @@
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/drover/bin
-IMAGE ?= localhost/drover:dev
+VERSION ?= v0.1.0
+# Where the image of a release is to be pushed.
+REGISTRY ?= localhost:5000
+PLATFORMS ?= linux/amd64,linux/arm64,darwin/amd64,darwin/arm64
 # Passed to `go test`, as in: make test-e2e TESTFLAGS='-run Bastion -v'
 TESTFLAGS ?=
 FUZZTIME ?= 30s
 
 .DEFAULT_GOAL := help
-.PHONY: help demo bench chaos fuzz test test-race test-all test-unit test-e2e lab-up lab-down build image manifests generate lint verify bin/lab
+.PHONY: help demo lab-up lab-down test test-unit test-e2e test-all test-race test-release chaos fuzz bench
+.PHONY: kind-up kind-down e2e-aws build release docs generate lint verify bin/lab
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-11s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-13s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 demo: tools-lab bin/lab ## Start the lab and build a cluster in it
 	@bin/lab demo
-
-test: test-unit test-e2e ## Run the unit, API-server and end-to-end tests
-
-test-unit: tools-test ## Run the tests that need no management cluster
-	go test $(TESTFLAGS) $$(go list ./... | grep -v /test/e2e)
-
-test-all: tools-test ## Run those, and the long ones: every flavor, and clusterctl's move and upgrade
-	DROVER_LONG_TESTS=1 $(MAKE) test
-
-test-e2e: tools-test ## Run the API-server and end-to-end tests, on one lab of their own
-	go test -count=1 -timeout 90m -parallel 12 $(TESTFLAGS) ./test/e2e
-
-test-race: ## Run the tests of shared state under the race detector
-	go test -race $(TESTFLAGS) ./pkg/cloud/inventory ./pkg/cloud/session
-
-chaos: ## Take clusters through their lives under every kind of fault
-	DROVER_CHAOS=1 $(MAKE) test-e2e TESTFLAGS='-run Chaos -v $(TESTFLAGS)'
-
-fuzz: ## Fuzz each parser for $(FUZZTIME)
-	bash hack/fuzz.sh $(FUZZTIME)
-
-bench: tools-lab ## Measure calls, CPU and memory; PARTS chooses from baseline, speed, throttled and fleet
-	go run ./test/bench $(PARTS)
 
 lab-up: tools-lab bin/lab ## Start the lab in the background
 	@bin/lab up
@@ -42,24 +23,61 @@ lab-up: tools-lab bin/lab ## Start the lab in the background
 lab-down: bin/lab ## Stop the lab and remove .lab
 	@bin/lab down
 
+test: test-unit test-e2e ## Run the unit, API-server and end-to-end tests
+
+test-unit: tools-test ## Run the tests that need no management cluster
+	go test $(TESTFLAGS) $$(go list ./... | grep -v /test/e2e)
+
+test-e2e: tools-test ## Run the API-server and end-to-end tests, on one lab of their own
+	go test -count=1 -timeout 120m -parallel 12 $(TESTFLAGS) ./test/e2e
+
+test-all: tools-test ## Run those, and the long ones
+	DROVER_LONG_TESTS=1 $(MAKE) test
+
+test-race: ## Run the tests of shared state under the race detector
+	go test -race $(TESTFLAGS) ./pkg/cloud/inventory ./pkg/cloud/session ./controllers/pass
+
+test-release: release bin/lab ## Run the main job on the lab with only the released files
+	bash hack/test-release.sh out/infrastructure-aws/$(VERSION)
+
+chaos: ## Take clusters through their lives under every kind of fault
+	DROVER_CHAOS=1 $(MAKE) test-e2e TESTFLAGS='-run Chaos -v $(TESTFLAGS)'
+
+fuzz: ## Fuzz each parser for FUZZTIME
+	bash hack/fuzz.sh $(FUZZTIME)
+
+bench: tools-lab ## Measure calls, CPU and memory. PARTS chooses from baseline, speed, throttled and fleet
+	go run ./test/bench $(PARTS)
+
+kind-up: tools-lab ## Install Drover in a new kind cluster
+	go run ./test/kind up
+
+kind-down: ## Delete that cluster
+	go run ./test/kind down
+
+e2e-aws: tools-lab ## Run the scenarios on the real AWS account in DROVER_E2E_ACCOUNT
+	go build -o bin/kind-e2e ./test/kind
+	bin/kind-e2e e2e
+
 build: ## Build bin/manager, bin/drover and its link for kubectl
 	go build -o bin/manager .
 	go build -o bin/drover ./cmd/drover
 	ln -sf drover bin/kubectl-drover
 
-image: ## Build the manager's image as $(IMAGE)
-	docker build --tag $(IMAGE) .
+release: tools-kubernetes ## Write a clusterctl repository to out/, with programs and the image for REGISTRY
+	go run ./hack/release -version $(VERSION) -registry $(REGISTRY) -platforms $(PLATFORMS)
 
-manifests: tools-lab ## Write a clusterctl repository to out/
-	bash hack/manifests.sh out v0.1.0
+docs: tools-docs ## Build the manual as a site, in out/site
+	$(TOOLS)/mkdocs build --strict
 
-generate: tools-generate ## Regenerate deep copies, manifests and the list of conditions
+generate: tools-generate ## Regenerate deep copies, manifests and the reference pages
 	bash hack/generate.sh
 
-lint: tools-lint ## Run golangci-lint
+lint: tools-lint ## Run golangci-lint and actionlint
 	$(TOOLS)/golangci-lint run ./...
+	$(TOOLS)/actionlint .github/workflows/*.yaml
 
-verify: tools-generate ## Build, vet, and check that generated files and go.mod are current
+verify: tools-generate docs ## Build, vet, and check that generated files and go.mod are current
 	go build ./...
 	go vet ./...
 	go mod tidy -diff

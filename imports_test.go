@@ -1,7 +1,11 @@
 package main
 
 import (
+	"errors"
+	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -59,4 +63,29 @@ func TestImportsKeepToTheLayers(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestEveryPackageSaysWhatItIsFor(t *testing.T) {
+	listing, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{if and .GoFiles (not .Doc)}}{{.ImportPath}}{{end}}`, "./...").Output()
+	NewWithT(t).Expect(strings.Fields(string(listing)), err).To(BeEmpty())
+}
+
+func TestAnotherModuleImportsTheAPIWithoutTheAWSSDK(t *testing.T) {
+	g, dir := NewWithT(t), t.TempDir()
+	root, rootErr := os.Getwd()
+	ours, modErr := os.ReadFile("go.mod")
+	sums, err := os.ReadFile("go.sum")
+	g.Expect(errors.Join(rootErr, modErr, err)).To(Succeed())
+	// It starts from our requirements, so that nothing has to be downloaded.
+	name, program := strings.TrimSuffix(module, "/"), "package main\n"
+	requirements := strings.Replace(string(ours), name, "example.com/other", 1) + fmt.Sprintf("require %s v0.0.0\nreplace %[1]s => %q\n", name, root)
+	for _, api := range []string{"api/v1beta2", "api/controlplane/v1beta2", "api/bootstrap/v1beta2", "exp/api/v1beta2"} {
+		program += fmt.Sprintf("import _ %q\n", module+api)
+	}
+	for file, text := range map[string]string{"go.mod": requirements, "go.sum": string(sums), "main.go": program + "func main() {}\n"} {
+		g.Expect(os.WriteFile(filepath.Join(dir, file), []byte(text), 0o600)).To(Succeed())
+	}
+	compiled, err := exec.CommandContext(t.Context(), "go", "list", "-C", dir, "-deps", "-export", ".").CombinedOutput()
+	g.Expect(err).NotTo(HaveOccurred(), string(compiled))
+	g.Expect(string(compiled)).To(And(ContainSubstring(module+"exp/api/v1beta2"), Not(ContainSubstring("github.com/aws/"))))
 }

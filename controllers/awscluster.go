@@ -12,7 +12,6 @@ import (
 	"sigs.k8s.io/cluster-api/util/annotations"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/controllers/parents"
@@ -43,14 +42,13 @@ func newClusterReconciler(environment pass.Environment, options Options) *cluste
 func setupClusters(_ context.Context, manager ctrl.Manager, environment pass.Environment, options Options) error {
 	r := newClusterReconciler(environment, options)
 	neighbours := watch.Listed(r.Client, &infrav1.AWSClusterList{}, watch.SameNamespace)
-	return watch.Identities(ctrl.NewControllerManagedBy(manager), r.Client, &infrav1.AWSClusterList{}).
+	watches := watch.Identities(ctrl.NewControllerManagedBy(manager), r.Client, &infrav1.AWSClusterList{}).
 		For(&infrav1.AWSCluster{}, watch.Changed(watch.InputOf)).
 		Watches(&clusterv1.Cluster{}, neighbours, watch.Changed(watch.ClusterInputOf)).
 		Watches(&infrav1.AWSMachine{}, watch.Listed(r.Client, &infrav1.AWSClusterList{}, watch.SameCluster), watch.Deletions()).
 		Watches(&clusterv1.Machine{}, watch.Listed(r.Client, &infrav1.AWSClusterList{}, watch.SameCluster), watch.ControlPlaneMembership()).
-		Watches(&expv1.AWSMachinePool{}, watch.Listed(r.Client, &infrav1.AWSClusterList{}, watch.SameCluster), watch.Deletions()).
-		WithOptions(controller.Options{MaxConcurrentReconciles: pass.WorkersPerSlot * options.ClusterConcurrency}).
-		Complete(r)
+		Watches(&expv1.AWSMachinePool{}, watch.Listed(r.Client, &infrav1.AWSClusterList{}, watch.SameCluster), watch.Deletions())
+	return r.Complete(watches, r)
 }
 
 func (r *clusterReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
@@ -189,7 +187,7 @@ func (r *clusterReconciler) delete(ctx context.Context, p *pass.Pass, awsCluster
 	if !ok {
 		return nil
 	}
-	report, err := p.Run(ctx, slices.Concat(s.teardown(), s.balancers[0].Teardown(), s.bucket.Resources()), clusterTopics(awsCluster))
+	report, err := p.Run(ctx, p.UnlessCleared(slices.Concat(s.teardown(), s.balancers[0].Teardown(), s.bucket.Resources())), clusterTopics(awsCluster))
 	if err != nil {
 		return err
 	}

@@ -30,13 +30,11 @@ func clusterTopics(awsCluster *infrav1.AWSCluster) []status.Topic {
 }
 
 func networkTopics(bastion infrav1.Bastion) []status.Topic {
-	return []status.Topic{
+	topics := []status.Topic{
 		{Type: infrav1.VpcReadyCondition, Kinds: []string{string(scope.PreflightKey), string(scope.VPCKey)}, Essential: true},
 		{Type: infrav1.SubnetsReadyCondition, Kinds: []string{network.SubnetKind}},
 		{Type: infrav1.InternetGatewayReadyCondition, Kinds: []string{string(scope.InternetGatewayKey)}},
 		{Type: infrav1.SecondaryCidrsReadyCondition, Kinds: []string{string(network.RangesKey)}},
-		{Type: infrav1.EgressOnlyInternetGatewayReadyCondition, Kinds: []string{string(network.EgressGatewayKey)}},
-		{Type: infrav1.CarrierGatewayReadyCondition, Kinds: []string{string(network.CarrierGatewayKey)}},
 		{Type: infrav1.InstanceEventsReadyCondition, Kinds: []string{events.Kind}, Secondary: true},
 		{Type: infrav1.NatGatewaysReadyCondition, Kinds: []string{network.AddressKind, network.NATGatewayKind}},
 		{Type: infrav1.RouteTablesReadyCondition, Kinds: []string{network.RouteTableKind}},
@@ -44,6 +42,10 @@ func networkTopics(bastion infrav1.Bastion) []status.Topic {
 		{Type: infrav1.BastionHostReadyCondition, Kinds: []string{string(scope.BastionKey)}, Optional: !bastion.Enabled},
 		{Type: infrav1.LeftoversRemovedCondition, Kinds: []string{gc.Kind, string(scope.LaunchTemplateKey), compute.HostKind, network.EndpointKind}, Optional: true},
 	}
+	for _, part := range network.Parts() {
+		topics = slices.Insert(topics, 1, status.Topic{Type: part.Condition, Kinds: []string{string(part.Key)}})
+	}
+	return topics
 }
 
 func clusterSpecFields(awsCluster *infrav1.AWSCluster, found infrav1.NetworkStatus, report converge.Report, port int32) pass.SpecFields {
@@ -83,8 +85,7 @@ func mergeNetwork(previous, found infrav1.NetworkStatus, report converge.Report)
 		found.VPC = previous.VPC
 	}
 	found.VPC.InternetGatewayID = cmp.Or(found.VPC.InternetGatewayID, previous.VPC.InternetGatewayID)
-	found.VPC.EgressOnlyInternetGatewayID = cmp.Or(found.VPC.EgressOnlyInternetGatewayID, previous.VPC.EgressOnlyInternetGatewayID)
-	found.VPC.CarrierGatewayID = cmp.Or(found.VPC.CarrierGatewayID, previous.VPC.CarrierGatewayID)
+	network.KeepParts(&found, previous)
 	if !seen(scope.SubnetsKey) && len(previous.Subnets) > 0 {
 		found.Subnets, found.EdgeSubnets, found.PodSubnets = previous.Subnets, previous.EdgeSubnets, previous.PodSubnets
 	}

@@ -15,7 +15,6 @@ import (
 	"sigs.k8s.io/cluster-api/util"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/source"
@@ -72,13 +71,12 @@ func setupMachines(ctx context.Context, manager ctrl.Manager, environment pass.E
 	})
 	list := &infrav1.AWSMachineList{}
 	ofMachine := handler.EnqueueRequestsFromMapFunc(util.MachineToInfrastructureMapFunc(infrav1.GroupVersion.WithKind("AWSMachine")))
-	return watch.EKSParents(watch.Identities(ctrl.NewControllerManagedBy(manager), r.Client, list), r.Client, list).
+	watches := watch.EKSParents(watch.Identities(ctrl.NewControllerManagedBy(manager), r.Client, list), r.Client, list).
 		For(&infrav1.AWSMachine{}, watch.Changed(watch.InputOf)).
 		Watches(&clusterv1.Machine{}, ofMachine, watch.Changed(machineInputOf)).
 		Watches(&infrav1.AWSCluster{}, watch.Listed(r.Client, list, watch.SameCluster), watch.Changed(watch.AWSClusterInputOf)).
-		WatchesRawSource(source.Channel(woken, byKey)).
-		WithOptions(controller.Options{MaxConcurrentReconciles: pass.WorkersPerSlot * options.MachineConcurrency}).
-		Complete(r)
+		WatchesRawSource(source.Channel(woken, byKey))
+	return r.Complete(watches, r)
 }
 
 func (r *machineReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
@@ -150,20 +148,21 @@ func (r *machineReconciler) reconcile(ctx context.Context, p *pass.Pass, awsMach
 func (r *machineReconciler) run(ctx context.Context, p *pass.Pass, awsMachine *infrav1.AWSMachine, machine scope.Machine) error {
 	api := p.Session
 	prepare, removal := userdata.Machine(machine, userdata.ClientsOf(api))
-	instance := compute.NewMachine(machine, api.EC2)
+	instance, key := compute.NewMachine(machine, api.EC2), client.ObjectKeyFromObject(awsMachine)
+	instance.Ended = r.poller.Ended(key)
 	if !p.Inherit(ctx, machine.Base, instance.Inherit) {
 		return nil
 	}
 	report, err := p.Run(ctx, slices.Concat(
 		[]converge.Resource{instance.Preflight(), prepare},
 		instance.Resources(),
-		elb.Attachment(machine, elb.Clients{Classic: api.ELB, V2: api.ELBv2}),
+		p.UnlessCleared(elb.Attachment(machine, elb.Clients{Classic: api.ELB, V2: api.ELBv2})),
 		[]converge.Resource{removal},
 	), machineTopics)
 	if err != nil {
 		return err
 	}
-	found, key := machine.Found.Instance, client.ObjectKeyFromObject(awsMachine)
+	found := machine.Found.Instance
 	switch {
 	case found != nil && found.State == infrav1.InstanceStateTerminated:
 		r.poller.Forget(key)

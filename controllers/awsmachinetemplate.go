@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 
 	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
 	infrav1 "github.com/drover/drover/api/v1beta2"
@@ -29,12 +28,11 @@ type templateReconciler struct {
 func setupMachineTemplates(_ context.Context, manager ctrl.Manager, environment pass.Environment, options Options) error {
 	r := &templateReconciler{pass.NewRunner(environment, "", options.SyncPeriod, 1), options}
 	neighbours := watch.Listed(r.Client, &infrav1.AWSMachineTemplateList{}, watch.SameNamespace)
-	return ctrl.NewControllerManagedBy(manager).
+	watches := ctrl.NewControllerManagedBy(manager).
 		For(&infrav1.AWSMachineTemplate{}, watch.Changed(watch.InputOf)).
 		Watches(&infrav1.AWSCluster{}, neighbours, watch.Changed(watch.AWSClusterInputOf)).
-		Watches(&eksv1.AWSManagedControlPlane{}, neighbours, watch.Changed(watch.ControlPlaneInputOf)).
-		WithOptions(controller.Options{MaxConcurrentReconciles: pass.WorkersPerSlot}).
-		Complete(r)
+		Watches(&eksv1.AWSManagedControlPlane{}, neighbours, watch.Changed(watch.ControlPlaneInputOf))
+	return r.Complete(watches, r)
 }
 
 func (r *templateReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {

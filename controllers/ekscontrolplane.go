@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/cluster-api/util"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 
 	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
 	infrav1 "github.com/drover/drover/api/v1beta2"
@@ -51,7 +50,7 @@ func setupControlPlanes(_ context.Context, manager ctrl.Manager, environment pas
 	r := newControlPlaneReconciler(environment, options)
 	list := &eksv1.AWSManagedControlPlaneList{}
 	ofMember := watch.Listed(r.Client, list, watch.SameCluster)
-	return watch.Identities(ctrl.NewControllerManagedBy(manager), r.Client, list).
+	watches := watch.Identities(ctrl.NewControllerManagedBy(manager), r.Client, list).
 		For(&eksv1.AWSManagedControlPlane{}, watch.Changed(watch.InputOf)).
 		Watches(&clusterv1.Cluster{}, watch.Listed(r.Client, list, watch.SameNamespace), watch.Changed(watch.ClusterInputOf)).
 		Watches(&infrav1.AWSMachine{}, ofMember, watch.Changed(client.Object.GetLabels)).
@@ -60,9 +59,8 @@ func setupControlPlanes(_ context.Context, manager ctrl.Manager, environment pas
 		Watches(&expv1.AWSFargateProfile{}, ofMember, watch.Deletions()).
 		Watches(&expv1.AWSMachinePool{}, ofMember, watch.Changed(func(pool *expv1.AWSMachinePool) []string {
 			return []string{fmt.Sprint(ownPoolReport(pool)), pool.Spec.AWSLaunchTemplate.IAMInstanceProfile}
-		})).
-		WithOptions(controller.Options{MaxConcurrentReconciles: pass.WorkersPerSlot * options.ClusterConcurrency}).
-		Complete(r)
+		}))
+	return r.Complete(watches, r)
 }
 
 func (r *controlPlaneReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
@@ -228,7 +226,7 @@ func (r *controlPlaneReconciler) delete(ctx context.Context, p *pass.Pass, contr
 		return nil
 	}
 	report, err := p.Run(ctx, slices.Concat(
-		s.teardown(), s.cluster.Teardown(), iam.Provider(inputs, api.IAM),
+		p.UnlessCleared(s.teardown()), s.cluster.Teardown(), iam.Provider(inputs, api.IAM),
 		[]converge.Resource{iam.Role(inputs.Role, api.IAM), s.vpc.Unlink(scope.EKSClusterKey), gc.Interfaces(infrastructure.Cleanup, api.EC2)},
 	), controlPlaneTopics(controlPlane))
 	if err != nil {

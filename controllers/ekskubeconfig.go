@@ -12,7 +12,6 @@ import (
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 
 	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
 	"github.com/drover/drover/controllers/pass"
@@ -112,11 +111,10 @@ type tokenRenewer struct {
 
 func setupTokenRenewal(_ context.Context, manager ctrl.Manager, environment pass.Environment, options Options) error {
 	r := &tokenRenewer{pass.NewRunner(environment, "", options.SyncPeriod, 1), options}
-	return watch.Identities(ctrl.NewControllerManagedBy(manager), r.Client, &eksv1.AWSManagedControlPlaneList{}).
+	watches := watch.Identities(ctrl.NewControllerManagedBy(manager), r.Client, &eksv1.AWSManagedControlPlaneList{}).
 		Named("ekstoken").
-		For(&eksv1.AWSManagedControlPlane{}, watch.Changed(watch.ControlPlaneInputOf)).
-		WithOptions(controller.Options{MaxConcurrentReconciles: pass.WorkersPerSlot}).
-		Complete(r)
+		For(&eksv1.AWSManagedControlPlane{}, watch.Changed(watch.ControlPlaneInputOf))
+	return r.Complete(watches, r)
 }
 
 func (r *tokenRenewer) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {

@@ -4,10 +4,12 @@
 #
 # Usage: hack/install-tools.sh [GROUP...]    (default: every group)
 #
-#   lab       Kubernetes, etcd, Cluster API and moto: all that the demo needs
-#   generate  controller-gen and mockgen
-#   test      lab, plus the AWS CLI, cfn-lint and promtool
-#   lint      golangci-lint
+#   kubernetes  its servers and kubectl
+#   lab         those, etcd, Cluster API and moto: all that the demo needs
+#   generate    controller-gen
+#   test        lab, plus the AWS CLI, cfn-lint and promtool
+#   lint        golangci-lint and actionlint
+#   docs        MkDocs
 #
 # Programs come from conda-forge when micromamba is on the PATH, and otherwise
 # from their makers' releases. promtool is the system's, or Debian's.
@@ -26,6 +28,8 @@ readonly AWS_CLI_PIP_PIN=1.40.0
 # In conda-forge's builds of version 1, the cfn-lint command fails to start.
 readonly CFN_LINT_PIN=0.71.1
 readonly GOLANGCI_LINT_PIN=2.12.2
+readonly ACTIONLINT_PIN=1.7.12
+readonly MKDOCS_PIN=1.6.1
 
 readonly CAPI=sigs.k8s.io/cluster-api
 readonly CACHE="${XDG_CACHE_HOME:-$HOME/.cache}/drover"
@@ -161,17 +165,24 @@ install_cluster_api() {
   link "$CACHE/pkg/cluster-api-manifests-$version" "$CACHE/share/cluster-api"
 }
 
-group_lab() {
+group_kubernetes() {
   local kube="kube-apiserver kube-controller-manager kube-scheduler kubectl"
-  local moto_pin="$MOTO_PIN-flask-$FLASK_PIN-$FLASK_CORS_PIN-$JSONPATH_PIN"
   if have micromamba; then
     provide kubernetes "$KUBERNETES_PIN" "$kube" from_conda \
       "kubernetes-server=$KUBERNETES_PIN" "kubernetes-client=$KUBERNETES_PIN"
-    provide moto "$moto_pin" moto_server from_conda \
-      "moto=$MOTO_PIN" "flask=$FLASK_PIN" "flask-cors=$FLASK_CORS_PIN" "jsonpath-ng=$JSONPATH_PIN"
   else
     # shellcheck disable=SC2086 # one argument for each program
     provide kubernetes "$KUBERNETES_PIN" "$kube" from_kubernetes_release $kube
+  fi
+}
+
+group_lab() {
+  local moto_pin="$MOTO_PIN-flask-$FLASK_PIN-$FLASK_CORS_PIN-$JSONPATH_PIN"
+  group_kubernetes
+  if have micromamba; then
+    provide moto "$moto_pin" moto_server from_conda \
+      "moto=$MOTO_PIN" "flask=$FLASK_PIN" "flask-cors=$FLASK_CORS_PIN" "jsonpath-ng=$JSONPATH_PIN"
+  else
     provide moto "$moto_pin" moto_server from_pip \
       "moto[server]==$MOTO_PIN" "flask==$FLASK_PIN" "flask-cors==$FLASK_CORS_PIN" "jsonpath-ng==$JSONPATH_PIN"
   fi
@@ -181,7 +192,6 @@ group_lab() {
 
 group_generate() {
   go_tool controller-gen sigs.k8s.io/controller-tools/cmd/controller-gen
-  go_tool mockgen github.com/golang/mock/mockgen
 }
 
 group_test() {
@@ -203,17 +213,27 @@ group_test() {
 group_lint() {
   if have micromamba; then
     provide golangci-lint "$GOLANGCI_LINT_PIN" golangci-lint from_conda "golangci-lint=$GOLANGCI_LINT_PIN"
+    provide actionlint "$ACTIONLINT_PIN" actionlint from_conda "actionlint=$ACTIONLINT_PIN"
   else
     provide golangci-lint "$GOLANGCI_LINT_PIN" golangci-lint from_go_install \
       "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$GOLANGCI_LINT_PIN"
+    provide actionlint "$ACTIONLINT_PIN" actionlint from_go_install "github.com/rhysd/actionlint/cmd/actionlint@v$ACTIONLINT_PIN"
+  fi
+}
+
+group_docs() {
+  if have micromamba; then
+    provide mkdocs "$MKDOCS_PIN" mkdocs from_conda "mkdocs=$MKDOCS_PIN"
+  else
+    provide mkdocs "$MKDOCS_PIN" mkdocs from_pip "mkdocs==$MKDOCS_PIN"
   fi
 }
 
 main() {
   local group
-  [[ $# -gt 0 ]] || set -- generate test lint
+  [[ $# -gt 0 ]] || set -- generate test lint docs
   for group in "$@"; do
-    declare -F "group_$group" >/dev/null || die "no group named '$group': choose from lab, generate, test and lint"
+    declare -F "group_$group" >/dev/null || die "no group named '$group': choose from kubernetes, lab, generate, test, lint and docs"
   done
   have go || die "Go is needed: see https://go.dev/doc/install"
   mkdir -p "$CACHE/bin" "$CACHE/pkg" "$CACHE/share"

@@ -3,5 +3,7 @@ kind: Kustomization
 resources:
   - manifests.yaml
   - service.yaml
+patches:
+  - path: conditions.yaml
 commonAnnotations:
   cert-manager.io/inject-ca-from: capa-system/capa-serving-cert

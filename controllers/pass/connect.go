@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/awserr"
@@ -107,8 +108,8 @@ func (p *Pass) open(ctx context.Context, ref infrav1.AWSIdentityReference, regio
 		return nil
 	}
 	slot := ref.String() + " " + region
-	if !p.runner.enter(slot) {
-		p.crowded, p.next = true, jitter(crowdedDelay)
+	if !p.runner.slots.enter(slot, client.ObjectKeyFromObject(p.object)) {
+		p.crowded, p.next = true, jitter(missedTurn)
 		return nil
 	}
 	p.slot = slot
@@ -142,7 +143,7 @@ func (p *Pass) view(inputs string) (_ *inventory.View, edited bool) {
 	m := p.memory
 	edited = m.generation != p.object.GetGeneration() || m.view != nil && m.inputs != inputs
 	if edited {
-		m.progressed, m.failures = time.Now(), 0
+		m.progressed, m.failures, m.cleared = time.Now(), 0, nil
 	}
 	m.generation, m.inputs = p.object.GetGeneration(), inputs
 	m.view = p.runner.Inventory.Begin(m.view, p.Session, inventory.Pass{Settled: m.settled, Edited: edited || m.pruned})

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	crowdedDelay = 300 * time.Millisecond
-	// While AWS works, looks are spaced by half the time that it has taken so far, within these bounds.
+	moment = 300 * time.Millisecond
+	// While AWS works, looks are spaced by a twelfth of the time that it has taken so far, within these bounds.
 	shortestWait, longestWait = 2 * time.Second, 10 * time.Second
 	// Retries double from one of the first two.
 	firstRetry, firstLastingRetry = time.Second, 5 * time.Second
@@ -32,7 +32,7 @@ func (p *Pass) pace(report converge.Report) time.Duration {
 		m.failures, m.progressed = 0, time.Now()
 		return jitter(p.runner.period)
 	}
-	waiting := jitter(min(max(time.Since(m.progressed)/2, shortestWait), longestWait))
+	waiting := jitter(min(max(time.Since(m.progressed)/12, shortestWait), longestWait))
 	failed := slices.ContainsFunc(report.Outcomes, func(o converge.Outcome) bool { return o.State == converge.Failed })
 	err := report.Err()
 	if err == nil && !failed {
@@ -54,7 +54,7 @@ func retryDelay(err error, failures int) time.Duration {
 	}
 	if limited, ok := errors.AsType[*awserr.LimitedError](err); ok {
 		// Our own limiter has given the call a turn. To come early or late would leave it unused.
-		return limited.RetryAfter + jitter(crowdedDelay)
+		return limited.RetryAfter + jitter(moment)
 	}
 	return jitter(min(first<<min(failures-1, 8), longest))
 }

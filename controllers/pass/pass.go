@@ -144,6 +144,7 @@ func (p *Pass) Run(ctx context.Context, resources []converge.Resource, topics []
 	}
 	p.publish(status.Of(report, topics, p.object.GetConditions()))
 	p.reportChecks(report)
+	p.noteCleared(report)
 	p.memory.settled = report.Done()
 	// An observer has removed nothing.
 	if report.Done() && p.mode != infrav1.ObserveMode {
@@ -187,7 +188,7 @@ func (p *Pass) Sleep(atLeast time.Duration) { p.next = max(p.next, jitter(atLeas
 // Abandon ends a pass without storing anything.
 func (p *Pass) Abandon() {
 	if p.slot != "" {
-		p.runner.leave(p.slot)
+		p.runner.slots.leave(p.slot)
 	}
 }
 
@@ -201,7 +202,7 @@ func (p *Pass) End(ctx context.Context, err error) (ctrl.Result, error) {
 	case err == nil:
 		return ctrl.Result{RequeueAfter: p.next}, nil
 	case errors.Is(err, errStale):
-		return ctrl.Result{RequeueAfter: jitter(crowdedDelay)}, nil
+		return ctrl.Result{RequeueAfter: jitter(moment)}, nil
 	default:
 		return ctrl.Result{}, err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/drover/drover/pkg/cloud/inventory"
 	"github.com/drover/drover/pkg/cloud/preflight"
 	"github.com/drover/drover/pkg/cloud/session"
+	"github.com/drover/drover/pkg/converge"
 )
 
 // Object is a kind whose status has conditions.
@@ -51,23 +52,17 @@ type Runner struct {
 	finalizer string
 	// period is how long a settled object is left alone.
 	period time.Duration
-	// perIdentity limits the passes that use one identity in one region at once.
-	perIdentity int
+	slots  slots
 
 	mutex    sync.Mutex
 	memories map[types.NamespacedName]*memory
-	busy     map[string]int
 }
 
-// WorkersPerSlot is how many workers a controller has for each pass that one identity may run. The
-// rest serve other identities while one of them hangs.
-const WorkersPerSlot = 8
-
-// NewRunner returns a runner for a controller that has WorkersPerSlot × concurrency workers.
+// NewRunner returns a runner for a controller. Concurrency limits the passes that use one identity in one region at once.
 func NewRunner(environment Environment, finalizer string, period time.Duration, concurrency int) *Runner {
 	return &Runner{
-		Environment: environment, finalizer: finalizer, period: period, perIdentity: concurrency,
-		memories: map[types.NamespacedName]*memory{}, busy: map[string]int{},
+		Environment: environment, finalizer: finalizer, period: period, memories: map[types.NamespacedName]*memory{},
+		slots: slots{each: concurrency, busy: map[string]int{}, waiting: map[string][]types.NamespacedName{}},
 	}
 }
 
@@ -85,6 +80,8 @@ type memory struct {
 	modeConfirmed bool
 	// pruned is true after a pass that deleted something, which may have set other resources free.
 	pruned bool
+	// cleared holds the steps of a deletion that have found nothing left.
+	cleared map[converge.Key]bool
 	// progressed is when a change was last made, and failures counts the failed passes since.
 	progressed time.Time
 	failures   int
@@ -127,24 +124,5 @@ func (r *Runner) remember(key types.NamespacedName, m *memory) {
 	defer r.mutex.Unlock()
 	if r.memories[key] = m; m == nil {
 		delete(r.memories, key)
-	}
-}
-
-// enter takes one of an identity's slots if there is one, and never waits.
-func (r *Runner) enter(slot string) bool {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	if r.busy[slot] >= r.perIdentity {
-		return false
-	}
-	r.busy[slot]++
-	return true
-}
-
-func (r *Runner) leave(slot string) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	if r.busy[slot]--; r.busy[slot] == 0 {
-		delete(r.busy, slot)
 	}
 }

@@ -44,12 +44,10 @@ func (p *Pass) patch(ctx context.Context, kind types.PatchType, body []byte) (in
 	if p.runner.Rehearsal != nil {
 		return p.object.GetGeneration(), nil
 	}
-	gvk, err := p.runner.Client.GroupVersionKindFor(p.object)
+	reply, err := p.metadataOnly()
 	if err != nil {
 		return 0, err
 	}
-	reply := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: p.object.GetNamespace(), Name: p.object.GetName()}}
-	reply.SetGroupVersionKind(gvk)
 	if err := p.runner.Client.Patch(ctx, reply, client.RawPatch(kind, body)); err != nil {
 		if apierrors.IsConflict(err) || apierrors.IsNotFound(err) || kind == types.JSONPatchType && isFailedTest(err) {
 			p.memory.version = "unknown"
@@ -62,6 +60,14 @@ func (p *Pass) patch(ctx context.Context, kind types.PatchType, body []byte) (in
 	p.object.SetAnnotations(reply.Annotations)
 	p.object.SetFinalizers(reply.Finalizers)
 	return reply.Generation, nil
+}
+
+// metadataOnly stands for the object in a write, and spares us the decoding of the rest of the reply.
+func (p *Pass) metadataOnly() (*metav1.PartialObjectMetadata, error) {
+	gvk, err := p.runner.Client.GroupVersionKindFor(p.object)
+	reply := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: p.object.GetNamespace(), Name: p.object.GetName()}}
+	reply.SetGroupVersionKind(gvk)
+	return reply, err
 }
 
 // isFailedTest reports whether a JSON patch did not apply. The API server calls that invalid, as it does
@@ -260,9 +266,15 @@ func (p *Pass) writeStatus(ctx context.Context) error {
 		return err
 	}
 	body := fmt.Appendf(nil, `[{"op": "add", "path": "/status", "value": %s}]`, after)
-	if err := p.runner.Client.Status().Patch(ctx, p.object, client.RawPatch(types.JSONPatchType, body)); err != nil {
+	var reply client.Object = p.object
+	if p.runner.Rehearsal == nil {
+		if reply, err = p.metadataOnly(); err != nil {
+			return err
+		}
+	}
+	if err := p.runner.Client.Status().Patch(ctx, reply, client.RawPatch(types.JSONPatchType, body)); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	p.memory.version = p.object.GetResourceVersion()
+	p.memory.version = reply.GetResourceVersion()
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	base "github.com/drover/drover/controllers"
@@ -43,10 +42,9 @@ func newFargateReconciler(environment pass.Environment, options base.Options) *f
 func setupFargateProfiles(manager ctrl.Manager, environment pass.Environment, options base.Options) error {
 	r := newFargateReconciler(environment, options)
 	list := &expv1.AWSFargateProfileList{}
-	return watch.EKSParents(watch.Identities(ctrl.NewControllerManagedBy(manager), r.Client, list), r.Client, list).
-		For(&expv1.AWSFargateProfile{}, watch.Changed(watch.InputOf)).
-		WithOptions(controller.Options{MaxConcurrentReconciles: pass.WorkersPerSlot}).
-		Complete(r)
+	watches := watch.EKSParents(watch.Identities(ctrl.NewControllerManagedBy(manager), r.Client, list), r.Client, list).
+		For(&expv1.AWSFargateProfile{}, watch.Changed(watch.InputOf))
+	return r.Complete(watches, r)
 }
 
 func (r *fargateReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {

@@ -43,11 +43,12 @@ type machinePoolReconciler struct {
 func setupMachinePools(manager ctrl.Manager, environment pass.Environment, options base.Options) error {
 	list := &expv1.AWSMachinePoolList{}
 	ofMember := watch.Listed(environment.Client, list, watch.SameCluster)
-	return watchPools(manager, &expv1.AWSMachinePool{}, list, options).
+	r := &machinePoolReconciler{newPoolRunner(environment, expv1.MachinePoolFinalizer, options), options}
+	watches := watchPools(manager, &expv1.AWSMachinePool{}, list).
 		Watches(&infrav1.AWSCluster{}, ofMember, watch.Changed(watch.AWSClusterInputOf)).
 		Watches(&infrav1.AWSMachine{}, ofMember, ofPools).
-		Watches(&clusterv1.Machine{}, ofMember, ofPools).
-		Complete(&machinePoolReconciler{newPoolRunner(environment, expv1.MachinePoolFinalizer, options), options})
+		Watches(&clusterv1.Machine{}, ofMember, ofPools)
+	return r.Complete(watches, r)
 }
 
 func (r *machinePoolReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {

@@ -40,8 +40,8 @@ type managedPoolReconciler struct {
 }
 
 func setupManagedPools(manager ctrl.Manager, environment pass.Environment, options base.Options) error {
-	return watchPools(manager, &expv1.AWSManagedMachinePool{}, &expv1.AWSManagedMachinePoolList{}, options).
-		Complete(&managedPoolReconciler{newPoolRunner(environment, expv1.ManagedMachinePoolFinalizer, options), options})
+	r := &managedPoolReconciler{newPoolRunner(environment, expv1.ManagedMachinePoolFinalizer, options), options}
+	return r.Complete(watchPools(manager, &expv1.AWSManagedMachinePool{}, &expv1.AWSManagedMachinePoolList{}), r)
 }
 
 func (r *managedPoolReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {

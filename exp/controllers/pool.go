@@ -19,7 +19,6 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
@@ -68,14 +67,13 @@ func newPoolRunner(environment pass.Environment, finalizer string, options base.
 }
 
 // watchPools starts the controller of a kind of pool.
-func watchPools(manager ctrl.Manager, pool client.Object, list client.ObjectList, options base.Options) *builder.Builder {
+func watchPools(manager ctrl.Manager, pool client.Object, list client.ObjectList) *builder.Builder {
 	ofOwner := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, owner client.Object) []ctrl.Request {
 		return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: owner.GetNamespace(), Name: owner.(*clusterv1.MachinePool).Spec.Template.Spec.InfrastructureRef.Name}}}
 	})
 	b := watch.Identities(ctrl.NewControllerManagedBy(manager), manager.GetClient(), list).
 		For(pool, watch.Changed(watch.InputOf)).
-		Watches(&clusterv1.MachinePool{}, ofOwner, watch.Changed(poolInputOf)).
-		WithOptions(controller.Options{MaxConcurrentReconciles: pass.WorkersPerSlot * options.MachineConcurrency})
+		Watches(&clusterv1.MachinePool{}, ofOwner, watch.Changed(poolInputOf))
 	return watch.EKSParents(b, manager.GetClient(), list)
 }
 

@@ -184,7 +184,6 @@ require (
 )
 
 tool (
-	github.com/golang/mock/mockgen
 	go.etcd.io/etcd/server/v3
 	sigs.k8s.io/cluster-api/bootstrap/kubeadm
 	sigs.k8s.io/cluster-api/cmd/clusterctl

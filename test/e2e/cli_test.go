@@ -25,7 +25,7 @@ import (
 // drover returns the command, for this world's namespace.
 func (w *world) drover(args ...string) *exec.Cmd {
 	command := exec.CommandContext(w.ctx, filepath.Join(theLab.Dir, "bin", "drover"), append(args, "--namespace", w.namespace)...)
-	command.Env, command.Stderr = append(theLab.Env(), "HOME="+theLab.Dir), w.t.Output()
+	command.Env, command.Stderr = append([]string{"HOME=" + theLab.Dir}, theLab.Env()...), w.t.Output()
 	return command
 }
 

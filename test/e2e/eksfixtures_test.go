@@ -146,12 +146,16 @@ func (w *world) accepted(action string) int { return len(w.carriedOut(action)) }
 
 // manifest returns that of a flavor, in this world's account.
 func (w *world) manifest(name, flavor string, args ...string) string {
-	variables := append(must(theLab.DefaultNetwork(w.ctx, w.account)), "MULTI_TENANCY_ROLE_ARN="+roleIn(w.account))
+	variables := []string{"MULTI_TENANCY_ROLE_ARN=" + roleIn(w.account)}
+	if flavor == "private" {
+		variables = append(variables, must(theLab.DefaultNetwork(w.ctx, w.account))...)
+	}
 	manifest := must(theLab.RunWith(w.ctx, variables, "", "clusterctl", append([]string{"generate", "cluster", name, "--flavor", flavor, "--target-namespace", w.namespace}, args...)...))
-	identity := "{kind: AWSClusterRoleIdentity, name: " + w.identity.Name + "}"
-	if strings.Contains(flavor, "multitenancy") {
+	if w.identity == nil || strings.Contains(flavor, "multitenancy") {
 		return manifest
-	} else if strings.Contains(flavor, "clusterclass") {
+	}
+	identity := "{kind: AWSClusterRoleIdentity, name: " + w.identity.Name + "}"
+	if strings.Contains(flavor, "clusterclass") {
 		return strings.Replace(manifest, "\n    variables:\n", "\n    variables:\n    - {name: identityRef, value: "+identity+"}\n", 1)
 	}
 	return strings.Replace(manifest, "  sshKeyName:", "  identityRef: "+identity+"\n  sshKeyName:", 1)

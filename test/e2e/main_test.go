@@ -35,6 +35,15 @@ func TestMain(m *testing.M) {
 	}
 }
 
+// setUp is all that differs when the scenarios run on kind and a real account, whose files are in DROVER_ATTACH.
+func setUp(dir string) (*lab.Lab, error) {
+	if attached := os.Getenv("DROVER_ATTACH"); attached != "" {
+		patience = 45 * time.Minute
+		return lab.Attach(context.Background(), lab.Options{Dir: attached, Release: os.Getenv("LAB_RELEASE")})
+	}
+	return lab.Start(context.Background(), lab.Options{Dir: dir})
+}
+
 func run(m *testing.M) error {
 	ctrl.SetLogger(klog.Background())
 	format.RegisterCustomFormatter(briefly)
@@ -42,7 +51,7 @@ func run(m *testing.M) error {
 	if err != nil {
 		return err
 	}
-	if theLab, err = lab.Start(context.Background(), lab.Options{Dir: dir}); err != nil {
+	if theLab, err = setUp(dir); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancel(context.Background())

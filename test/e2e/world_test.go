@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -21,22 +22,21 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"k8s.io/apimachinery/pkg/util/wait"
-
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-
 	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/test/lab"
 	"github.com/drover/drover/test/lab/front"
 )
 
 // patience is how long anything may take. It only decides when a failing test gives up.
-const patience = 3 * time.Minute
+var patience = 3 * time.Minute
 
-// world is one test's namespace and AWS account, joined by a role identity.
+// world is one test's namespace and AWS account, joined by a role identity. A real account is the manager's own, and needs none.
 type world struct {
 	*WithT
 	t                  testing.TB
@@ -64,18 +64,26 @@ func parallelWorld(t *testing.T) *world {
 }
 
 func newWorld(t testing.TB) *world {
+	if !theLab.Simulated() && !strings.HasPrefix(t.Name(), "TestScenario") {
+		t.Skip("this needs the lab's AWS")
+	}
 	w := &world{WithT: NewWithT(t), t: t, ctx: t.Context(), account: newAccount()}
 	w.SetDefaultEventuallyTimeout(patience)
 	w.SetDefaultEventuallyPollingInterval(400 * time.Millisecond)
 	w.SetDefaultConsistentlyPollingInterval(400 * time.Millisecond)
 	w.namespace, w.aws = "team-"+strings.TrimLeft(w.account[1:], "0"), theLab.AWSConfig(w.account)
+	if !theLab.Simulated() {
+		w.namespace = lab.AttachedPrefix + strings.ToLower(rand.Text()[:6])
+		w.SetDefaultEventuallyPollingInterval(5 * time.Second)
+	}
 	w.ec2, w.elb, w.elbv2 = ec2.NewFromConfig(w.aws), elb.NewFromConfig(w.aws), elbv2.NewFromConfig(w.aws)
 	w.eks, w.iam, w.scaling = eks.NewFromConfig(w.aws), iam.NewFromConfig(w.aws), autoscaling.NewFromConfig(w.aws)
 	w.create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: w.namespace}})
-	w.identity = w.roleIdentity(w.namespace, roleIn(w.account))
-	w.create(w.identity)
+	if theLab.Simulated() {
+		w.identity = w.roleIdentity(w.namespace, roleIn(w.account))
+		w.create(w.identity)
+	}
 	t.Cleanup(func() {
-		theLab.Front.ClearFaults(w.account)
 		for _, breach := range statuses.Breaches(w.namespace) {
 			t.Error(breach)
 		}
@@ -89,8 +97,14 @@ func newWorld(t testing.TB) *world {
 
 // retire keeps what a test has left from taking time from the others.
 func (w *world) retire() {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	if w.ctx = ctx; !theLab.Simulated() {
+		w.Expect(lab.DeleteClusters(w.ctx, theLab.Client, w.namespace)).To(Succeed())
+		return
+	}
+	w.heal()
 	var clusters clusterv1.ClusterList
-	w.ctx = context.Background()
 	w.Expect(theLab.Client.List(w.ctx, &clusters, client.InNamespace(w.namespace))).To(Succeed())
 	for _, cluster := range clusters.Items {
 		w.Expect(client.IgnoreNotFound(theLab.Client.Patch(w.ctx, &cluster, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"paused": true}}`))))).To(Succeed())

@@ -103,6 +103,9 @@ func (l *Lab) startAWS(ctx context.Context) error {
 
 // AWSConfig returns an administrator's configuration for an account.
 func (l *Lab) AWSConfig(account string) aws.Config {
+	if !l.Simulated() {
+		return *l.account
+	}
 	return aws.Config{Region: Region, BaseEndpoint: &l.AWSEndpoint, Credentials: credentials.StaticCredentialsProvider{Value: l.Front.NewKey(account, front.Admin)}}
 }
 

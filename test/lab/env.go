@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -48,7 +49,7 @@ func (l *Lab) linkTools() error {
 	return err
 }
 
-// build leaves the programs in the checkout's bin directory, where Go finds them up to date next time.
+// build puts the manager and drover into the lab's bin directory.
 func (l *Lab) build(ctx context.Context) error {
 	programs := map[string]string{"drover": "./cmd/drover"}
 	if l.Manager == "" {
@@ -58,17 +59,29 @@ func (l *Lab) build(ctx context.Context) error {
 		return err
 	}
 	for name, source := range programs {
-		built := filepath.Join(l.root, "bin", name)
-		command := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", built, source)
-		command.Dir = l.root
-		if output, err := command.CombinedOutput(); err != nil {
-			return fmt.Errorf("building %s: %w\n%s", name, err, output)
-		}
-		if err := os.Symlink(built, l.path("bin", name)); err != nil {
+		built, err := l.program(ctx, name, source)
+		if err := cmp.Or(err, os.Symlink(built, l.path("bin", name))); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// program returns the path of one. It is built into the checkout's bin directory, where Go finds it up to date next time.
+func (l *Lab) program(ctx context.Context, name, source string) (string, error) {
+	if l.Release != "" {
+		released := filepath.Join(l.Release, name+"-"+runtime.GOOS+"-"+runtime.GOARCH)
+		_, err := os.Stat(released)
+		return released, err
+	}
+	l.Say("Building " + name)
+	built := filepath.Join(l.root, "bin", name)
+	command := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", built, source)
+	command.Dir = l.root
+	if output, err := command.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building %s: %w\n%s", name, err, output)
+	}
+	return built, nil
 }
 
 // awsEnv keeps an SDK away from everything but the lab.
@@ -76,18 +89,26 @@ func (l *Lab) awsEnv() []string {
 	return []string{"AWS_ENDPOINT_URL=" + l.AWSEndpoint, "AWS_EC2_METADATA_DISABLED=true", "AWS_CONFIG_FILE=" + os.DevNull}
 }
 
+// settings are the variables of the providers and of the templates that suit any AWS.
+var settings = []string{
+	"AWS_CONTROL_PLANE_MACHINE_TYPE=t3.large", "AWS_NODE_MACHINE_TYPE=t3.large", "KUBERNETES_VERSION=" + front.KubernetesVersion,
+	"CLUSTER_TOPOLOGY=true", "EXP_MACHINE_POOL=true", "EXP_MACHINE_POOL_MACHINES=true", "EXP_EKS_FARGATE=true", "CAPA_EKS_IAM=true", "CAPA_EKS_ADD_ROLES=true",
+	"EXP_BOOTSTRAP_FORMAT_IGNITION=true", "EXP_KUBEADM_BOOTSTRAP_FORMAT_IGNITION=true",
+}
+
 // Env returns the variables, besides PATH, with which tools talk to the lab.
 func (l *Lab) Env() []string {
+	if !l.Simulated() {
+		return slices.Concat(settings, []string{"AWS_SSH_KEY_NAME="}, os.Environ(), []string{"KUBECONFIG=" + l.path("kubeconfig"), "AWS_REGION=" + Region})
+	}
 	profile := fmt.Sprintf("[default]\naws_access_key_id = %s\naws_secret_access_key = %s\nregion = %s\n", front.ManagerKeyID, front.SecretKey, Region)
-	return append(slices.Concat(l.awsEnv(), l.network), "MULTI_TENANCY_ROLE_ARN=arn:aws:iam::210987654321:role/drover",
+	return append(slices.Concat(settings, l.awsEnv(), l.network), "MULTI_TENANCY_ROLE_ARN=arn:aws:iam::210987654321:role/drover",
 		"KUBECONFIG="+l.path("kubeconfig"), "KUBECACHEDIR="+l.path("cache"),
 		"AWS_SHARED_CREDENTIALS_FILE="+os.DevNull, "AWS_REGION="+Region, "AWS_DEFAULT_REGION="+Region,
 		"AWS_ACCESS_KEY_ID="+front.AdminKeyID, "AWS_SECRET_ACCESS_KEY="+front.SecretKey,
 		"AWS_B64ENCODED_CREDENTIALS="+base64.StdEncoding.EncodeToString([]byte(profile)),
-		"AWS_SSH_KEY_NAME="+front.KeyPairName, "AWS_CONTROL_PLANE_MACHINE_TYPE=t3.large", "AWS_NODE_MACHINE_TYPE=t3.large",
-		"CLUSTER_TOPOLOGY=true", "EXP_MACHINE_POOL=true", "EXP_MACHINE_POOL_MACHINES=true", "EXP_EKS_FARGATE=true", "CAPA_EKS_IAM=true", "CAPA_EKS_ADD_ROLES=true",
-		"EXP_BOOTSTRAP_FORMAT_IGNITION=true", "EXP_KUBEADM_BOOTSTRAP_FORMAT_IGNITION=true",
-		"KUBERNETES_VERSIONS="+strings.Join(front.KubernetesVersions(), ","), "KUBERNETES_VERSION="+front.KubernetesVersion, "LAB_AMI="+front.ImageID(front.KubernetesVersion, "x86_64"),
+		"AWS_SSH_KEY_NAME="+front.KeyPairName,
+		"KUBERNETES_VERSIONS="+strings.Join(front.KubernetesVersions(), ","), "LAB_AMI="+front.ImageID(front.KubernetesVersion, "x86_64"),
 	)
 }
 
@@ -126,7 +147,7 @@ func (l *Lab) Run(ctx context.Context, input, tool string, args ...string) (stri
 // RunWith is Run with further variables, as NAME=value.
 func (l *Lab) RunWith(ctx context.Context, variables []string, input, tool string, args ...string) (string, error) {
 	command := exec.CommandContext(ctx, l.path("bin", tool), args...)
-	command.Env = slices.Concat(l.Env(), l.Variables, variables, []string{"HOME=" + l.Dir, "PATH=" + l.path("bin")})
+	command.Env = slices.Concat([]string{"HOME=" + l.Dir, "PATH=" + l.path("bin")}, l.Env(), l.Variables, variables)
 	var stderr bytes.Buffer
 	command.Stdin, command.Stderr = strings.NewReader(input), &stderr
 	output, err := command.Output()

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
@@ -38,6 +39,8 @@ type Options struct {
 	Dir string
 	// Manager is the path of the manager to run. By default it is built from the checkout.
 	Manager string
+	// Release, if set, is a directory that `make release` has written. Nothing is then taken from a checkout.
+	Release string
 	Speed   float64
 	// Variables go to `clusterctl init`, as NAME=value.
 	Variables []string
@@ -61,6 +64,8 @@ type Lab struct {
 	Workloads   *workload.Simulation
 	MetricsURL  string
 
+	// account is nil unless the lab is attached to a real one.
+	account *aws.Config
 	// root is the checkout.
 	root    string
 	etcdURL string
@@ -92,13 +97,12 @@ func (l *Lab) start(ctx context.Context) (err error) {
 	if l.Dir, err = filepath.Abs(l.Dir); err != nil {
 		return err
 	}
-	if l.root, err = checkout(); err != nil {
+	if l.root, err = checkout(); err != nil && l.Release == "" {
 		return err
 	}
 	if err := errors.Join(os.MkdirAll(l.path("logs"), 0o700), l.linkTools()); err != nil {
 		return err
 	}
-	l.Say("Building the manager and drover")
 	if err := l.build(ctx); err != nil {
 		return err
 	}

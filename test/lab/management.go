@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -117,6 +118,12 @@ func (l *Lab) Publish(ctx context.Context, version string) error {
 	return nil
 }
 
+// providerEntry tells clusterctl where Drover's files are.
+func (l *Lab) providerEntry() string {
+	release := cmp.Or(l.Release, l.path("repository", "infrastructure-aws", "latest"))
+	return fmt.Sprintf("- {name: aws, type: InfrastructureProvider, url: %q}\n", filepath.Join(release, "infrastructure-components.yaml"))
+}
+
 func (l *Lab) installProviders(ctx context.Context) error {
 	share, err := tools.SharedDir("cluster-api")
 	if err != nil {
@@ -129,9 +136,9 @@ func (l *Lab) installProviders(ctx context.Context) error {
 	r.add("cluster-api", "CoreProvider", "cluster-api", version, r.read(filepath.Join(share, "core-components.yaml")), metadata)
 	r.add("kubeadm", "BootstrapProvider", "bootstrap-kubeadm", version, r.read(filepath.Join(share, "bootstrap-components.yaml")), metadata)
 	r.add("kubeadm", "ControlPlaneProvider", "control-plane-kubeadm", version, r.read(filepath.Join(share, "control-plane-components.yaml")), metadata)
-	release := filepath.Join(r.dir, "infrastructure-aws", "latest", "infrastructure-components.yaml")
-	r.config += fmt.Sprintf("- {name: aws, type: InfrastructureProvider, url: %q}\n", release)
-	r.err = errors.Join(r.err, l.Publish(ctx, ProviderVersion))
+	if r.config += l.providerEntry(); l.Release == "" {
+		r.err = errors.Join(r.err, l.Publish(ctx, ProviderVersion))
+	}
 	args := []string{"init"}
 	if l.Manager != NoManager {
 		args = append(args, "--infrastructure", "aws")

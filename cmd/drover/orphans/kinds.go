@@ -20,6 +20,7 @@ import (
 
 	"github.com/drover/drover/pkg/cloud/awserr"
 	"github.com/drover/drover/pkg/cloud/inventory"
+	"github.com/drover/drover/pkg/cloud/services/network"
 	"github.com/drover/drover/pkg/cloud/services/userdata/boothook"
 	"github.com/drover/drover/pkg/cloud/session"
 	"github.com/drover/drover/pkg/cloud/tags"
@@ -85,7 +86,7 @@ func balancingKind[T any](name string, view *inventory.View, list *inventory.Nam
 
 func kindsOf(api *session.Session, view *inventory.View) []kind {
 	l := lister{api, view}
-	return []kind{
+	kinds := []kind{
 		ec2Kind("VPC", &view.VPCs, undated), ec2Kind("subnet", &view.Subnets, undated), ec2Kind("internet gateway", &view.Gateways, undated),
 		ec2Kind("route table", &view.RouteTables, undated), ec2Kind("Elastic IP", &view.Addresses, undated), ec2Kind("security group", &view.SecurityGroups, undated),
 		ec2Kind("NAT gateway", &view.NATGateways, func(n ec2types.NatGateway) (*time.Time, bool) {
@@ -93,10 +94,6 @@ func kindsOf(api *session.Session, view *inventory.View) []kind {
 		}),
 		ec2Kind("instance", &view.Instances, func(i ec2types.Instance) (*time.Time, bool) {
 			return i.LaunchTime, i.State != nil && i.State.Name == ec2types.InstanceStateNameTerminated
-		}),
-		ec2Kind("egress-only gateway", &view.EgressGateways, undated),
-		ec2Kind("carrier gateway", &view.CarrierGateways, func(g ec2types.CarrierGateway) (*time.Time, bool) {
-			return nil, g.State == ec2types.CarrierGatewayStateDeleted
 		}),
 		ec2Kind("VPC endpoint", &view.Endpoints, func(e ec2types.VpcEndpoint) (*time.Time, bool) {
 			return e.CreationTimestamp, strings.EqualFold(string(e.State), "deleted")
@@ -114,6 +111,16 @@ func kindsOf(api *session.Session, view *inventory.View) []kind {
 		{"bucket", l.buckets}, {"queue", l.queues}, {"EventBridge rule", l.rules},
 		{"secret", l.secrets}, {"parameter", l.parameters}, {"IAM role", l.roles}, {"IAM OIDC provider", l.providers},
 	}
+	for _, part := range network.Parts() {
+		kinds = append(kinds, kind{part.Noun, func(ctx context.Context, add sink) error {
+			sets, err := part.Tagged(ctx, view)
+			for id, set := range sets {
+				add(&id, set, nil)
+			}
+			return err
+		}})
+	}
+	return kinds
 }
 
 type lister struct {

@@ -145,7 +145,7 @@ func (v *View) AccountSubnets(ctx context.Context, ids []string) (subnets []ec2t
 func (v *View) ZonesOffering(ctx context.Context, instanceType string) ([]string, error) {
 	return accountFact(ctx, v, &v.region.account.offerings, "offerings/"+instanceType, catalogueAge, func(ctx context.Context) ([]string, error) {
 		input := &ec2.DescribeInstanceTypeOfferingsInput{LocationType: ec2types.LocationTypeAvailabilityZone, Filters: Filters{Filter("instance-type", instanceType)}}
-		return allPages(ctx, ec2.NewDescribeInstanceTypeOfferingsPaginator(v.api.ec2, input), func(page *ec2.DescribeInstanceTypeOfferingsOutput) (zones []string) {
+		return AllPages(ctx, ec2.NewDescribeInstanceTypeOfferingsPaginator(v.api.ec2, input), func(page *ec2.DescribeInstanceTypeOfferingsOutput) (zones []string) {
 			for _, offering := range page.InstanceTypeOfferings {
 				zones = append(zones, aws.ToString(offering.Location))
 			}

@@ -90,8 +90,8 @@ type pager[Page, Options any] interface {
 	NextPage(context.Context, ...func(*Options)) (*Page, error)
 }
 
-// allPages returns every item or none: a partial listing would look like missing resources.
-func allPages[Page, Options, T any](ctx context.Context, pages pager[Page, Options], items func(*Page) []T) ([]T, error) {
+// AllPages returns every item or none: a partial listing would look like missing resources.
+func AllPages[Page, Options, T any](ctx context.Context, pages pager[Page, Options], items func(*Page) []T) ([]T, error) {
 	var all []T
 	for pages.HasMorePages() {
 		page, err := pages.NextPage(ctx)

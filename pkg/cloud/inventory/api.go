@@ -68,8 +68,6 @@ type ec2API interface {
 
 // optionsAPI is the part of EC2 that only some clusters need.
 type optionsAPI interface {
-	ec2.DescribeCarrierGatewaysAPIClient
-	ec2.DescribeEgressOnlyInternetGatewaysAPIClient
 	ec2.DescribeHostsAPIClient
 	ec2.DescribeIpamPoolsAPIClient
 	ec2.DescribePublicIpv4PoolsAPIClient

@@ -22,7 +22,7 @@ func (v *View) Attachments(ctx context.Context, vpcID string) ([]string, error) 
 			endpoints = append(endpoints, "endpoint "+aws.ToString(endpoint.VpcEndpointId))
 		}
 	}
-	lists, listsErr := allPages(ctx, ec2.NewDescribeNetworkAclsPaginator(v.api.ec2, &ec2.DescribeNetworkAclsInput{Filters: inVPC}),
+	lists, listsErr := AllPages(ctx, ec2.NewDescribeNetworkAclsPaginator(v.api.ec2, &ec2.DescribeNetworkAclsInput{Filters: inVPC}),
 		func(page *ec2.DescribeNetworkAclsOutput) (names []string) {
 			for _, acl := range page.NetworkAcls {
 				if !aws.ToBool(acl.IsDefault) {

@@ -63,7 +63,7 @@ func (v *View) Images(ctx context.Context, owner string, filters ...ec2types.Fil
 		if owner != "" {
 			input.Owners = []string{owner}
 		}
-		images, err := allPages(ctx, ec2.NewDescribeImagesPaginator(v.api.ec2, input), func(page *ec2.DescribeImagesOutput) []ec2types.Image {
+		images, err := AllPages(ctx, ec2.NewDescribeImagesPaginator(v.api.ec2, input), func(page *ec2.DescribeImagesOutput) []ec2types.Image {
 			return page.Images
 		})
 		if err == nil && len(images) == 0 {

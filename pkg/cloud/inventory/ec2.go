@@ -150,7 +150,7 @@ func (v *View) bindEC2() {
 		about: func(r ec2types.Vpc) (_, _ *string, _ []ec2types.Tag) { return r.VpcId, r.VpcId, r.Tags },
 		ask: func(ctx context.Context, api clients, filters Filters) ([]ec2types.Vpc, error) {
 			pages := ec2.NewDescribeVpcsPaginator(api.ec2, &ec2.DescribeVpcsInput{Filters: filters, MaxResults: pageSize})
-			return allPages(ctx, pages, func(page *ec2.DescribeVpcsOutput) []ec2types.Vpc { return page.Vpcs })
+			return AllPages(ctx, pages, func(page *ec2.DescribeVpcsOutput) []ec2types.Vpc { return page.Vpcs })
 		},
 	})
 	v.Subnets.bind(v, &v.region.subnets, listingAge, ec2Kind[ec2types.Subnet]{
@@ -158,7 +158,7 @@ func (v *View) bindEC2() {
 		about: func(r ec2types.Subnet) (_, _ *string, _ []ec2types.Tag) { return r.SubnetId, r.VpcId, r.Tags },
 		ask: func(ctx context.Context, api clients, filters Filters) ([]ec2types.Subnet, error) {
 			pages := ec2.NewDescribeSubnetsPaginator(api.ec2, &ec2.DescribeSubnetsInput{Filters: filters, MaxResults: pageSize})
-			return allPages(ctx, pages, func(page *ec2.DescribeSubnetsOutput) []ec2types.Subnet { return page.Subnets })
+			return AllPages(ctx, pages, func(page *ec2.DescribeSubnetsOutput) []ec2types.Subnet { return page.Subnets })
 		},
 	})
 	v.Gateways.bind(v, &v.region.gateways, listingAge, ec2Kind[ec2types.InternetGateway]{
@@ -171,7 +171,7 @@ func (v *View) bindEC2() {
 		},
 		ask: func(ctx context.Context, api clients, filters Filters) ([]ec2types.InternetGateway, error) {
 			pages := ec2.NewDescribeInternetGatewaysPaginator(api.ec2, &ec2.DescribeInternetGatewaysInput{Filters: filters, MaxResults: pageSize})
-			return allPages(ctx, pages, func(page *ec2.DescribeInternetGatewaysOutput) []ec2types.InternetGateway {
+			return AllPages(ctx, pages, func(page *ec2.DescribeInternetGatewaysOutput) []ec2types.InternetGateway {
 				return page.InternetGateways
 			})
 		},
@@ -181,7 +181,7 @@ func (v *View) bindEC2() {
 		about: func(r ec2types.NatGateway) (_, _ *string, _ []ec2types.Tag) { return r.NatGatewayId, r.VpcId, r.Tags },
 		ask: func(ctx context.Context, api clients, filters Filters) ([]ec2types.NatGateway, error) {
 			pages := ec2.NewDescribeNatGatewaysPaginator(api.ec2, &ec2.DescribeNatGatewaysInput{Filter: filters, MaxResults: pageSize})
-			return allPages(ctx, pages, func(page *ec2.DescribeNatGatewaysOutput) []ec2types.NatGateway { return page.NatGateways })
+			return AllPages(ctx, pages, func(page *ec2.DescribeNatGatewaysOutput) []ec2types.NatGateway { return page.NatGateways })
 		},
 	})
 	v.Addresses.bind(v, &v.region.addresses, listingAge, ec2Kind[ec2types.Address]{
@@ -200,7 +200,7 @@ func (v *View) bindEC2() {
 		about: func(r ec2types.RouteTable) (_, _ *string, _ []ec2types.Tag) { return r.RouteTableId, r.VpcId, r.Tags },
 		ask: func(ctx context.Context, api clients, filters Filters) ([]ec2types.RouteTable, error) {
 			pages := ec2.NewDescribeRouteTablesPaginator(api.ec2, &ec2.DescribeRouteTablesInput{Filters: filters, MaxResults: routeTablePageSize})
-			return allPages(ctx, pages, func(page *ec2.DescribeRouteTablesOutput) []ec2types.RouteTable { return page.RouteTables })
+			return AllPages(ctx, pages, func(page *ec2.DescribeRouteTablesOutput) []ec2types.RouteTable { return page.RouteTables })
 		},
 	})
 	v.SecurityGroups.bind(v, &v.region.securityGroups, listingAge, ec2Kind[ec2types.SecurityGroup]{
@@ -208,7 +208,7 @@ func (v *View) bindEC2() {
 		about: func(r ec2types.SecurityGroup) (_, _ *string, _ []ec2types.Tag) { return r.GroupId, r.VpcId, r.Tags },
 		ask: func(ctx context.Context, api clients, filters Filters) ([]ec2types.SecurityGroup, error) {
 			pages := ec2.NewDescribeSecurityGroupsPaginator(api.ec2, &ec2.DescribeSecurityGroupsInput{Filters: filters, MaxResults: pageSize})
-			return allPages(ctx, pages, func(page *ec2.DescribeSecurityGroupsOutput) []ec2types.SecurityGroup { return page.SecurityGroups })
+			return AllPages(ctx, pages, func(page *ec2.DescribeSecurityGroupsOutput) []ec2types.SecurityGroup { return page.SecurityGroups })
 		},
 	})
 	// The poller renews this snapshot, so readers allow it to be a little late.
@@ -220,7 +220,7 @@ var instanceKind = ec2Kind[ec2types.Instance]{
 	about: func(r ec2types.Instance) (_, _ *string, _ []ec2types.Tag) { return r.InstanceId, r.VpcId, r.Tags },
 	ask: func(ctx context.Context, api clients, filters Filters) ([]ec2types.Instance, error) {
 		pages := ec2.NewDescribeInstancesPaginator(api.ec2, &ec2.DescribeInstancesInput{Filters: filters, MaxResults: pageSize})
-		return allPages(ctx, pages, func(page *ec2.DescribeInstancesOutput) (instances []ec2types.Instance) {
+		return AllPages(ctx, pages, func(page *ec2.DescribeInstancesOutput) (instances []ec2types.Instance) {
 			for _, reservation := range page.Reservations {
 				instances = append(instances, reservation.Instances...)
 			}
@@ -232,7 +232,7 @@ var instanceKind = ec2Kind[ec2types.Instance]{
 // Interfaces returns the network interfaces that pass the filters. It always asks AWS.
 func (v *View) Interfaces(ctx context.Context, filters ...ec2types.Filter) ([]ec2types.NetworkInterface, error) {
 	pages := ec2.NewDescribeNetworkInterfacesPaginator(v.api.ec2, &ec2.DescribeNetworkInterfacesInput{Filters: filters, MaxResults: pageSize})
-	return allPages(ctx, pages, func(page *ec2.DescribeNetworkInterfacesOutput) []ec2types.NetworkInterface {
+	return AllPages(ctx, pages, func(page *ec2.DescribeNetworkInterfacesOutput) []ec2types.NetworkInterface {
 		return page.NetworkInterfaces
 	})
 }

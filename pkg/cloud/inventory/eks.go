@@ -84,7 +84,7 @@ func (v *View) AccessEntry(ctx context.Context, cluster, principal string) (*eks
 func (v *View) AccessPolicies(ctx context.Context, cluster, principal string) ([]ekstypes.AssociatedAccessPolicy, error) {
 	return v.region.eks.accessPolicies.get(ctx, cluster+"/"+principal, v.oldest(ctx, detailAge), func(ctx context.Context) ([]ekstypes.AssociatedAccessPolicy, error) {
 		pages := eks.NewListAssociatedAccessPoliciesPaginator(v.api.eks, &eks.ListAssociatedAccessPoliciesInput{ClusterName: &cluster, PrincipalArn: &principal})
-		return allPages(ctx, pages, func(page *eks.ListAssociatedAccessPoliciesOutput) []ekstypes.AssociatedAccessPolicy {
+		return AllPages(ctx, pages, func(page *eks.ListAssociatedAccessPoliciesOutput) []ekstypes.AssociatedAccessPolicy {
 			return page.AssociatedAccessPolicies
 		})
 	})
@@ -115,7 +115,7 @@ func (v *View) PodIdentity(ctx context.Context, cluster, namespace, account stri
 	question := fmt.Sprintf("%s/%s/%s", cluster, namespace, account)
 	return v.region.eks.podIdentities.get(ctx, question, v.oldest(ctx, detailAge), func(ctx context.Context) (*ekstypes.PodIdentityAssociation, error) {
 		pages := eks.NewListPodIdentityAssociationsPaginator(v.api.eks, &eks.ListPodIdentityAssociationsInput{ClusterName: &cluster, Namespace: &namespace, ServiceAccount: &account})
-		summary, err := first(allPages(ctx, pages, func(page *eks.ListPodIdentityAssociationsOutput) []ekstypes.PodIdentityAssociationSummary {
+		summary, err := first(AllPages(ctx, pages, func(page *eks.ListPodIdentityAssociationsOutput) []ekstypes.PodIdentityAssociationSummary {
 			return page.Associations
 		}))
 		if summary == nil {
@@ -150,7 +150,7 @@ func (v *View) FargateProfiles(ctx context.Context, cluster string) ([]ekstypes.
 func members[T, Page any](
 	ctx context.Context, cluster string, pages pager[Page, eks.Options], namesOf func(*Page) []string, byName func(context.Context, string, string) (*T, error),
 ) ([]T, error) {
-	names, err := allPages(ctx, pages, namesOf)
+	names, err := AllPages(ctx, pages, namesOf)
 	if err != nil {
 		return nil, awserr.IgnoreNotFound(err)
 	}

@@ -11,7 +11,7 @@ import (
 func (v *View) EKSVersions(ctx context.Context) ([]ekstypes.ClusterVersionInformation, error) {
 	return accountFact(ctx, v, &v.region.account.versions, "versions", catalogueAge, func(ctx context.Context) ([]ekstypes.ClusterVersionInformation, error) {
 		pages := eks.NewDescribeClusterVersionsPaginator(v.api.eks, &eks.DescribeClusterVersionsInput{})
-		return allPages(ctx, pages, func(page *eks.DescribeClusterVersionsOutput) []ekstypes.ClusterVersionInformation {
+		return AllPages(ctx, pages, func(page *eks.DescribeClusterVersionsOutput) []ekstypes.ClusterVersionInformation {
 			return page.ClusterVersions
 		})
 	})
@@ -21,7 +21,7 @@ func (v *View) EKSVersions(ctx context.Context) ([]ekstypes.ClusterVersionInform
 func (v *View) AddonVersions(ctx context.Context, name string) ([]ekstypes.AddonVersionInfo, error) {
 	return v.region.eks.addonVersions.get(ctx, name, v.catalogue(), func(ctx context.Context) ([]ekstypes.AddonVersionInfo, error) {
 		pages := eks.NewDescribeAddonVersionsPaginator(v.api.eks, &eks.DescribeAddonVersionsInput{AddonName: &name})
-		return allPages(ctx, pages, func(page *eks.DescribeAddonVersionsOutput) (versions []ekstypes.AddonVersionInfo) {
+		return AllPages(ctx, pages, func(page *eks.DescribeAddonVersionsOutput) (versions []ekstypes.AddonVersionInfo) {
 			for _, addon := range page.Addons {
 				versions = append(versions, addon.AddonVersions...)
 			}
@@ -34,6 +34,6 @@ func (v *View) AddonVersions(ctx context.Context, name string) ([]ekstypes.Addon
 func (v *View) Insights(ctx context.Context, cluster string, category ekstypes.Category) ([]ekstypes.InsightSummary, error) {
 	return v.region.eks.insights.get(ctx, cluster+"/"+string(category), v.oldestFact(ctx, usageAge), func(ctx context.Context) ([]ekstypes.InsightSummary, error) {
 		pages := eks.NewListInsightsPaginator(v.api.eks, &eks.ListInsightsInput{ClusterName: &cluster, Filter: &ekstypes.InsightsFilter{Categories: []ekstypes.Category{category}}})
-		return allPages(ctx, pages, func(page *eks.ListInsightsOutput) []ekstypes.InsightSummary { return page.Insights })
+		return AllPages(ctx, pages, func(page *eks.ListInsightsOutput) []ekstypes.InsightSummary { return page.Insights })
 	})
 }

@@ -68,7 +68,7 @@ func (v *View) bindELB() {
 		func(r elbtypes.LoadBalancerDescription) (_, _ *string) { return r.LoadBalancerName, r.VPCId },
 		func(ctx context.Context, names []string) ([]elbtypes.LoadBalancerDescription, error) {
 			pages := elb.NewDescribeLoadBalancersPaginator(v.api.elb, &elb.DescribeLoadBalancersInput{LoadBalancerNames: names, PageSize: most})
-			return allPages(ctx, pages, func(page *elb.DescribeLoadBalancersOutput) []elbtypes.LoadBalancerDescription {
+			return AllPages(ctx, pages, func(page *elb.DescribeLoadBalancersOutput) []elbtypes.LoadBalancerDescription {
 				return page.LoadBalancerDescriptions
 			})
 		})
@@ -83,13 +83,13 @@ func (v *View) bindELB() {
 		func(r elbv2types.LoadBalancer) (_, _ *string) { return r.LoadBalancerName, r.VpcId },
 		func(ctx context.Context, names []string) ([]elbv2types.LoadBalancer, error) {
 			pages := elbv2.NewDescribeLoadBalancersPaginator(v.api.elbv2, &elbv2.DescribeLoadBalancersInput{Names: names, PageSize: sizeFor(names)})
-			return allPages(ctx, pages, func(page *elbv2.DescribeLoadBalancersOutput) []elbv2types.LoadBalancer { return page.LoadBalancers })
+			return AllPages(ctx, pages, func(page *elbv2.DescribeLoadBalancersOutput) []elbv2types.LoadBalancer { return page.LoadBalancers })
 		})
 	v.TargetGroups.bind(v, &v.region.targetGroups,
 		func(r elbv2types.TargetGroup) (_, _ *string) { return r.TargetGroupName, r.VpcId },
 		func(ctx context.Context, names []string) ([]elbv2types.TargetGroup, error) {
 			pages := elbv2.NewDescribeTargetGroupsPaginator(v.api.elbv2, &elbv2.DescribeTargetGroupsInput{Names: names, PageSize: sizeFor(names)})
-			return allPages(ctx, pages, func(page *elbv2.DescribeTargetGroupsOutput) []elbv2types.TargetGroup { return page.TargetGroups })
+			return AllPages(ctx, pages, func(page *elbv2.DescribeTargetGroupsOutput) []elbv2types.TargetGroup { return page.TargetGroups })
 		})
 }
 
@@ -141,7 +141,7 @@ func (v *View) TargetGroupAttributes(ctx context.Context, arn string) (map[strin
 func (v *View) Listeners(ctx context.Context, arn string) ([]elbv2types.Listener, error) {
 	return v.region.listeners.get(ctx, arn, v.oldest(ctx, detailAge), func(ctx context.Context) ([]elbv2types.Listener, error) {
 		pages := elbv2.NewDescribeListenersPaginator(v.api.elbv2, &elbv2.DescribeListenersInput{LoadBalancerArn: &arn})
-		return allPages(ctx, pages, func(page *elbv2.DescribeListenersOutput) []elbv2types.Listener { return page.Listeners })
+		return AllPages(ctx, pages, func(page *elbv2.DescribeListenersOutput) []elbv2types.Listener { return page.Listeners })
 	})
 }
 

@@ -36,7 +36,7 @@ func (v *View) PutRole(role *iamtypes.Role) {
 func (v *View) RolePolicies(ctx context.Context, name string) ([]string, error) {
 	return v.region.iam.rolePolicies.get(ctx, name, v.oldest(ctx, detailAge), func(ctx context.Context) ([]string, error) {
 		pages := iam.NewListAttachedRolePoliciesPaginator(v.api.iam, &iam.ListAttachedRolePoliciesInput{RoleName: &name})
-		return allPages(ctx, pages, func(page *iam.ListAttachedRolePoliciesOutput) (arns []string) {
+		return AllPages(ctx, pages, func(page *iam.ListAttachedRolePoliciesOutput) (arns []string) {
 			for _, policy := range page.AttachedPolicies {
 				arns = append(arns, aws.ToString(policy.PolicyArn))
 			}

@@ -66,6 +66,9 @@ type region struct {
 	loadBalancers  answer[[]elbv2types.LoadBalancer]
 	targetGroups   answer[[]elbv2types.TargetGroup]
 
+	// declared holds an *answer for each Listing that has been used.
+	declared sync.Map
+
 	flags      table[bool]
 	tagSets    table[map[string]tags.Set]
 	attributes table[map[string]string]

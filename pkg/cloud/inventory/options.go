@@ -18,53 +18,28 @@ import (
 
 // optionAnswers is for what only some clusters have.
 type optionAnswers struct {
-	egressGateways  answer[[]ec2types.EgressOnlyInternetGateway]
-	carrierGateways answer[[]ec2types.CarrierGateway]
-	endpoints       answer[[]ec2types.VpcEndpoint]
-	hosts           answer[[]ec2types.Host]
-	zones           table[*ec2types.AvailabilityZone]
-	buckets         table[*Bucket]
-	queues          table[*Queue]
-	rules           table[*Rule]
+	endpoints answer[[]ec2types.VpcEndpoint]
+	hosts     answer[[]ec2types.Host]
+	zones     table[*ec2types.AvailabilityZone]
+	buckets   table[*Bucket]
+	queues    table[*Queue]
+	rules     table[*Rule]
 }
 
 func (v *View) bindOptions() {
 	shared := &v.region.options
-	v.EgressGateways.bind(v, &shared.egressGateways, listingAge, ec2Kind[ec2types.EgressOnlyInternetGateway]{
-		about: func(r ec2types.EgressOnlyInternetGateway) (_, vpcID *string, _ []ec2types.Tag) {
-			if len(r.Attachments) > 0 {
-				vpcID = r.Attachments[0].VpcId
-			}
-			return r.EgressOnlyInternetGatewayId, vpcID, r.Tags
-		},
-		ask: func(ctx context.Context, api clients, _ Filters) ([]ec2types.EgressOnlyInternetGateway, error) {
-			return allPages(ctx, ec2.NewDescribeEgressOnlyInternetGatewaysPaginator(api.options, nil), func(page *ec2.DescribeEgressOnlyInternetGatewaysOutput) []ec2types.EgressOnlyInternetGateway {
-				return page.EgressOnlyInternetGateways
-			})
-		},
-	})
-	v.CarrierGateways.bind(v, &shared.carrierGateways, listingAge, ec2Kind[ec2types.CarrierGateway]{
-		about: func(r ec2types.CarrierGateway) (_, _ *string, _ []ec2types.Tag) {
-			return r.CarrierGatewayId, r.VpcId, r.Tags
-		},
-		ask: func(ctx context.Context, api clients, _ Filters) ([]ec2types.CarrierGateway, error) {
-			gateways, err := allPages(ctx, ec2.NewDescribeCarrierGatewaysPaginator(api.options, nil), func(page *ec2.DescribeCarrierGatewaysOutput) []ec2types.CarrierGateway { return page.CarrierGateways })
-			// Regions without Wavelength Zones do not know the call.
-			return gateways, awserr.Ignore(err, "InvalidAction", "UnsupportedOperation")
-		},
-	})
 	v.Endpoints.bind(v, &shared.endpoints, listingAge, ec2Kind[ec2types.VpcEndpoint]{
 		idFilter: "vpc-endpoint-id", vpcFilter: "vpc-id",
 		about: func(r ec2types.VpcEndpoint) (_, _ *string, _ []ec2types.Tag) { return r.VpcEndpointId, r.VpcId, r.Tags },
 		ask: func(ctx context.Context, api clients, filters Filters) ([]ec2types.VpcEndpoint, error) {
 			pages := ec2.NewDescribeVpcEndpointsPaginator(api.ec2, &ec2.DescribeVpcEndpointsInput{Filters: filters})
-			return allPages(ctx, pages, func(page *ec2.DescribeVpcEndpointsOutput) []ec2types.VpcEndpoint { return page.VpcEndpoints })
+			return AllPages(ctx, pages, func(page *ec2.DescribeVpcEndpointsOutput) []ec2types.VpcEndpoint { return page.VpcEndpoints })
 		},
 	})
 	v.Hosts.bind(v, &shared.hosts, listingAge, ec2Kind[ec2types.Host]{
 		about: func(r ec2types.Host) (_, _ *string, _ []ec2types.Tag) { return r.HostId, nil, r.Tags },
 		ask: func(ctx context.Context, api clients, _ Filters) ([]ec2types.Host, error) {
-			return allPages(ctx, ec2.NewDescribeHostsPaginator(api.options, nil), func(page *ec2.DescribeHostsOutput) []ec2types.Host { return page.Hosts })
+			return AllPages(ctx, ec2.NewDescribeHostsPaginator(api.options, nil), func(page *ec2.DescribeHostsOutput) []ec2types.Host { return page.Hosts })
 		},
 	})
 }
@@ -81,7 +56,7 @@ func (v *View) Zone(ctx context.Context, name string) (*ec2types.AvailabilityZon
 // IPAMPools returns the IDs of the pools that have a Name tag. It always asks AWS.
 func (v *View) IPAMPools(ctx context.Context, name string) ([]string, error) {
 	pages := ec2.NewDescribeIpamPoolsPaginator(v.api.options, &ec2.DescribeIpamPoolsInput{Filters: Filters{Filter("tag:"+tags.NameKey, name)}})
-	return allPages(ctx, pages, func(page *ec2.DescribeIpamPoolsOutput) (ids []string) {
+	return AllPages(ctx, pages, func(page *ec2.DescribeIpamPoolsOutput) (ids []string) {
 		for _, pool := range page.IpamPools {
 			ids = append(ids, aws.ToString(pool.IpamPoolId))
 		}
@@ -92,7 +67,7 @@ func (v *View) IPAMPools(ctx context.Context, name string) ([]string, error) {
 // FreeInPool returns how many addresses a public IPv4 pool has left. It always asks AWS.
 func (v *View) FreeInPool(ctx context.Context, id string) (free int32, _ error) {
 	pages := ec2.NewDescribePublicIpv4PoolsPaginator(v.api.options, &ec2.DescribePublicIpv4PoolsInput{PoolIds: []string{id}})
-	pools, err := allPages(ctx, pages, func(page *ec2.DescribePublicIpv4PoolsOutput) []ec2types.PublicIpv4Pool { return page.PublicIpv4Pools })
+	pools, err := AllPages(ctx, pages, func(page *ec2.DescribePublicIpv4PoolsOutput) []ec2types.PublicIpv4Pool { return page.PublicIpv4Pools })
 	for _, pool := range pools {
 		free += aws.ToInt32(pool.TotalAvailableAddressCount)
 	}
@@ -134,7 +109,7 @@ func (v *View) PutBucket(name string, bucket Bucket) { v.region.options.buckets.
 // Objects returns the keys in a bucket that have a prefix. It always asks AWS.
 func (v *View) Objects(ctx context.Context, bucket, prefix string) ([]string, error) {
 	pages := s3.NewListObjectsV2Paginator(v.api.buckets, &s3.ListObjectsV2Input{Bucket: &bucket, Prefix: &prefix, ExpectedBucketOwner: &v.region.accountID})
-	keys, err := allPages(ctx, pages, func(page *s3.ListObjectsV2Output) (keys []string) {
+	keys, err := AllPages(ctx, pages, func(page *s3.ListObjectsV2Output) (keys []string) {
 		for _, object := range page.Contents {
 			keys = append(keys, aws.ToString(object.Key))
 		}

@@ -49,6 +49,9 @@ type watch struct {
 	digest     string
 	since      time.Time
 	inTransit  bool
+	// ending is true if the instance was last seen shutting down, and ended is set once it has.
+	ending bool
+	ended  *ec2types.Instance
 }
 
 // NewPoller returns a poller that calls wake for each object that should look again.
@@ -63,16 +66,27 @@ func (p *Poller[Subject]) Watch(subject Subject, s *session.Session, instance ec
 	defer p.mu.Unlock()
 	p.watches[subject] = watch{
 		region: shared, session: s, instanceID: aws.ToString(instance.InstanceId), digest: digest(instance), since: time.Now(), inTransit: inTransit(instance),
+		ending: isIn(instance, ec2types.InstanceStateNameShuttingDown),
 	}
 	if p.rounds[shared] == nil {
 		p.rounds[shared] = &round{listed: time.Now()}
 	}
 }
 
+func isIn(instance ec2types.Instance, states ...ec2types.InstanceStateName) bool {
+	return instance.State != nil && slices.Contains(states, instance.State.Name)
+}
+
 func inTransit(instance ec2types.Instance) bool {
-	return instance.State != nil && slices.Contains([]ec2types.InstanceStateName{
-		ec2types.InstanceStateNamePending, ec2types.InstanceStateNameShuttingDown, ec2types.InstanceStateNameStopping,
-	}, instance.State.Name)
+	return isIn(instance, ec2types.InstanceStateNamePending, ec2types.InstanceStateNameShuttingDown, ec2types.InstanceStateNameStopping)
+}
+
+// Ended returns an object's instance if it was shutting down, and a poll has since found it terminated. That is for good, so
+// it needs no second read.
+func (p *Poller[Subject]) Ended(subject Subject) *ec2types.Instance {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.watches[subject].ended
 }
 
 // Forget ends a watch. A region without watches is not polled, and its credentials are not used.
@@ -181,9 +195,12 @@ func (next poll) ask(ctx context.Context, shared *region) ([]ec2types.Instance, 
 
 func (p *Poller[Subject]) poll(ctx context.Context, shared *region, next poll) {
 	instances, err := next.ask(ctx, shared)
-	digests := map[string]string{}
-	for _, instance := range instances {
+	digests, ended := map[string]string{}, map[string]*ec2types.Instance{}
+	for i, instance := range instances {
 		digests[aws.ToString(instance.InstanceId)] = digest(instance)
+		if isIn(instance, ec2types.InstanceStateNameTerminated) {
+			ended[aws.ToString(instance.InstanceId)] = &instances[i]
+		}
 	}
 	throttled := err != nil && awserr.Classify(err) == awserr.Throttled
 	var changed []Subject
@@ -195,6 +212,10 @@ func (p *Poller[Subject]) poll(ctx context.Context, shared *region, next poll) {
 		seen, found := digests[w.instanceID]
 		if w.region == shared && seen != w.digest && (found || len(next.ids) == 0) && !throttled {
 			changed = append(changed, subject)
+		}
+		if w.region == shared && w.ending && ended[w.instanceID] != nil {
+			w.ended = ended[w.instanceID]
+			p.watches[subject] = w
 		}
 	}
 	p.mu.Unlock()

@@ -47,7 +47,7 @@ func (v *View) bindPools() {
 			if len(filters) == 1 && aws.ToString(filters[0].Name) == "launch-template-id" {
 				input = &ec2.DescribeLaunchTemplatesInput{LaunchTemplateIds: filters[0].Values}
 			}
-			templates, err := allPages(ctx, ec2.NewDescribeLaunchTemplatesPaginator(api.ec2, input),
+			templates, err := AllPages(ctx, ec2.NewDescribeLaunchTemplatesPaginator(api.ec2, input),
 				func(page *ec2.DescribeLaunchTemplatesOutput) []ec2types.LaunchTemplate { return page.LaunchTemplates })
 			return templates, awserr.IgnoreNotFound(err)
 		},
@@ -60,7 +60,7 @@ func (v *View) LaunchTemplateVersions(ctx context.Context, template ec2types.Lau
 	question := fmt.Sprint(aws.ToString(template.LaunchTemplateId), "/", aws.ToInt64(template.LatestVersionNumber))
 	return v.region.pools.versions.get(ctx, question, v.oldestAttribute(ctx, question), func(ctx context.Context) ([]ec2types.LaunchTemplateVersion, error) {
 		pages := ec2.NewDescribeLaunchTemplateVersionsPaginator(v.api.ec2, &ec2.DescribeLaunchTemplateVersionsInput{LaunchTemplateId: template.LaunchTemplateId, MaxResults: aws.Int32(200)})
-		versions, err := allPages(ctx, pages, func(page *ec2.DescribeLaunchTemplateVersionsOutput) []ec2types.LaunchTemplateVersion {
+		versions, err := AllPages(ctx, pages, func(page *ec2.DescribeLaunchTemplateVersionsOutput) []ec2types.LaunchTemplateVersion {
 			return page.LaunchTemplateVersions
 		})
 		slices.SortFunc(versions, func(a, b ec2types.LaunchTemplateVersion) int {
@@ -77,7 +77,7 @@ func (v *View) OwnedScalingGroups(ctx context.Context, owner tags.Owner) ([]asgt
 
 func (v *View) scalingGroups(ctx context.Context, input autoscaling.DescribeAutoScalingGroupsInput) ([]asgtypes.AutoScalingGroup, error) {
 	input.MaxRecords = aws.Int32(100)
-	return allPages(ctx, autoscaling.NewDescribeAutoScalingGroupsPaginator(v.api.autoScaling, &input),
+	return AllPages(ctx, autoscaling.NewDescribeAutoScalingGroupsPaginator(v.api.autoScaling, &input),
 		func(page *autoscaling.DescribeAutoScalingGroupsOutput) []asgtypes.AutoScalingGroup {
 			return page.AutoScalingGroups
 		})

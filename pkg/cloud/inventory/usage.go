@@ -88,7 +88,7 @@ func named(name string) (Use, bool) { return Use{Holder: name}, true }
 // UsedEKSClusters lists by name.
 func (v *View) UsedEKSClusters(ctx context.Context) ([]Use, error) {
 	return uses(ctx, v, "eks-clusters", func(ctx context.Context) ([]string, error) {
-		return allPages(ctx, eks.NewListClustersPaginator(v.api.eks, &eks.ListClustersInput{}), func(page *eks.ListClustersOutput) []string { return page.Clusters })
+		return AllPages(ctx, eks.NewListClustersPaginator(v.api.eks, &eks.ListClustersInput{}), func(page *eks.ListClustersOutput) []string { return page.Clusters })
 	}, named)
 }
 
@@ -97,7 +97,7 @@ func (v *View) UsedNodeGroups(cluster string) Uses {
 	return func(ctx context.Context) ([]Use, error) {
 		return uses(ctx, v, "node-groups/"+cluster, func(ctx context.Context) ([]string, error) {
 			pages := eks.NewListNodegroupsPaginator(v.api.eks, &eks.ListNodegroupsInput{ClusterName: &cluster})
-			return allPages(ctx, pages, func(page *eks.ListNodegroupsOutput) []string { return page.Nodegroups })
+			return AllPages(ctx, pages, func(page *eks.ListNodegroupsOutput) []string { return page.Nodegroups })
 		}, named)
 	}
 }
@@ -107,7 +107,7 @@ func (v *View) UsedFargateProfiles(cluster string) Uses {
 	return func(ctx context.Context) ([]Use, error) {
 		return uses(ctx, v, "fargate-profiles/"+cluster, func(ctx context.Context) ([]string, error) {
 			pages := eks.NewListFargateProfilesPaginator(v.api.eks, &eks.ListFargateProfilesInput{ClusterName: &cluster})
-			return allPages(ctx, pages, func(page *eks.ListFargateProfilesOutput) []string { return page.FargateProfileNames })
+			return AllPages(ctx, pages, func(page *eks.ListFargateProfilesOutput) []string { return page.FargateProfileNames })
 		}, named)
 	}
 }

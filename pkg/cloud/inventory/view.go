@@ -5,9 +5,11 @@ import (
 	"hash/crc32"
 	"math"
 	"slices"
+	"sync"
 	"time"
 
 	asgtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
 	elbv2types "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
@@ -28,8 +30,6 @@ type View struct {
 	RouteTables     EC2List[ec2types.RouteTable]
 	SecurityGroups  EC2List[ec2types.SecurityGroup]
 	Instances       EC2List[ec2types.Instance]
-	EgressGateways  EC2List[ec2types.EgressOnlyInternetGateway]
-	CarrierGateways EC2List[ec2types.CarrierGateway]
 	Endpoints       EC2List[ec2types.VpcEndpoint]
 	Hosts           EC2List[ec2types.Host]
 	Classic         NamedList[elbtypes.LoadBalancerDescription]
@@ -38,7 +38,11 @@ type View struct {
 	LaunchTemplates EC2List[ec2types.LaunchTemplate]
 	ScalingGroups   NamedList[asgtypes.AutoScalingGroup]
 
+	// declared holds an *EC2List for each Listing that has been used.
+	declared sync.Map
+
 	api    clients
+	client *ec2.Client
 	region *region
 	maxAge time.Duration
 
@@ -69,7 +73,7 @@ func (i *Inventory) Begin(view *View, s *session.Session, pass Pass) *View {
 		view.bindPools()
 		view.bindOptions()
 	}
-	view.api, view.assumed = clientsOf(s), nil
+	view.api, view.client, view.assumed = clientsOf(s), s.EC2, nil
 	view.passStart, view.mayShare = time.Now(), pass.Settled && !pass.Edited
 	if pass.Edited {
 		view.fence = view.passStart

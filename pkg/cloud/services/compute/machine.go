@@ -22,6 +22,8 @@ type Machine struct {
 	launcher launcher
 	// Seen is the instance as AWS last showed it, or nil.
 	Seen *ec2types.Instance
+	// Ended may be set to the instance that an earlier pass of a deletion has terminated, once AWS shows it so.
+	Ended *ec2types.Instance
 	// HostID is that of the dedicated host which was allocated for it, if that has been seen.
 	HostID string
 }
@@ -45,6 +47,9 @@ func (m *Machine) wantedTags() tags.Wanted {
 
 // find returns the machine's instances. There is more than one only if someone has copied its tags.
 func (m *Machine) find(ctx context.Context) ([]ec2types.Instance, error) {
+	if m.Ended != nil && converge.Deleting(ctx) {
+		return []ec2types.Instance{*m.Ended}, nil
+	}
 	instances, err := m.View.Instances.At(ctx, m.Owner, m.Key())
 	if err != nil {
 		return nil, err

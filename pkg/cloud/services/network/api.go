@@ -15,7 +15,6 @@ type API interface {
 	createAPI
 	changeAPI
 	revokeAPI
-	optionCreateAPI
 	optionChangeAPI
 }
 
@@ -57,32 +56,23 @@ type revokeAPI interface {
 	RevokeSecurityGroupIngress(context.Context, *ec2.RevokeSecurityGroupIngressInput, ...func(*ec2.Options)) (*ec2.RevokeSecurityGroupIngressOutput, error)
 }
 
-// optionCreateAPI and optionChangeAPI are for what only some networks have.
-type optionCreateAPI interface {
-	CreateCarrierGateway(context.Context, *ec2.CreateCarrierGatewayInput, ...func(*ec2.Options)) (*ec2.CreateCarrierGatewayOutput, error)
-	CreateEgressOnlyInternetGateway(context.Context, *ec2.CreateEgressOnlyInternetGatewayInput, ...func(*ec2.Options)) (*ec2.CreateEgressOnlyInternetGatewayOutput, error)
-}
-
+// optionChangeAPI is for what only some networks have.
 type optionChangeAPI interface {
 	AssociateSubnetCidrBlock(context.Context, *ec2.AssociateSubnetCidrBlockInput, ...func(*ec2.Options)) (*ec2.AssociateSubnetCidrBlockOutput, error)
 	AssociateVpcCidrBlock(context.Context, *ec2.AssociateVpcCidrBlockInput, ...func(*ec2.Options)) (*ec2.AssociateVpcCidrBlockOutput, error)
-	DeleteCarrierGateway(context.Context, *ec2.DeleteCarrierGatewayInput, ...func(*ec2.Options)) (*ec2.DeleteCarrierGatewayOutput, error)
-	DeleteEgressOnlyInternetGateway(context.Context, *ec2.DeleteEgressOnlyInternetGatewayInput, ...func(*ec2.Options)) (*ec2.DeleteEgressOnlyInternetGatewayOutput, error)
 	DeleteVpcEndpoints(context.Context, *ec2.DeleteVpcEndpointsInput, ...func(*ec2.Options)) (*ec2.DeleteVpcEndpointsOutput, error)
 	DisassociateVpcCidrBlock(context.Context, *ec2.DisassociateVpcCidrBlockInput, ...func(*ec2.Options)) (*ec2.DisassociateVpcCidrBlockOutput, error)
 }
 
-// OptionPermissions returns what those need from IAM.
-func OptionPermissions() []permission.Grant {
-	creates := permission.Methods[optionCreateAPI]("ec2")
-	return []permission.Grant{
-		permission.CreateOwned(creates...),
-		permission.ChangeOwned(permission.Join(creates, permission.Methods[optionChangeAPI]("ec2"))...),
-		{
-			Name: "DrawOnPools", Actions: []string{"ec2:AllocateAddress", "ec2:AllocateIpamPoolCidr", "ec2:CreateVpc"},
-			Resources: []string{"ec2::*:ipam-pool/*", "ec2:*:*:ipv4pool-ec2/*", "ec2:*:*:ipv6pool-ec2/*"},
-		},
+// OptionPermissions returns what that and the parts need from IAM.
+func OptionPermissions() (grants []permission.Grant) {
+	for _, p := range parts {
+		grants = append(grants, p.permissions()...)
 	}
+	return append(grants, permission.ChangeOwned(permission.Methods[optionChangeAPI]("ec2")...), permission.Grant{
+		Name: "DrawOnPools", Actions: []string{"ec2:AllocateAddress", "ec2:AllocateIpamPoolCidr", "ec2:CreateVpc"},
+		Resources: []string{"ec2::*:ipam-pool/*", "ec2:*:*:ipv4pool-ec2/*", "ec2:*:*:ipv6pool-ec2/*"},
+	})
 }
 
 // Permissions returns what the service needs from IAM.

@@ -52,14 +52,14 @@ func (s *Service) routeSteps(entries layout) []converge.Resource {
 		ways := map[string]converge.Key{}
 		switch host, hosted := entries.natHost(entry); {
 		case entry.usesCarrier():
-			ways[infrav1.AnyIPv4] = CarrierGatewayKey
+			ways[infrav1.AnyIPv4] = carrierGatewayKey
 		case entry.IsPublic:
 			ways[infrav1.AnyIPv4] = scope.InternetGatewayKey
 		case hosted:
 			ways[infrav1.AnyIPv4] = natKey(host)
 		}
 		if entry.IsIPv6 {
-			ways[infrav1.AnyIPv6] = map[bool]converge.Key{true: scope.InternetGatewayKey, false: EgressGatewayKey}[entry.IsPublic]
+			ways[infrav1.AnyIPv6] = map[bool]converge.Key{true: scope.InternetGatewayKey, false: egressGatewayKey}[entry.IsPublic]
 		}
 		step := s.routeTable(entry, ways)
 		steps = append(steps, step)
@@ -124,9 +124,9 @@ func (s *Service) setRoute(table ec2types.RouteTable, destination string, via co
 	switch via {
 	case scope.InternetGatewayKey:
 		input.GatewayId = &target
-	case EgressGatewayKey:
+	case egressGatewayKey:
 		input.EgressOnlyInternetGatewayId = &target
-	case CarrierGatewayKey:
+	case carrierGatewayKey:
 		input.CarrierGatewayId = &target
 	default:
 		input.NatGatewayId = &target

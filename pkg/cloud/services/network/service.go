@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/drover/drover/pkg/cloud/intent"
@@ -33,6 +34,8 @@ const commonRole = "common"
 type Service struct {
 	scope.Network
 	api API
+	// client is for the parts, each of which has its own interface.
+	client *ec2.Client
 
 	vpcs      owned.Kind[ec2types.Vpc]
 	subnets   owned.Kind[ec2types.Subnet]
@@ -57,9 +60,9 @@ type Service struct {
 }
 
 // New returns the service for one pass.
-func New(network scope.Network, api API) *Service {
+func New(network scope.Network, api *ec2.Client) *Service {
 	base, view := network.Base, network.View
-	s := &Service{Network: network, api: api, ids: map[converge.Key]string{}, free: map[string]int32{}, ipv6: map[converge.Key]string{}}
+	s := &Service{Network: network, api: api, client: api, ids: map[converge.Key]string{}, free: map[string]int32{}, ipv6: map[converge.Key]string{}}
 	s.vpcs = owned.Kind[ec2types.Vpc]{
 		Base: base, List: &view.VPCs, Name: string(scope.VPCKey), Noun: "VPC", Class: intent.Unrepeatable, Blockers: s.vpcBlockers,
 	}
@@ -95,7 +98,7 @@ func (s *Service) Resources(ctx context.Context) (_ []converge.Resource, err err
 		resources = slices.Concat([]converge.Resource{s.managedVPC(), s.internetGateway()}, s.defaultGroup())
 	}
 	resources = slices.Concat(
-		resources, s.rangeSteps(), s.egressGateway().steps(s, s.VPC.IPv6 != nil), s.carrierGateway().steps(s, slices.ContainsFunc(layout.made(), subnet.usesCarrier)),
+		resources, s.rangeSteps(), ofParts(func(p Part) []converge.Resource { return p.steps(s, layout) }),
 		s.subnetSteps(layout), s.natSteps(layout), s.balancerAddresses(), s.routeSteps(layout), s.groupSteps(layout),
 	)
 	return append(resources, s.prunes(resources)...), nil

@@ -9,7 +9,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
-	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/owned"
 	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/cloud/tags"
@@ -47,12 +46,14 @@ func (s *Service) removeVPC(vpc ec2types.Vpc) []converge.Change {
 // They wait for everything that needs scope.NetworkKey.
 func (s *Service) Teardown() []converge.Resource {
 	vpc, gateway := s.vpcs.Name, s.gateways.Name
-	edge := slices.ContainsFunc(s.Subnets, func(spec infrav1.SubnetSpec) bool { return strings.Contains(spec.AvailabilityZone, "wl") })
-	sides := slices.Concat(s.egressGateway().sweep(s, s.VPC.IPv6 != nil, sweeps(vpc)), s.carrierGateway().sweep(s, edge, sweeps(vpc)), s.endpointSweep(sweeps(RouteTableKind)))
-	return append(sides,
+	sides, afterTables := ofParts(func(p Part) []converge.Resource { return p.sweep(s, true, sweeps(vpc)) }), sweeps(vpc)
+	for _, side := range sides {
+		afterTables = append(afterTables, side.Key())
+	}
+	return append(append(sides, s.endpointSweep(sweeps(RouteTableKind))...),
 		s.vpcs.Sweep(nil, s.removeVPC),
 		s.gateways.Sweep(sweeps(vpc), s.removeGateway),
-		s.tables.Sweep(sweeps(vpc, string(EgressGatewayKey), string(CarrierGatewayKey)), s.removeTable),
+		s.tables.Sweep(afterTables, s.removeTable),
 		s.subnets.Sweep(sweeps(RouteTableKind), s.removeSubnet),
 		s.suppliedTagSweep(nil),
 		s.addresses.Sweep(nil, s.addresses.Release),
@@ -96,7 +97,7 @@ func (s *Service) prunes(wanted []converge.Resource) []converge.Resource {
 	} else if !s.managed {
 		return steps
 	}
-	steps = slices.Concat(steps, s.rangeSweep(sweeps(SubnetKind)), s.carrierGateway().sweep(s, false, sweeps(RouteTableKind)))
+	steps = slices.Concat(steps, s.rangeSweep(sweeps(SubnetKind)), ofParts(func(p Part) []converge.Resource { return p.sweep(s, false, sweeps(RouteTableKind)) }))
 	// A private subnet that cannot be deleted yet keeps its route table, and that keeps its NAT gateway.
 	var routedTo []string
 	stays := func(a ec2types.RouteTableAssociation) bool {

@@ -69,9 +69,13 @@ func (s *Service) Inherit(ctx context.Context, estate *owned.Estate) error {
 	if s.managed = s.vpcs.Inherit(estate, s.api, *vpc, scope.VPCKey); !s.managed || groupsErr != nil {
 		return groupsErr
 	}
+	for _, p := range parts {
+		if err := p.inherit(ctx, s, estate); err != nil {
+			return err
+		}
+	}
 	return cmp.Or(
 		inheritInVPC(ctx, s, estate, s.gateways, func(ec2types.InternetGateway) converge.Key { return scope.InternetGatewayKey }),
-		s.egressGateway().inherit(ctx, s, estate), s.carrierGateway().inherit(ctx, s, estate),
 		inheritInVPC(ctx, s, estate, s.endpoints(), func(ec2types.VpcEndpoint) converge.Key { return "" }),
 		s.inheritSubnets(ctx, estate),
 	)

@@ -104,6 +104,11 @@ func serve(ctx context.Context) error {
 			return err
 		}
 	}
+	if release := os.Getenv("LAB_RELEASE"); release != "" {
+		if options.Release, err = filepath.Abs(release); err != nil {
+			return err
+		}
+	}
 	running, err := lab.Start(ctx, options)
 	if err != nil {
 		return err

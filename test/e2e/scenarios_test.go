@@ -1,6 +1,9 @@
 package e2e
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -12,11 +15,27 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
+	"github.com/drover/drover/pkg/kubeversion"
 	"github.com/drover/drover/test/lab"
 	"github.com/drover/drover/test/lab/census"
+	"github.com/drover/drover/test/lab/front"
 )
 
-func TestAKubeadmClusterFromTheTemplate(t *testing.T) {
+// The scenarios run on the lab and on a real account alike, so they use only Kubernetes and the AWS SDK.
+
+// installCNI applies the manifest in DROVER_E2E_CNI. The lab's nodes need none.
+func (w *world) installCNI(cluster string) {
+	if manifest := os.Getenv("DROVER_E2E_CNI"); manifest != "" && !theLab.Simulated() {
+		kubeconfig := filepath.Join(w.t.TempDir(), "kubeconfig")
+		w.Expect(os.WriteFile(kubeconfig, w.secret(cluster + "-kubeconfig")["value"], 0o600)).To(Succeed())
+		w.Eventually(func() error {
+			_, err := theLab.Run(w.ctx, "", "kubectl", "apply", "--server-side", "--kubeconfig", kubeconfig, "--filename", manifest)
+			return err
+		}).Should(Succeed())
+	}
+}
+
+func TestScenarioKubeadm(t *testing.T) {
 	w := parallelWorld(t)
 	before := w.census()
 	manifest := w.generate("real", "", "--control-plane-machine-count=3", "--worker-machine-count=1")
@@ -33,9 +52,10 @@ func TestAKubeadmClusterFromTheTemplate(t *testing.T) {
 		w.Expect(w.resources(c).OfKind(census.Instance)).To(HaveLen(controlPlanes + nodes))
 		w.Expect(w.members(c)).To(HaveLen(controlPlanes))
 	}
+	w.installCNI("real")
 	awaitSize(3, 1)
 	await(w, controlPlane, "EtcdClusterHealthy=True")
-	w.Eventually(func() census.Resources { return w.census().OfKind(census.Secret) }).Should(BeEmpty())
+	w.Eventually(func() census.Resources { return w.resources(c).OfKind(census.Secret) }).Should(BeEmpty())
 
 	kubeconfig := must(theLab.Run(w.ctx, "", "clusterctl", "get", "kubeconfig", "real", "--namespace", w.namespace))
 	inside := must(lab.NewClient(must(clientcmd.RESTConfigFromKubeConfig([]byte(kubeconfig)))))
@@ -65,6 +85,30 @@ func TestAKubeadmClusterFromTheTemplate(t *testing.T) {
 	// Deleting the manifest removes all objects at once, in no useful order.
 	must(w.kubectl(manifest, "delete", "--wait=false", "--ignore-not-found", "--filename", "-"))
 	w.expectRemoved(c)
-	w.Expect(w.census()).To(ConsistOf(before))
-	w.Expect(w.launched()).To(HaveEach(HaveField("BehindBalancerAtEnd", false)))
+	// In a real account, others may be at work too.
+	if theLab.Simulated() {
+		w.Expect(w.census()).To(ConsistOf(before))
+		w.Expect(w.launched()).To(HaveEach(HaveField("BehindBalancerAtEnd", false)))
+	}
+}
+
+func TestScenarioEKS(t *testing.T) {
+	if theLab.Simulated() {
+		long(t)
+	}
+	w, newest := parallelWorld(t), kubeversion.Of(front.KubernetesVersion)
+	w.generate("real", "eks-managedmachinepool", fmt.Sprintf("--kubernetes-version=v%s.0", newest-1), "--worker-machine-count=1")
+	c, pool := &controlPlane{ObjectMeta: w.named("real-control-plane")}, &clusterv1.MachinePool{ObjectMeta: w.named("real-pool-0")}
+	w.awaitAll("real", 1)
+
+	edit(w, pool, func() { pool.Spec.Replicas = new(int32(2)) })
+	w.awaitAll("real", 2)
+
+	w.aim(c, newest.String())
+	w.Eventually(func() []corev1.Node { return w.nodes("real") }, 2*patience).Should(And(HaveLen(2), HaveEach(HaveField("Status.NodeInfo.KubeletVersion", HavePrefix("v%s.", newest)))))
+	settle(w, c)
+
+	w.delete(w.clusterNamed("real"))
+	w.awaitGone(w.clusterNamed("real"))
+	w.Expect(w.census().OwnedBy(w.namespace, "real")).To(BeEmpty())
 }

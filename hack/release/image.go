@@ -1,0 +1,118 @@
+package main
+
+import (
+	"archive/tar"
+	"bytes"
+	"encoding/pem"
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
+	"github.com/google/go-containerregistry/pkg/v1/layout"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	"github.com/google/go-containerregistry/pkg/v1/types"
+	"golang.org/x/crypto/x509roots/fallback/bundle"
+)
+
+// file is a directory if its path ends with a slash.
+type file struct {
+	path    string
+	mode    int64
+	content []byte
+}
+
+// archive has no dates or owners, so that the same files give the same bytes.
+func archive(out io.Writer, files []file) error {
+	writer := tar.NewWriter(out)
+	for _, f := range files {
+		if err := writer.WriteHeader(&tar.Header{Name: f.path, Mode: f.mode, Size: int64(len(f.content))}); err != nil {
+			return err
+		}
+		if _, err := writer.Write(f.content); err != nil {
+			return err
+		}
+	}
+	return writer.Close()
+}
+
+// authorities returns Mozilla's, and not this machine's. A file cannot say that one is trusted only in part, so those are left out.
+func authorities() (text []byte) {
+	for root := range bundle.Roots() {
+		if root.Constraint == nil {
+			text = append(text, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root.Certificate})...)
+		}
+	}
+	return text
+}
+
+func imageOf(architecture, program string) (v1.Image, error) {
+	manager, err := os.ReadFile(program)
+	var files bytes.Buffer
+	if err := errors.Join(err, archive(&files, []file{
+		{"etc/", 0o755, nil}, {"etc/ssl/", 0o755, nil}, {"etc/ssl/certs/", 0o755, nil}, {"etc/ssl/certs/ca-certificates.crt", 0o644, authorities()},
+		{"etc/passwd", 0o644, []byte("nonroot:x:65532:65532::/home:/sbin/nologin\n")}, {"home/", 0o755, nil}, {"tmp/", 0o1777, nil}, {"manager", 0o755, manager},
+	})); err != nil {
+		return nil, err
+	}
+	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(files.Bytes())), nil }
+	layer, layerErr := tarball.LayerFromOpener(open, tarball.WithMediaType(types.OCILayer), tarball.WithCompressedCaching)
+	base, err := mutate.ConfigFile(mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), types.OCIConfigJSON), &v1.ConfigFile{
+		OS: "linux", Architecture: architecture, RootFS: v1.RootFS{Type: "layers"}, Config: v1.Config{User: "65532:65532", Entrypoint: []string{"/manager"}, WorkingDir: "/"},
+	})
+	if err := errors.Join(layerErr, err); err != nil {
+		return nil, err
+	}
+	return mutate.AppendLayers(base, layer)
+}
+
+// writeImage writes an OCI archive with one image for each manager, which are given by architecture.
+func writeImage(path string, tag name.Tag, managers map[string]string) error {
+	var index v1.ImageIndex = empty.Index
+	for _, architecture := range slices.Sorted(maps.Keys(managers)) {
+		image, err := imageOf(architecture, managers[architecture])
+		if err != nil {
+			return err
+		}
+		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: &v1.Platform{OS: "linux", Architecture: architecture}}})
+	}
+	dir, err := os.MkdirTemp("", "drover-image-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	// containerd, and so kind, takes the image's name from the first annotation.
+	names := map[string]string{"io.containerd.image.name": tag.String(), "org.opencontainers.image.ref.name": tag.TagStr()}
+	written, err := layout.Write(dir, empty.Index)
+	if err := errors.Join(err, written.AppendIndex(index, layout.WithAnnotations(names))); err != nil {
+		return err
+	}
+	files, err := filesIn(os.DirFS(dir))
+	var packed bytes.Buffer
+	if err := errors.Join(err, archive(&packed, files)); err != nil {
+		return err
+	}
+	return os.WriteFile(path, packed.Bytes(), 0o644)
+}
+
+func filesIn(tree fs.FS) (files []file, _ error) {
+	err := fs.WalkDir(tree, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || path == "." {
+			return err
+		}
+		if entry.IsDir() {
+			files = append(files, file{path + "/", 0o755, nil})
+			return nil
+		}
+		content, err := fs.ReadFile(tree, path)
+		files = append(files, file{path, 0o644, content})
+		return err
+	})
+	return files, err
+}

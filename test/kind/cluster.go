@@ -1,0 +1,129 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/client-go/tools/clientcmd"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/kind/pkg/cluster"
+	"sigs.k8s.io/kind/pkg/cluster/nodeutils"
+	"sigs.k8s.io/kind/pkg/cmd"
+
+	"github.com/drover/drover/test/lab"
+)
+
+// management is the name of a kind cluster. Its files are in .kind, under that name.
+type management string
+
+// The tests have their own, so that their clean-up can touch nobody's work.
+const development, forTests management = "drover", "drover-e2e"
+
+// nodeImage has the version of Kubernetes that the lab's management cluster has.
+const nodeImage = "kindest/node:v1.34.3"
+
+const credentialsVariable = "AWS_B64ENCODED_CREDENTIALS"
+
+func provider() *cluster.Provider {
+	return cluster.NewProvider(cluster.ProviderWithDocker(), cluster.ProviderWithLogger(cmd.NewLogger()))
+}
+
+func checkDocker(ctx context.Context) error {
+	if _, err := exec.LookPath("docker"); err != nil {
+		return errors.New("kind needs Docker, and there is no docker on the PATH. Without it, use the lab: make demo")
+	}
+	if output, err := exec.CommandContext(ctx, "docker", "info", "--format={{.ServerVersion}}").CombinedOutput(); err != nil {
+		return fmt.Errorf("kind needs Docker, and its engine does not answer. Start it, or use the lab: make demo\n%s", bytes.TrimSpace(output))
+	}
+	return nil
+}
+
+func checkManagerCredentials() error {
+	if profile, err := base64.StdEncoding.DecodeString(os.Getenv(credentialsVariable)); err != nil || !bytes.Contains(profile, []byte("aws_access_key_id")) {
+		return fmt.Errorf("the manager needs credentials. Run: export %s=$(drover bootstrap credentials encode-as-profile)", credentialsVariable)
+	}
+	return nil
+}
+
+func (m management) dir() (string, error) { return filepath.Abs(filepath.Join(".kind", string(m))) }
+
+// up builds a release for this machine, and installs it in a new cluster.
+func (m management) up(ctx context.Context) (*lab.Lab, error) {
+	dir, err := m.dir()
+	if err := errors.Join(err, checkDocker(ctx), checkManagerCredentials()); err != nil {
+		return nil, err
+	}
+	existing, err := provider().List()
+	if err != nil || slices.Contains(existing, string(m)) {
+		return nil, cmp.Or(err, fmt.Errorf("there is a kind cluster named %s already. Delete its Clusters, then run: make kind-down", m))
+	}
+	platforms := slices.Compact([]string{"linux/" + runtime.GOARCH, runtime.GOOS + "/" + runtime.GOARCH})
+	if err := command(ctx, "go", "run", "./hack/release", "-out", dir, "-version", lab.ProviderVersion, "-registry=localhost:5000", "-platforms", strings.Join(platforms, ",")).Run(); err != nil {
+		return nil, fmt.Errorf("building the release: %w", err)
+	}
+	release, kubeconfig := filepath.Join(dir, "infrastructure-aws", lab.ProviderVersion), filepath.Join(dir, "kubeconfig")
+	if err := provider().Create(string(m), cluster.CreateWithNodeImage(nodeImage), cluster.CreateWithKubeconfigPath(kubeconfig), cluster.CreateWithWaitForReady(5*time.Minute)); err != nil {
+		return nil, err
+	}
+	attached, err := lab.Attach(ctx, lab.Options{Dir: dir, Release: release})
+	if err = cmp.Or(err, m.load(filepath.Join(release, "manager-image.tar"))); err == nil {
+		fmt.Println("Running clusterctl init")
+		err = attached.InstallUpstream(ctx)
+	}
+	if err != nil {
+		// It has made nothing in AWS yet.
+		return nil, errors.Join(err, m.down())
+	}
+	fmt.Printf("Use it with: export KUBECONFIG=%q PATH=%q:\"$PATH\"\n", kubeconfig, filepath.Join(dir, "bin"))
+	return attached, nil
+}
+
+func (m management) load(path string) error {
+	image, readErr := os.ReadFile(path)
+	nodes, err := provider().ListInternalNodes(string(m))
+	for _, node := range nodes {
+		err = errors.Join(err, nodeutils.LoadImageArchive(node, bytes.NewReader(image)))
+	}
+	return errors.Join(readErr, err)
+}
+
+// down refuses while the cluster has Clusters, whose resources would stay in AWS.
+func (m management) down() error {
+	ctx := context.Background()
+	dir, err := m.dir()
+	if err := errors.Join(err, checkDocker(ctx)); err != nil {
+		return err
+	}
+	kubeconfig := filepath.Join(dir, "kubeconfig")
+	if names := clustersIn(ctx, kubeconfig); len(names) > 0 {
+		return fmt.Errorf("the kind cluster %s still has the Clusters %s. Delete them first, with KUBECONFIG=%s", m, strings.Join(names, ", "), kubeconfig)
+	}
+	if err := provider().Delete(string(m), kubeconfig); err != nil {
+		return err
+	}
+	return os.RemoveAll(dir)
+}
+
+// clustersIn returns none for a management cluster that does not answer, since that can delete nothing either.
+func clustersIn(ctx context.Context, kubeconfig string) (names []string) {
+	var clusters clusterv1.ClusterList
+	if config, err := clientcmd.BuildConfigFromFlags("", kubeconfig); err == nil {
+		if c, err := lab.NewClient(config); err == nil && c.List(ctx, &clusters) == nil {
+			for _, item := range clusters.Items {
+				names = append(names, item.Namespace+"/"+item.Name)
+			}
+		}
+	}
+	return names
+}

@@ -1,0 +1,42 @@
+// The kind command makes a real management cluster, and runs the end-to-end scenarios on a real AWS account.
+// Run it in the checkout's root.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"syscall"
+
+	"k8s.io/klog/v2"
+	ctrl "sigs.k8s.io/controller-runtime"
+)
+
+func main() {
+	commands := map[string]func(context.Context) error{
+		"up":   func(ctx context.Context) error { _, err := development.up(ctx); return err },
+		"down": func(context.Context) error { return errors.Join(development.down(), forTests.down()) },
+		"e2e":  runScenarios,
+	}
+	if len(os.Args) != 2 || commands[os.Args[1]] == nil {
+		fmt.Fprintln(os.Stderr, "Usage: kind up|down|e2e")
+		os.Exit(2)
+	}
+	ctrl.SetLogger(klog.Background())
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := commands[os.Args[1]](ctx)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "Error:", err)
+		os.Exit(1)
+	}
+}
+
+func command(ctx context.Context, program string, args ...string) *exec.Cmd {
+	c := exec.CommandContext(ctx, program, args...)
+	c.Stdout, c.Stderr = os.Stdout, os.Stderr
+	return c
+}
