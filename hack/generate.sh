@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Regenerates deep copies, CRDs, RBAC, webhook configurations and the pages of conditions and of compatibility.
+# Regenerates deep copies, CRDs, RBAC, webhook configurations and the reference pages.
 # With --check it changes nothing, and fails if any of them is out of date.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -11,12 +11,11 @@ generate() {
   for package in api/v1beta2 api/bootstrap/v1beta2 api/controlplane/v1beta2 exp/api/v1beta2; do
     controller-gen object "paths=./$package" "output:object:dir=$root/$package"
   done
-  mkdir -p "$root/docs"
-  go run ./hack/conditions >"$root/docs/conditions.md"
-  { go run . --help 2>&1 || true; } | go run ./hack/compatibility >"$root/docs/compatibility.md"
   controller-gen crd paths=./api/... paths=./exp/api/... "output:crd:dir=$root/config/crd/bases"
   controller-gen rbac:roleName=manager-role webhook paths=. paths=./controllers/... paths=./exp/... \
     "output:rbac:dir=$root/config/rbac" "output:webhook:dir=$root/config/webhook"
+  mkdir -p "$root/docs"
+  { go run . --help 2>&1 || true; } | go run ./hack/reference "$root"
 }
 
 if [[ ${1:-} != --check ]]; then

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/drover/drover/pkg/feature"
+	"github.com/drover/drover/test/compatibility"
+)
+
+var flagLine = regexp.MustCompile(`(?m)^ +(?:-\w, )?(--[a-z-]+).*$`)
+
+// compatibilityTables says what Drover does about each flag, gate and field.
+func compatibilityTables(managerHelp io.Reader) (string, error) {
+	help, err := io.ReadAll(managerHelp)
+	flags := flagLine.FindAllStringSubmatch(string(help), -1)
+	if err != nil || len(flags) == 0 {
+		return "", errors.Join(errors.New("the input is not the manager's help"), err)
+	}
+	out := &strings.Builder{}
+	state := map[bool]string{false: "Acted on", true: "Accepted, and without effect"}
+	out.WriteString("\n## Flags\n\n| Flag | State |\n|---|---|\n")
+	for _, flag := range flags {
+		fmt.Fprintf(out, "| `%s` | %s |\n", flag[1], state[strings.Contains(flag[0], "without effect")])
+	}
+	out.WriteString("\n## Feature gates\n\n| Gate | State |\n|---|---|\n")
+	gates := feature.Defaults()
+	for _, gate := range slices.Sorted(maps.Keys(gates)) {
+		gates[gate] = true
+		fmt.Fprintf(out, "| `%s` | %s |\n", gate, state[slices.Contains(gates.Idle(), gate)])
+	}
+	kind := ""
+	for _, field := range compatibility.Fields() {
+		if field.Kind != kind {
+			kind = field.Kind
+			fmt.Fprintf(out, "\n## %s\n\n| Field | State |\n|---|---|\n", kind)
+		}
+		text := state[false]
+		if refusal, refused := field.Refusal(); refused {
+			text = "Refused: " + refusal.Why
+		}
+		fmt.Fprintf(out, "| `%s` | %s |\n", strings.TrimPrefix(field.Path, "spec."), text)
+	}
+	return out.String(), nil
+}

@@ -1,0 +1,40 @@
+site_name: Drover
+site_dir: out/site
+theme: readthedocs
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+nav:
+  - index.md
+  - Start:
+      - getting-started.md
+      - takeover.md
+      - accounts.md
+      - permissions.md
+  - Clusters:
+      - clusters.md
+      - networks.md
+      - cloud-provider.md
+      - eks.md
+      - pools.md
+  - Operate:
+      - upgrades.md
+      - replacing-nodes.md
+      - fleet.md
+      - limits.md
+      - troubleshooting.md
+      - manager.md
+  - Evidence:
+      - guarantees.md
+      - performance.md
+  - Reference:
+      - api.md
+      - cli.md
+      - conditions.md
+      - compatibility.md
+  - Develop:
+      - contributing.md
+      - architecture.md
+      - lab.md
+      - releasing.md
