@@ -78,6 +78,31 @@ controlPlaneLoadBalancer: {additionalListeners: [{port: 9345, targetGroupIPType:
 	w.Expect(w.census()).To(ConsistOf(before))
 }
 
+func TestRulesOfEverySourceAndASecondBalancerWithAnotherFamily(t *testing.T) {
+	w := parallelWorld(t)
+	c := w.draftCluster("sources")
+	given(&c.Spec, `
+network: {vpc: {ipv6: {}}}
+controlPlaneLoadBalancer: {scheme: internal}
+secondaryControlPlaneLoadBalancer: {name: outside, scheme: internet-facing, targetGroupIPType: ipv4}`)
+	network := w.build(c).Status.Network
+	w.Expect(network.APIServerELB.ELBListeners).To(ConsistOf(HaveField("TargetGroup.IPType", infrav1.TargetGroupIPTypeIPv6)))
+	w.Expect(network.SecondaryAPIServerELB.ELBListeners).To(ConsistOf(HaveField("TargetGroup.IPType", infrav1.TargetGroupIPTypeIPv4)))
+
+	theirs := w.newGroup(network.VPC.ID, "theirs", nil)
+	for field, role := range map[string]infrav1.SecurityGroupRole{"additionalControlPlaneIngressRules": infrav1.SecurityGroupControlPlane, "additionalNodeIngressRules": infrav1.SecurityGroupNode} {
+		edit(w, c, func() {
+			given(&c.Spec.NetworkSpec, `%s: [
+				{description: groups, protocol: tcp, fromPort: 1, toPort: 1, sourceSecurityGroupIds: [%s], sourceSecurityGroupRoles: [lb]},
+				{description: nat, protocol: tcp, fromPort: 2, toPort: 2, natGatewaysIPsSource: true},
+				{description: office, protocol: tcp, fromPort: 3, toPort: 3, ipv6CidrBlocks: ["2001:db8::/32"]}]`, field, theirs)
+		})
+		settle(w, c)
+		w.Expect(w.rules(groupID(c, role))).To(ContainElements("tcp 1 "+theirs, "tcp 1 "+groupID(c, infrav1.SecurityGroupLB), "tcp 2 "+network.NatGatewaysIPs[0]+"/32", "tcp 3 2001:db8::/32"))
+	}
+	w.expectQuiet(c)
+}
+
 func TestRangesFromPoolsAndSecondaryRanges(t *testing.T) {
 	w := parallelWorld(t)
 	c := w.draftCluster("pooled")

@@ -62,6 +62,9 @@ func (w *world) rules(id string) []string {
 		for _, source := range p.IpRanges {
 			rules = append(rules, fmt.Sprintf("%s %d %s", *p.IpProtocol, aws.ToInt32(p.FromPort), *source.CidrIp))
 		}
+		for _, source := range p.Ipv6Ranges {
+			rules = append(rules, fmt.Sprintf("%s %d %s", *p.IpProtocol, aws.ToInt32(p.FromPort), *source.CidrIpv6))
+		}
 		for _, source := range p.UserIdGroupPairs {
 			rules = append(rules, fmt.Sprintf("%s %d %s", *p.IpProtocol, aws.ToInt32(p.FromPort), *source.GroupId))
 		}

@@ -70,10 +70,11 @@ func TestOneEditUpgradesAKubeadmClusterFromItsClass(t *testing.T) {
 
 	// A pin is used, and what someone changes is put back.
 	edit(w, c, func() {
-		c.Spec.CloudControllerManager.Image, c.Spec.CloudControllerManager.Version = "mirror.example/ccm", "v1.33.1"
+		given(&c.Spec, "cloudControllerManager: {enabled: true, image: mirror.example/ccm, version: v1.33.1, nodeIPFamilies: [ipv4]}")
 	})
 	await(w, c, "CloudControllerManagerReady=True VersionMismatch", "mirror.example/ccm:v1.33.1", "1.34")
 	w.Expect(image()).To(Equal("mirror.example/ccm:v1.33.1"))
+	w.Expect(daemonSet.Spec.Template.Annotations).To(ContainElement("[Global]\nNodeIPFamilies=ipv4\n"))
 	change := func(patch string) {
 		w.Expect(inside.Patch(w.ctx, daemonSet, client.RawPatch(types.JSONPatchType, []byte(patch)))).To(Succeed())
 		w.poke(c)
