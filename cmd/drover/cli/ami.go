@@ -120,7 +120,7 @@ func amiCopyCommand(encrypted bool) *cobra.Command {
 	set.StringVar(&flags.architecture, "architecture", "x86_64", "x86_64 or arm64")
 	set.BoolVar(&flags.dryRun, "dry-run", false, "only check that the copy would be allowed")
 	if encrypted {
-		command.Use, command.Short = "encrypted-copy", "Do the same, with encrypted snapshots"
+		command.Use, command.Short = "encrypted-copy", "Copy an image with its snapshots encrypted, and print the copy's ID"
 		set.StringVar(&flags.key, "kms-key-id", "", "the KMS key, if not the account's default for EBS")
 	}
 	cobra.CheckErr(command.MarkFlagRequired("kubernetes-version"))
