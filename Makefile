@@ -49,15 +49,15 @@ fuzz: ## Fuzz each parser for FUZZTIME
 bench: tools-lab ## Measure calls, CPU and memory. PARTS chooses from baseline, speed, throttled and fleet
 	go run ./test/bench $(PARTS)
 
-kind-up: tools-lab ## Install Drover in a new kind cluster
+kind-up: ## Install Drover in a new kind cluster
 	go run ./test/kind up
 
 kind-down: ## Delete that cluster
 	go run ./test/kind down
 
-e2e-aws: tools-lab ## Run the scenarios on the real AWS account in DROVER_E2E_ACCOUNT
+e2e-aws: ## Run the scenarios on the real AWS account in DROVER_E2E_ACCOUNT
 	go build -o bin/kind-e2e ./test/kind
-	bin/kind-e2e e2e
+	exec bin/kind-e2e e2e
 
 build: ## Build bin/manager, bin/drover and its link for kubectl
 	go build -o bin/manager .

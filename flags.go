@@ -82,7 +82,7 @@ func (s *settings) validate() error {
 	return nil
 }
 
-// leaseName is CAPA's, so that the two never reconcile at once. Each shard has a lease of its own.
+// leaseName is CAPA's, so that the two do not reconcile at once, except that each shard has a lease of its own.
 func (s *settings) leaseName() string {
 	const name = "controller-leader-elect-capa"
 	if shard := s.namespace + "/" + s.controllers.WatchFilter; shard != "/" {

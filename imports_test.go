@@ -15,16 +15,22 @@ import (
 
 const module = "github.com/drover/drover/"
 
-// layers lists the shipped packages from the top down. Each entry stands for everything beneath it too.
+// layers lists the shipped packages from the top down. A package belongs to the last entry that it lies beneath.
 var layers = []string{
-	"cmd", "exp/controllers", "controllers", "pkg/fleet", "pkg/manifest", "pkg/kinds", "pkg/bootstrap", "pkg/identity", "pkg/workload", "pkg/rollout", "pkg/nodeconfig", "pkg/status",
+	"cmd", "exp/controllers", "controllers", "controllers/metrics", "controllers/watch", "controllers/parents", "controllers/pass",
+	"pkg/fleet", "pkg/manifest", "pkg/kinds", "pkg/bootstrap", "pkg/identity", "pkg/workload", "pkg/rollout", "pkg/nodeconfig", "pkg/status",
 	"pkg/cloud/services", "pkg/cloud/owned", "pkg/cloud/scope", "pkg/upgrade", "pkg/cloud/preflight", "pkg/cloud/inventory", "pkg/cloud/session",
 	"pkg/cloud/intent", "pkg/cloud/permission", "pkg/cloud/tags", "pkg/cloud/names", "pkg/cloud/awserr",
 	"pkg/iampolicy", "pkg/feature", "pkg/kubeversion", "pkg/version", "pkg/converge", "exp/api", "api",
 }
 
 func layerOf(path string) int {
-	return slices.IndexFunc(layers, func(layer string) bool { return strings.HasPrefix(path+"/", module+layer+"/") })
+	for i, layer := range slices.Backward(layers) {
+		if strings.HasPrefix(path+"/", module+layer+"/") {
+			return i
+		}
+	}
+	return -1
 }
 
 func serviceOf(path string) string {

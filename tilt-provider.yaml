@@ -5,4 +5,5 @@ config:
   label: Drover
   version: v0.1.99
   manager_name: capa-controller-manager
+  go_main: .
   live_reload_deps: [main.go, flags.go, go.mod, go.sum, api, controllers, exp, pkg]

@@ -8,7 +8,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/annotations"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -54,6 +53,7 @@ func setupClusters(_ context.Context, manager ctrl.Manager, environment pass.Env
 func (r *clusterReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	awsCluster, start := &infrav1.AWSCluster{}, time.Now()
 	p, err := r.Begin(ctx, request.NamespacedName, awsCluster)
+	defer p.Abandon()
 	defer stopListening(r.feeds, request, p, start)
 	if p == nil || r.options.FilteredOut(awsCluster) {
 		return ctrl.Result{}, err
@@ -73,18 +73,10 @@ func (r *clusterReconciler) Reconcile(ctx context.Context, request ctrl.Request)
 }
 
 func (r *clusterReconciler) reconcile(ctx context.Context, p *pass.Pass, awsCluster *infrav1.AWSCluster) error {
-	cluster, err := util.GetOwnerCluster(ctx, r.Client, awsCluster.ObjectMeta)
-	if client.IgnoreNotFound(err) != nil {
-		return err
-	}
-	if halted, err := p.Halted(ctx, cluster); halted || err != nil {
-		return err
-	}
-	// Resources are tagged with the Cluster's name, so only the AWSCluster that it names may act.
-	if cluster != nil && cluster.Spec.InfrastructureRef.Name != awsCluster.Name {
-		cluster = nil
-	}
+	cluster, goOn, err := readOwner(ctx, p, r.Client, awsCluster.ObjectMeta, func(spec clusterv1.ClusterSpec) string { return spec.InfrastructureRef.Name })
 	switch {
+	case !goOn:
+		return err
 	case p.Deleting():
 		return r.delete(ctx, p, awsCluster, cluster)
 	case cluster == nil:
@@ -96,9 +88,7 @@ func (r *clusterReconciler) reconcile(ctx context.Context, p *pass.Pass, awsClus
 }
 
 func targetOf(awsCluster *infrav1.AWSCluster, cluster *clusterv1.Cluster, clusterName string) pass.Target {
-	target := parents.Parents{Cluster: cluster, Infrastructure: awsCluster}.Target()
-	target.Cluster, target.Surroundings = clusterName, ""
-	return target
+	return ownTarget(parents.Parents{Cluster: cluster, Infrastructure: awsCluster}, clusterName)
 }
 
 func (r *clusterReconciler) scopes(base scope.Base, awsCluster *infrav1.AWSCluster, cluster *clusterv1.Cluster) scope.Cluster {

@@ -82,6 +82,7 @@ func setupMachines(ctx context.Context, manager ctrl.Manager, environment pass.E
 func (r *machineReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	awsMachine := &infrav1.AWSMachine{}
 	p, err := r.Begin(ctx, request.NamespacedName, awsMachine)
+	defer p.Abandon()
 	if p == nil || r.options.FilteredOut(awsMachine) {
 		r.poller.Forget(request.NamespacedName)
 		return ctrl.Result{}, err
@@ -180,6 +181,9 @@ func (r *machineReconciler) run(ctx context.Context, p *pass.Pass, awsMachine *i
 		if report.Err() == nil && report.Outcome(scope.InstanceKey).State != report.Mode.Goal() {
 			p.Sleep(polledWait)
 		}
+	// There may be several instances, and the end of the watched one must not stand for all.
+	case p.Deleting():
+		r.poller.Forget(key)
 	}
 	if found != nil && !p.Deleting() {
 		if err := p.WriteSpec(ctx, machineSpecFields(awsMachine.Spec, found)); err != nil {

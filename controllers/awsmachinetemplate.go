@@ -38,6 +38,7 @@ func setupMachineTemplates(_ context.Context, manager ctrl.Manager, environment 
 func (r *templateReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	template := &infrav1.AWSMachineTemplate{}
 	p, err := r.Begin(ctx, request.NamespacedName, template)
+	defer p.Abandon()
 	// A template's spec never changes, so it is described once.
 	if p == nil || r.options.FilteredOut(template) || p.Deleting() || len(template.Status.Capacity) > 0 && template.Status.NodeInfo != nil {
 		return ctrl.Result{}, err

@@ -10,7 +10,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -66,6 +65,7 @@ func setupControlPlanes(_ context.Context, manager ctrl.Manager, environment pas
 func (r *controlPlaneReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	controlPlane, start := &eksv1.AWSManagedControlPlane{}, time.Now()
 	p, err := r.Begin(ctx, request.NamespacedName, controlPlane)
+	defer p.Abandon()
 	defer stopListening(r.feeds, request, p, start)
 	if p == nil || r.options.FilteredOut(controlPlane) {
 		return ctrl.Result{}, err
@@ -78,18 +78,10 @@ func (r *controlPlaneReconciler) Reconcile(ctx context.Context, request ctrl.Req
 }
 
 func (r *controlPlaneReconciler) reconcile(ctx context.Context, p *pass.Pass, controlPlane *eksv1.AWSManagedControlPlane) error {
-	cluster, err := util.GetOwnerCluster(ctx, r.Client, controlPlane.ObjectMeta)
-	if client.IgnoreNotFound(err) != nil {
-		return err
-	}
-	if halted, err := p.Halted(ctx, cluster); halted || err != nil {
-		return err
-	}
-	// Resources are tagged with the Cluster's name, so only one object may build them.
-	if cluster != nil && cluster.Spec.ControlPlaneRef.Name != controlPlane.Name {
-		cluster = nil
-	}
+	cluster, goOn, err := readOwner(ctx, p, r.Client, controlPlane.ObjectMeta, func(spec clusterv1.ClusterSpec) string { return spec.ControlPlaneRef.Name })
 	switch {
+	case !goOn:
+		return err
 	case cluster != nil && cluster.Spec.InfrastructureRef.Kind == "AWSCluster" && p.Deleting():
 		return p.Release(ctx)
 	case p.Deleting():
@@ -105,9 +97,7 @@ func (r *controlPlaneReconciler) reconcile(ctx context.Context, p *pass.Pass, co
 }
 
 func controlPlaneTarget(controlPlane *eksv1.AWSManagedControlPlane, cluster *clusterv1.Cluster, clusterName string) pass.Target {
-	target := parents.Parents{Cluster: cluster, Infrastructure: scope.InfrastructureOf(controlPlane), ControlPlane: controlPlane}.Target()
-	target.Cluster, target.Surroundings = clusterName, ""
-	return target
+	return ownTarget(parents.Parents{Cluster: cluster, Infrastructure: scope.InfrastructureOf(controlPlane), ControlPlane: controlPlane}, clusterName)
 }
 
 func (r *controlPlaneReconciler) scopeOptions() scope.ControlPlaneOptions {

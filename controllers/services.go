@@ -1,12 +1,18 @@
 package controllers
 
 import (
+	"context"
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/drover/drover/controllers/parents"
 	"github.com/drover/drover/controllers/pass"
 	"github.com/drover/drover/pkg/cloud/owned"
 	"github.com/drover/drover/pkg/cloud/scope"
@@ -46,6 +52,27 @@ func (s commonServices) teardown() []converge.Resource {
 		s.vpc.Teardown(), gc.Teardown(s.Cleanup, gc.Clients{EC2: api.EC2, Classic: api.ELB, V2: api.ELBv2}), compute.Teardown(base, api.EC2), s.feed.Resources(),
 		[]converge.Resource{asg.Sweep(base, api.AutoScaling), compute.TemplateSweep(base, api.EC2)},
 	)
+}
+
+// readOwner returns false if the pass is over. The Cluster is nil unless it refers to the object: resources are tagged with its
+// name, so only one object may act for it.
+func readOwner(ctx context.Context, p *pass.Pass, c client.Client, object metav1.ObjectMeta, referredTo func(clusterv1.ClusterSpec) string) (*clusterv1.Cluster, bool, error) {
+	cluster, err := util.GetOwnerCluster(ctx, c, object)
+	if client.IgnoreNotFound(err) != nil {
+		return nil, false, err
+	}
+	halted, err := p.Halted(ctx, cluster)
+	if cluster != nil && referredTo(cluster.Spec) != object.Name {
+		cluster = nil
+	}
+	return cluster, !halted && err == nil, err
+}
+
+// ownTarget returns where the resources of the cluster's own object belong.
+func ownTarget(own parents.Parents, clusterName string) pass.Target {
+	target := own.Target()
+	target.Cluster, target.Surroundings = clusterName, ""
+	return target
 }
 
 // stopListening leaves a cluster's queue unless the pass has just seen it: its credentials may have been taken away. The pass may be nil.

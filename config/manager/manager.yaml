@@ -45,7 +45,7 @@ spec:
           effect: NoSchedule
       containers:
         - name: manager
-          image: ${DROVER_IMAGE:=localhost/drover:dev}
+          image: localhost/drover:dev
           args:
             - --leader-elect
             - --feature-gates=EKS=${CAPA_EKS:=true},EKSEnableIAM=${CAPA_EKS_IAM:=false},EKSAllowAddRoles=${CAPA_EKS_ADD_ROLES:=false},EKSFargate=${EXP_EKS_FARGATE:=false},MachinePool=${EXP_MACHINE_POOL:=false},MachinePoolMachines=${EXP_MACHINE_POOL_MACHINES:=false},EventBridgeInstanceState=${EVENT_BRIDGE_INSTANCE_STATE:=false},BootstrapFormatIgnition=${EXP_BOOTSTRAP_FORMAT_IGNITION:=false},AlternativeGCStrategy=${ALTERNATIVE_GC_STRATEGY:=false},ROSA=${EXP_ROSA:=false},AutoControllerIdentityCreator=${AUTO_CONTROLLER_IDENTITY_CREATOR:=true},ExternalResourceGC=${EXTERNAL_RESOURCE_GC:=true},TagUnmanagedNetworkResources=${TAG_UNMANAGED_NETWORK_RESOURCES:=true}

@@ -32,11 +32,8 @@ rules:
     verbs: [list, watch]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [create]
-  - apiGroups: [coordination.k8s.io]
-    resources: [leases]
-    resourceNames: [controller-leader-elect-capa]
-    verbs: [get, update]
+    # They cannot be named, since each shard has its own.
+    verbs: [create, get, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

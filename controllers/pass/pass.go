@@ -185,10 +185,11 @@ func (p *Pass) Warn(problem converge.Problem) {
 // Sleep puts off the next pass of an object that something else will wake.
 func (p *Pass) Sleep(atLeast time.Duration) { p.next = max(p.next, jitter(atLeast)) }
 
-// Abandon ends a pass without storing anything.
+// Abandon ends a pass without storing anything. Defer it, so that a panic keeps no slot. The pass may be nil, or have ended.
 func (p *Pass) Abandon() {
-	if p.slot != "" {
+	if p != nil && p.slot != "" {
 		p.runner.slots.leave(p.slot)
+		p.slot = ""
 	}
 }
 

@@ -50,6 +50,7 @@ func setupFargateProfiles(manager ctrl.Manager, environment pass.Environment, op
 func (r *fargateReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	profile := &expv1.AWSFargateProfile{}
 	p, err := r.Begin(ctx, request.NamespacedName, profile)
+	defer p.Abandon()
 	if p == nil || r.options.FilteredOut(profile) {
 		return ctrl.Result{}, err
 	}

@@ -54,21 +54,20 @@ func setupMachinePools(manager ctrl.Manager, environment pass.Environment, optio
 func (r *machinePoolReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	pool := &expv1.AWSMachinePool{}
 	p, err := r.Begin(ctx, request.NamespacedName, pool)
+	defer p.Abandon()
 	if p == nil || r.options.FilteredOut(pool) {
 		return ctrl.Result{}, err
 	}
 	pp, goOn, err := beginPool(ctx, p, r.Environment, pool, &pool.Status.PoolStatus, pool.Spec.FollowClusterVersion)
 	var found *scope.FoundPool
-	switch reason, message := pp.MissingInfrastructure(pp.clusterName); {
+	switch {
 	case !goOn:
 		return p.End(ctx, err)
 	case p.Deleting():
-		err = r.delete(ctx, pp, pool)
-	case pp.owner == nil:
-		p.Wait(expv1.ASGReadyCondition, infrav1.WaitingForClusterReason, "No MachinePool owns this AWSMachinePool yet")
-	case reason != "":
-		p.Wait(expv1.ASGReadyCondition, reason, message)
-	default:
+		err = pp.remove(ctx, pp.Infrastructure != nil, func(inputs scope.Base, facts scope.PoolFacts) (*converge.Report, error) {
+			return r.teardown(ctx, pp, pool, inputs, facts)
+		})
+	case !pp.waits(expv1.ASGReadyCondition, pp.MissingInfrastructure):
 		found, err = r.build(ctx, pp, pool)
 	}
 	if p.Spoke() {
@@ -159,19 +158,10 @@ func reportInstances(pool *expv1.AWSMachinePool, roster scope.Roster, version st
 	}
 }
 
-func (r *machinePoolReconciler) delete(ctx context.Context, pp *poolPass, pool *expv1.AWSMachinePool) error {
-	if !pp.Held() || pp.Infrastructure == nil && !pp.MayHoldResources() {
-		return pp.Release(ctx)
-	}
-	facts, target := pp.facts()
-	used := pp.MayHoldResources() || pool.Status.Ready
-	inputs, ok, err := pp.ConnectOrRelease(ctx, target, used)
-	if !ok {
-		return err
-	}
+func (r *machinePoolReconciler) teardown(ctx context.Context, pp *poolPass, pool *expv1.AWSMachinePool, inputs scope.Base, facts scope.PoolFacts) (*converge.Report, error) {
 	s := newOwnServices(pp, pool, inputs, facts)
 	if !s.inherit(ctx, pp) {
-		return nil
+		return nil, nil
 	}
 	var drain []converge.Resource
 	if s.Graceful() {
@@ -179,7 +169,7 @@ func (r *machinePoolReconciler) delete(ctx context.Context, pp *poolPass, pool *
 	}
 	report, err := pp.Run(ctx, slices.Concat(drain, []converge.Resource{s.prepare, s.group.Teardown()}, s.template), machinePoolTopics)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if s.group.Seen != nil {
 		pool.Status.ASGStatus = s.group.Seen.Status
@@ -187,8 +177,8 @@ func (r *machinePoolReconciler) delete(ctx context.Context, pp *poolPass, pool *
 	if report.Done() {
 		members, err := readMembers(ctx, r.Live, pool)
 		if err := errors.Join(err, members.follow(ctx, pp, pool, nil)); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return pp.Finish(ctx, report, used)
+	return &report, nil
 }

@@ -6,7 +6,6 @@ import (
 
 	ctrl "sigs.k8s.io/controller-runtime"
 
-	infrav1 "github.com/drover/drover/api/v1beta2"
 	base "github.com/drover/drover/controllers"
 	"github.com/drover/drover/controllers/pass"
 	expv1 "github.com/drover/drover/exp/api/v1beta2"
@@ -47,21 +46,20 @@ func setupManagedPools(manager ctrl.Manager, environment pass.Environment, optio
 func (r *managedPoolReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	pool := &expv1.AWSManagedMachinePool{}
 	p, err := r.Begin(ctx, request.NamespacedName, pool)
+	defer p.Abandon()
 	if p == nil || r.options.FilteredOut(pool) {
 		return ctrl.Result{}, err
 	}
 	pp, goOn, err := beginPool(ctx, p, r.Environment, pool, &pool.Status.PoolStatus, pool.Spec.FollowClusterVersion)
 	var found *scope.FoundPool
-	switch reason, message := pp.MissingEKS(pp.clusterName); {
+	switch {
 	case !goOn:
 		return p.End(ctx, err)
 	case p.Deleting():
-		err = r.delete(ctx, pp, pool)
-	case pp.owner == nil:
-		p.Wait(expv1.EKSNodegroupReadyCondition, infrav1.WaitingForClusterReason, "No MachinePool owns this AWSManagedMachinePool yet")
-	case reason != "":
-		p.Wait(expv1.EKSNodegroupReadyCondition, reason, message)
-	default:
+		err = pp.remove(ctx, pp.ControlPlane != nil, func(inputs scope.Base, facts scope.PoolFacts) (*converge.Report, error) {
+			return r.teardown(ctx, pp, pool, inputs, facts)
+		})
+	case !pp.waits(expv1.EKSNodegroupReadyCondition, pp.MissingEKS):
 		found, err = r.build(ctx, pp, pool)
 	}
 	if p.Spoke() {
@@ -118,19 +116,10 @@ func (r *managedPoolReconciler) build(ctx context.Context, pp *poolPass, pool *e
 	return s.Found, pp.publish(ctx, s.Found, pool.Spec.ProviderIDList, pass.SpecFields{})
 }
 
-func (r *managedPoolReconciler) delete(ctx context.Context, pp *poolPass, pool *expv1.AWSManagedMachinePool) error {
-	if !pp.Held() || pp.ControlPlane == nil && !pp.MayHoldResources() {
-		return pp.Release(ctx)
-	}
-	facts, target := pp.facts()
-	used := pp.MayHoldResources() || pool.Status.Ready
-	inputs, ok, err := pp.ConnectOrRelease(ctx, target, used)
-	if !ok {
-		return err
-	}
+func (r *managedPoolReconciler) teardown(ctx context.Context, pp *poolPass, pool *expv1.AWSManagedMachinePool, inputs scope.Base, facts scope.PoolFacts) (*converge.Report, error) {
 	s, err := r.services(ctx, pp, pool, inputs, facts)
 	if err != nil || !s.inherit(ctx, pp) {
-		return err
+		return nil, err
 	}
 	var drain []converge.Resource
 	if s.Graceful() {
@@ -139,8 +128,5 @@ func (r *managedPoolReconciler) delete(ctx context.Context, pp *poolPass, pool *
 	report, err := pp.Run(ctx, slices.Concat(
 		drain, compute.LaunchTemplate(s.Pool, pp.Session.EC2, s.groups.TemplateUse), []converge.Resource{iam.Role(s.Role, pp.Session.IAM), s.groups.Teardown()},
 	), managedPoolTopics)
-	if err != nil {
-		return err
-	}
-	return pp.Finish(ctx, report, used)
+	return &report, err
 }

@@ -107,6 +107,37 @@ func beginPool(ctx context.Context, p *pass.Pass, environment pass.Environment, 
 	return pp, !halted && err == nil, err
 }
 
+// waits ends the pass, and returns true, if the pool lacks its owner or what it would stand on. It says so in the given condition.
+func (pp *poolPass) waits(condition string, missing func(cluster string) (reason, message string)) bool {
+	reason, message := missing(pp.clusterName)
+	if pp.owner == nil {
+		reason, message = infrav1.WaitingForClusterReason, "No MachinePool owns this pool yet"
+	}
+	if reason != "" {
+		pp.Wait(condition, reason, message)
+	}
+	return reason != ""
+}
+
+// remove lets a pool go that can have made nothing. For any other it connects, and finishes on the report of teardown, which
+// is nil if the pass is over.
+func (pp *poolPass) remove(ctx context.Context, hasCluster bool, teardown func(scope.Base, scope.PoolFacts) (*converge.Report, error)) error {
+	if !pp.Held() || !hasCluster && !pp.MayHoldResources() {
+		return pp.Release(ctx)
+	}
+	facts, target := pp.facts()
+	used := pp.MayHoldResources() || pp.status.Ready
+	inputs, ok, err := pp.ConnectOrRelease(ctx, target, used)
+	if !ok {
+		return err
+	}
+	report, err := teardown(inputs, facts)
+	if report == nil || err != nil {
+		return err
+	}
+	return pp.Finish(ctx, *report, used)
+}
+
 // facts returns what the objects above say, and where the pool's resources belong.
 func (pp *poolPass) facts() (scope.PoolFacts, pass.Target) {
 	target, gone := pp.Target(), func(object metav1.Object) bool { return !object.GetDeletionTimestamp().IsZero() }

@@ -42,7 +42,7 @@ func (r *rig) tenClusters() {
 		return left == 0
 	})
 	r.reportCost("Delete that fleet", deleting.read(), 1, 900, none)
-	r.report("  resources left", float64(len(t.resources())), 0)
+	r.reportCount("  resources left", float64(len(t.resources())), 0)
 }
 
 func (r *rig) oneCluster() (*tenant, string) {
@@ -53,7 +53,7 @@ func (r *rig) oneCluster() (*tenant, string) {
 
 	m = r.meter(t)
 	t.patchCluster(cluster, `{"metadata": {"annotations": {"look": "again"}}}`)
-	r.report("Look again at an unchanged AWSCluster: AWS writes", m.readOnceDone().awsWrites(), 0)
+	r.reportCount("Look again at an unchanged AWSCluster: AWS writes", m.readOnceDone().awsWrites(), 0)
 
 	oneByOne := func(count, controlPlanes int) cost {
 		m := r.meter(t)
@@ -69,10 +69,10 @@ func (r *rig) oneCluster() (*tenant, string) {
 	return t, cluster
 }
 
-// pendingGateways is given a cluster that is ready.
+// pendingGateways is given a cluster that is ready. The ten share its account and its identity.
 func (r *rig) pendingGateways(ready *tenant, cluster string) {
-	build := func(clusters int, meanwhile func()) float64 {
-		t, start := r.newTenant(), time.Now()
+	build := func(t *tenant, clusters int, meanwhile func()) float64 {
+		start := time.Now()
 		t.fault(front.Fault{Action: "CreateNatGateway", Mode: front.Pending, Seconds: 60})
 		for range clusters {
 			t.addCluster()
@@ -81,18 +81,20 @@ func (r *rig) pendingGateways(ready *tenant, cluster string) {
 		r.awaitReady(t)
 		return time.Since(start).Seconds()
 	}
-	reaction := func(action string, ask func()) float64 {
+	reaction := func(action, sign string, ask func()) float64 {
 		start := time.Now()
 		ask()
-		r.await(action, func() bool { return len(only(r.calls(start, ready), accepted(action))) > 0 })
+		r.await(action, func() bool {
+			return slices.ContainsFunc(only(r.calls(start, ready), accepted(action)), func(call front.Record) bool { return strings.Contains(call.Parameters.Encode(), sign) })
+		})
 		return time.Since(start).Seconds()
 	}
 	var edit, launch float64
-	one := build(1, func() {})
-	ten := build(10, func() {
+	one := build(r.newTenant(), 1, func() {})
+	ten := build(ready, 10, func() {
 		r.sleep(30 * time.Second)
-		edit = reaction("CreateTags", func() { ready.patchCluster(cluster, `{"spec": {"additionalTags": {"edited": "meanwhile"}}}`) })
-		launch = reaction("RunInstances", func() { ready.addMachines(cluster, 1, 0) })
+		edit = reaction("CreateTags", "meanwhile", func() { ready.patchCluster(cluster, `{"spec": {"additionalTags": {"edited": "meanwhile"}}}`) })
+		launch = reaction("RunInstances", cluster, func() { ready.addMachines(cluster, 1, 0) })
 	})
 	r.report("One cluster, NAT gateways pending for 60 s: seconds", one, none)
 	r.report("10 such clusters at once: × the time of one", ten/one, 1.15)
@@ -111,7 +113,7 @@ func (r *rig) lastingQuota() {
 	r.sleep(5 * time.Second)
 	m := r.meter(t)
 	r.sleep(30 * time.Second)
-	r.report("A lasting AddressLimitExceeded: AWS calls in 30 s", float64(len(m.read().calls)), 30)
+	r.reportCount("A lasting AddressLimitExceeded: AWS calls in 30 s", float64(len(m.read().calls)), 30)
 }
 
 func (r *rig) interruptedCreates() {
@@ -140,5 +142,5 @@ func (r *rig) interruptedCreates() {
 			extra++
 		}
 	}
-	r.report("Reply lost or manager killed at 7 creates: cases of 14 with extras", extra, 0)
+	r.reportCount("Reply lost or manager killed at 7 creates: cases of 14 with extras", extra, 0)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -78,9 +79,18 @@ func (r *rig) report(what string, measured, atMost float64) {
 	fmt.Printf(rowFormat, what, number(measured), target, verdict)
 }
 
+var errMissed = errors.New("over its target")
+
+// reportCount is report for a figure that is the same on any machine, so that a miss fails the run.
+func (r *rig) reportCount(what string, measured, atMost float64) {
+	if r.report(what, measured, atMost); measured > atMost {
+		r.missed = append(r.missed, fmt.Errorf("%s: %w", strings.TrimSpace(what), errMissed))
+	}
+}
+
 // reportCost prints the cost of one of several repeats of some work.
 func (r *rig) reportCost(work string, c cost, repeats, mostCalls, mostCPU float64) {
-	r.report(work+": AWS calls", float64(len(c.calls))/repeats, mostCalls)
+	r.reportCount(work+": AWS calls", float64(len(c.calls))/repeats, mostCalls)
 	r.report("  CPU seconds", c.CPUSeconds/repeats, mostCPU)
 	r.report("  API-server writes", float64(c.writes.All)/repeats, none)
 	if os.Getenv("BENCH_KEEP") != "" {

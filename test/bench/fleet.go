@@ -63,8 +63,8 @@ func fleet(ctx context.Context) error {
 
 		settled := r.rest(longRest, tenants)
 		r.reportCost("Settled, in ten minutes", settled, 1, 600, none)
-		r.report("  AWS writes", settled.awsWrites(), 0)
-		r.report("  status writes", float64(settled.writes.Status), 0)
+		r.reportCount("  AWS writes", settled.awsWrites(), 0)
+		r.reportCount("  status writes", float64(settled.writes.Status), 0)
 		r.report("  CPU per machine and minute, × that of a tenth", settled.CPUSeconds/longRest.Minutes()/(smallSettled.CPUSeconds/shortRest.Minutes())/10, 1.3)
 		r.report("A terminated instance is noticed: seconds, worst of 7", r.slowestNotice(tenants), 60)
 

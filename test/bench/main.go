@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -43,15 +44,18 @@ func run(ctx context.Context, chosen []string) error {
 			return fmt.Errorf("there is no part %q; choose from baseline, speed, throttled and fleet", name)
 		}
 	}
+	var missed error
 	for _, p := range parts {
 		if len(chosen) > 0 && !slices.Contains(chosen, p.name) {
 			continue
 		}
 		fmt.Printf(rowFormat, strings.ToUpper(p.name), "Measured", "Target", "")
-		if err := p.run(ctx); err != nil {
+		if err := p.run(ctx); errors.Is(err, errMissed) {
+			missed = errors.Join(missed, err)
+		} else if err != nil {
 			return fmt.Errorf("%s: %w", p.name, err)
 		}
 		fmt.Println()
 	}
-	return nil
+	return missed
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,6 +30,8 @@ type rig struct {
 	// watched spares the API server a listing for each look.
 	watched cache.Cache
 	tenants int
+	// missed holds the counts that are over their targets.
+	missed []error
 }
 
 // onNewLab takes measurements on a lab of their own.
@@ -54,12 +57,13 @@ func onNewLab(ctx context.Context, speed float64, measure func(*rig)) error {
 		measure(r)
 	}
 	err = context.Cause(r.ctx)
+	missed := errors.Join(r.missed...)
 	r.abort(nil)
 	if err = errors.Join(err, r.Stop()); err != nil || os.Getenv("BENCH_KEEP") != "" {
 		fmt.Println("The lab's logs are in", dir)
-		return err
+		return cmp.Or(err, missed)
 	}
-	return os.RemoveAll(dir)
+	return cmp.Or(os.RemoveAll(dir), missed)
 }
 
 func (r *rig) check(err error) bool {
@@ -121,6 +125,11 @@ func (r *rig) calls(since time.Time, tenants ...*tenant) []front.Record {
 		return call.Caller == front.Manager && call.Time >= seconds(since) &&
 			(call.Account == front.HomeAccount || slices.ContainsFunc(tenants, func(t *tenant) bool { return t.account == call.Account }))
 	})
+}
+
+// inAccounts leaves out the calls in the manager's own account, which any tenant may have caused.
+func inAccounts(calls []front.Record) []front.Record {
+	return only(calls, func(call front.Record) bool { return call.Account != front.HomeAccount })
 }
 
 func seconds(t time.Time) float64 { return float64(t.UnixMicro()) / 1e6 }

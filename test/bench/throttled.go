@@ -20,15 +20,16 @@ func throttledRestart(ctx context.Context) error {
 		calm := r.restart(others...)
 		r.sleep(window / 2)
 		// The last few calls belong to no restart.
-		most := len(calm.read().calls) * 9 / 10
+		most := len(inAccounts(calm.read().calls)) * 9 / 10
 		tookUntilMost := func(m meter) float64 {
-			r.await("the other accounts to be read", func() bool { return len(r.calls(m.start, others...)) >= most })
-			if calls := r.calls(m.start, others...); most > 0 && len(calls) >= most {
+			r.await("the other accounts to be read", func() bool { return len(inAccounts(r.calls(m.start, others...))) >= most })
+			if calls := inAccounts(r.calls(m.start, others...)); most > 0 && len(calls) >= most {
 				return calls[most-1].Time - seconds(m.start)
 			}
 			return math.NaN()
 		}
-		r.report("Restart with 70 clusters: seconds to read two accounts", tookUntilMost(calm), none)
+		usual := tookUntilMost(calm)
+		r.report("Restart with 70 clusters: seconds to read two accounts", usual, none)
 
 		dice := rand.New(rand.NewPCG(1, 1))
 		starved.fault(front.Fault{Action: "*", Mode: front.Error, Code: front.Throttling, When: func(front.Record) bool { return dice.IntN(10) > 0 }})
@@ -39,10 +40,11 @@ func throttledRestart(ctx context.Context) error {
 			return time.Since(troubled.start) > window
 		})
 		spent := troubled.read()
-		r.report("  the same while the third is throttled", tookUntilMost(troubled), none)
-		r.report("  calls a second to the throttled account", float64(len(spent.calls))/window.Seconds(), none)
-		r.report("  AWS writes there", spent.awsWrites(), 0)
-		r.report("  clusters there that stopped being ready", float64(starved.objects-leastReady), 0)
-		r.report("  calls throttled in the other accounts", float64(len(only(r.calls(troubled.start, others...), front.Record.Throttled))), 0)
+		r.report("  × that, while the third is throttled", tookUntilMost(troubled)/usual, 1.15)
+		// That is the rate which AWS allows for a single one of EC2's reads.
+		r.reportCount("  calls a second to the throttled account", float64(len(spent.calls))/window.Seconds(), 20)
+		r.reportCount("  AWS writes there", spent.awsWrites(), 0)
+		r.reportCount("  clusters there that stopped being ready", float64(starved.objects-leastReady), 0)
+		r.reportCount("  calls throttled in the other accounts", float64(len(only(inAccounts(r.calls(troubled.start, others...)), front.Record.Throttled))), 0)
 	})
 }

@@ -77,7 +77,7 @@ func TestTooManyTagsAndTooMuchDataAreRefusedBeforeAnyWrite(t *testing.T) {
 	w.build(c)
 	full, tagged, large := w.draftMachine(c, "full"), w.draftMachine(c, "tagged"), w.draftMachine(c, "large")
 	full.Spec.AdditionalTags, tagged.Spec.AdditionalTags = manyTags("own", 12), manyTags("own", 13)
-	large.data.Data["value"] = make([]byte, 600<<10)
+	large.data.Data["value"], large.Spec.DynamicHostAllocation = make([]byte, 600<<10), &infrav1.DynamicHostAllocationSpec{}
 	must(rand.Read(large.data.Data["value"]))
 	w.run(full)
 

@@ -30,11 +30,12 @@ var lives = map[string]func(*ordeal){"kubeadm": (*ordeal).liveWithKubeadm, "EKS"
 
 // mishaps are the ways in which one call can go wrong.
 var mishaps = map[string][]front.Fault{
-	"lost reply": {{Mode: front.DropReply}},
-	"throttled":  {{Mode: front.Error, Code: front.Throttling}},
-	"500":        {{Mode: front.Error, Code: front.ServerError}},
-	"hidden":     {{Mode: front.Hide, Seconds: 3}, {Mode: front.Stale, Seconds: 3}},
-	crash:        {{Mode: front.KillManager}},
+	"lost reply":      {{Mode: front.DropReply}},
+	"throttled":       {{Mode: front.Error, Code: front.Throttling}},
+	"500":             {{Mode: front.Error, Code: front.ServerError}},
+	"hidden":          {{Mode: front.Hide, Seconds: 3}, {Mode: front.Stale, Seconds: 3}},
+	"lost and hidden": {{Mode: front.DropReply}, {Mode: front.Hide, Seconds: 10}},
+	crash:             {{Mode: front.KillManager}},
 }
 
 const crash = "crash"

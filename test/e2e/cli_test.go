@@ -53,9 +53,11 @@ func (w *world) preview(input string, args ...string) preview.Result {
 	w.Expect(code).To(BeZero())
 	w.Expect(json.Unmarshal([]byte(output), &data)).To(Succeed())
 	w.Expect(data.Clusters).To(HaveLen(1))
-	w.Expect(theLab.Front.Calls(func(r front.Record) bool {
-		return r.Account == w.account && r.Caller == front.Admin && r.IsWrite() && r.KeyID != w.keyID() && r.Time > start
-	})).To(BeEmpty())
+	if theLab.Simulated() {
+		w.Expect(theLab.Front.Calls(func(r front.Record) bool {
+			return r.Account == w.account && r.Caller == front.Admin && r.IsWrite() && r.KeyID != w.keyID() && r.Time > start
+		})).To(BeEmpty())
+	}
 	return data.Clusters[0]
 }
 

@@ -19,7 +19,10 @@ import (
 
 // expose does what an in-cluster controller does for a Service, and returns the load balancer's ARN.
 func (w *world) expose(c *infrav1.AWSCluster, name string, set tags.Set, ports ...int32) *string {
-	vpc, subnet := c.Status.Network.VPC.ID, subnetIn(c, zoneA, true).ResourceID
+	return w.exposeIn(c.Status.Network.VPC.ID, subnetIn(c, zoneA, true).ResourceID, name, set, ports...)
+}
+
+func (w *world) exposeIn(vpc, subnet, name string, set tags.Set, ports ...int32) *string {
 	list := tags.To(set, func(key, value *string) elbv2types.Tag { return elbv2types.Tag{Key: key, Value: value} })
 	arn := must(w.elbv2.CreateLoadBalancer(w.ctx, &elbv2.CreateLoadBalancerInput{
 		Name: &name, Type: elbv2types.LoadBalancerTypeEnumNetwork, Subnets: []string{subnet}, Tags: list,

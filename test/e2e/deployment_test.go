@@ -34,6 +34,11 @@ func TestTheManagersPodMeetsTheRestrictedStandard(t *testing.T) {
 	w.Expect(theLab.Client.Create(w.ctx, pod, client.DryRunAll)).To(Succeed())
 }
 
+func TestClusterctlDescribesTheProvider(t *testing.T) {
+	w := parallelWorld(t)
+	w.Expect(theLab.Run(w.ctx, "", "clusterctl", "generate", "provider", "--infrastructure", "aws", "--describe")).To(MatchRegexp(`(?s)AWS_B64ENCODED_CREDENTIALS.*/drover:`))
+}
+
 func TestMetricsNeedPermission(t *testing.T) {
 	w := newWorld(t)
 	w.restartManagerWith("--insecure-diagnostics=false")

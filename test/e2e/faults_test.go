@@ -118,13 +118,17 @@ func TestAQuotaIsNamedAndRecoveredFrom(t *testing.T) {
 func TestThrottlingDoesNotClearReady(t *testing.T) {
 	w := parallelWorld(t)
 	c := w.build(w.draftCluster("throttled"))
-	network := c.Status.Network
+	network, writes := c.Status.Network, w.writes()
 	w.fault(front.Fault{Action: "*", Mode: front.Error, Code: "RequestLimitExceeded"})
 	edit(w, c, func() { c.Spec.AdditionalTags = infrav1.Tags{"after": "throttling"} })
 	await(w, c, "Reconciling=True", "try again")
 	await(w, c, "Ready=True")
 	await(w, c, "SubnetsReady=True")
 	w.Expect(c.Status.Network).To(Equal(network))
+	// A refused look-up is no sign that anything is missing, and is nothing to another account.
+	w.Expect(w.writes()).To(Equal(writes))
+	other := newWorld(t)
+	other.build(other.draftCluster("elsewhere"))
 
 	w.heal()
 	settle(w, c)

@@ -155,6 +155,9 @@ func TestSeveralMatchesAreAnError(t *testing.T) {
 	late := w.runOwnInstances(1, subnetIn(c, zoneA, false).ResourceID, copied)[0]
 	w.poke(m.AWSMachine)
 	await(w, m.AWSMachine, "InstanceReady=False AmbiguousMatch", *twins[1].InstanceId, *late.InstanceId)
+	w.fault(front.Fault{Action: "TerminateInstances", Mode: front.Error, Code: front.ServerError, Times: 3, When: func(call front.Record) bool {
+		return call.Parameters.Get("InstanceId.1") == *late.InstanceId
+	}})
 	w.delete(m.owner)
 	w.awaitGone(m.AWSMachine)
 	w.Expect(w.launched()).To(HaveEach(HaveField("Terminated", true)))

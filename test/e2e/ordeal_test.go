@@ -1,10 +1,14 @@
 package e2e
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
@@ -39,6 +43,12 @@ func newOrdeal(w *world) *ordeal {
 	w.tag(n.gateway, twin("internet-gateway"))
 	w.newGroup(n.vpc, o.name+"-node", twin("security-group/node"))
 	w.runOwnInstances(1, n.private, twin("instance/worker"))
+	must(w.ec2.CreateLaunchTemplate(w.ctx, &ec2.CreateLaunchTemplateInput{
+		LaunchTemplateName: new("theirs"), LaunchTemplateData: &ec2types.RequestLaunchTemplateData{InstanceType: ec2types.InstanceTypeT3Large},
+		TagSpecifications: twin("launch-template/own").OnCreate(ec2types.ResourceTypeLaunchTemplate),
+	}))
+	must(w.iam.CreateRole(w.ctx, &iam.CreateRoleInput{RoleName: new("role-of-the-namesake"), AssumeRolePolicyDocument: new("{}"), Tags: twin("role").IAM()}))
+	w.exposeIn(n.vpc, n.public, "theirs", twin("load-balancer"), 6443)
 	o.foreign = w.census()
 	o.before = o.foreign
 	return o
@@ -60,7 +70,9 @@ func (o *ordeal) duplicates() (keys []string) {
 // trespasses returns the manager's writes that name a foreign resource.
 func (o *ordeal) trespasses() []front.Record {
 	return slices.DeleteFunc(o.calls(), func(call front.Record) bool {
-		return !call.IsWrite() || !slices.ContainsFunc(o.foreign, func(r census.Resource) bool { return strings.Contains(call.Parameters.Encode()+call.Body, r.ID) })
+		return !call.IsWrite() || !slices.ContainsFunc(o.foreign, func(r census.Resource) bool {
+			return strings.Contains(call.Path+fmt.Sprint(call.Parameters)+call.Body, r.ID)
+		})
 	})
 }
 
@@ -73,6 +85,8 @@ func (o *ordeal) expectSound(launches int) {
 	o.t.Helper()
 	o.Eventually(o.duplicates).Should(BeEmpty())
 	o.Expect(len(o.launched())-len(o.foreign.OfKind(census.Instance))).To(Equal(launches), "instances launched")
+	// A spare copy of these would have been removed again, and so escape the census.
+	o.Expect(o.calls()).NotTo(ContainElement(HaveField("Action", BeElementOf("DeleteVpc", "DeleteInternetGateway", "ReleaseAddress", "DeleteNatGateway", "DeleteRouteTable"))))
 	o.Expect(o.trespasses()).To(BeEmpty())
 }
 

@@ -11,6 +11,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/test/lab/front"
 )
 
@@ -44,15 +45,23 @@ func TestTwoShardsShareAnAccount(t *testing.T) {
 			peer := must(theLab.StartPeer(w.ctx, flag+"="+other.namespace))
 			t.Cleanup(func() { w.Expect(peer.Kill()).To(Succeed()) })
 
-			first, second := w.draftCluster("same"), other.draftCluster("same")
-			first.Labels, second.Labels = map[string]string{clusterv1.WatchLabel: w.namespace}, map[string]string{clusterv1.WatchLabel: other.namespace}
-			w.launch(first)
-			other.build(second)
-			settle(w, first)
+			var machines []machine
+			var clusters []*infrav1.AWSCluster
+			for _, shard := range []*world{w, other} {
+				c := shard.draftCluster("same")
+				m := shard.draftMachine(c, "worker")
+				c.Labels, m.Labels = map[string]string{clusterv1.WatchLabel: shard.namespace}, map[string]string{clusterv1.WatchLabel: shard.namespace}
+				clusters, machines = append(clusters, shard.launch(c)), append(machines, shard.start(m))
+			}
+			for i, manager := range []string{"manager", "peer"} {
+				settle(w, machines[i].AWSMachine)
+				settle(w, clusters[i])
+				w.Expect([][]string{changedBy(clusters[i]), changedBy(machines[i].AWSMachine)}).To(HaveEach(ConsistOf(manager)))
+			}
 			w.Expect(theLab.Leaders(w.ctx)).To(HaveLen(2))
-			w.Expect([][]string{changedBy(first), changedBy(second)}).To(Equal([][]string{{"manager"}, {"peer"}}))
-			w.tearDown(first)
-			w.Expect(w.resources(second).Counts()).To(Equal(oneZone))
+			kept := other.resources(clusters[1])
+			w.tearDown(clusters[0])
+			w.Expect(w.census()).To(ContainElements(kept))
 		})
 	}
 }

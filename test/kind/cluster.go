@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/tools/clientcmd"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/kind/pkg/cluster"
@@ -68,6 +69,9 @@ func (m management) up(ctx context.Context) (*lab.Lab, error) {
 	if err != nil || slices.Contains(existing, string(m)) {
 		return nil, cmp.Or(err, fmt.Errorf("there is a kind cluster named %s already. Delete its Clusters, then run: make kind-down", m))
 	}
+	if err := command(ctx, "bash", "hack/install-tools.sh", "lab").Run(); err != nil {
+		return nil, fmt.Errorf("installing the tools: %w", err)
+	}
 	platforms := slices.Compact([]string{"linux/" + runtime.GOARCH, runtime.GOOS + "/" + runtime.GOARCH})
 	if err := command(ctx, "go", "run", "./hack/release", "-out", dir, "-version", lab.ProviderVersion, "-registry=localhost:5000", "-platforms", strings.Join(platforms, ",")).Run(); err != nil {
 		return nil, fmt.Errorf("building the release: %w", err)
@@ -83,7 +87,7 @@ func (m management) up(ctx context.Context) (*lab.Lab, error) {
 	}
 	if err != nil {
 		// It has made nothing in AWS yet.
-		return nil, errors.Join(err, m.down())
+		return nil, errors.Join(err, m.discard(dir))
 	}
 	fmt.Printf("Use it with: export KUBECONFIG=%q PATH=%q:\"$PATH\"\n", kubeconfig, filepath.Join(dir, "bin"))
 	return attached, nil
@@ -98,32 +102,49 @@ func (m management) load(path string) error {
 	return errors.Join(readErr, err)
 }
 
-// down refuses while the cluster has Clusters, whose resources would stay in AWS.
+// down refuses while the cluster has or may have Clusters, whose resources would stay in AWS.
 func (m management) down() error {
 	ctx := context.Background()
 	dir, err := m.dir()
 	if err := errors.Join(err, checkDocker(ctx)); err != nil {
 		return err
 	}
+	existing, err := provider().List()
+	if err != nil || !slices.Contains(existing, string(m)) {
+		return cmp.Or(err, os.RemoveAll(dir))
+	}
 	kubeconfig := filepath.Join(dir, "kubeconfig")
-	if names := clustersIn(ctx, kubeconfig); len(names) > 0 {
+	switch names, err := clustersIn(ctx, kubeconfig); {
+	case err != nil:
+		return fmt.Errorf("cannot tell whether the kind cluster %s has Clusters: %w\nTo remove it all the same, run: docker rm --force %[1]s-control-plane", m, err)
+	case len(names) > 0:
 		return fmt.Errorf("the kind cluster %s still has the Clusters %s. Delete them first, with KUBECONFIG=%s", m, strings.Join(names, ", "), kubeconfig)
 	}
-	if err := provider().Delete(string(m), kubeconfig); err != nil {
+	return m.discard(dir)
+}
+
+func (m management) discard(dir string) error {
+	if err := provider().Delete(string(m), filepath.Join(dir, "kubeconfig")); err != nil {
 		return err
 	}
 	return os.RemoveAll(dir)
 }
 
-// clustersIn returns none for a management cluster that does not answer, since that can delete nothing either.
-func clustersIn(ctx context.Context, kubeconfig string) (names []string) {
-	var clusters clusterv1.ClusterList
-	if config, err := clientcmd.BuildConfigFromFlags("", kubeconfig); err == nil {
-		if c, err := lab.NewClient(config); err == nil && c.List(ctx, &clusters) == nil {
-			for _, item := range clusters.Items {
-				names = append(names, item.Namespace+"/"+item.Name)
-			}
-		}
+func clustersIn(ctx context.Context, kubeconfig string) (names []string, _ error) {
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	if err != nil {
+		return nil, err
 	}
-	return names
+	c, err := lab.NewClient(config)
+	if err != nil {
+		return nil, err
+	}
+	var clusters clusterv1.ClusterList
+	if err := c.List(ctx, &clusters); err != nil && !meta.IsNoMatchError(err) {
+		return nil, err
+	}
+	for _, item := range clusters.Items {
+		names = append(names, item.Namespace+"/"+item.Name)
+	}
+	return names, nil
 }

@@ -26,7 +26,8 @@ func main() {
 		os.Exit(2)
 	}
 	ctrl.SetLogger(klog.Background())
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// Neither a closed terminal nor a closed pipe may end this before its clean-up.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	err := commands[os.Args[1]](ctx)
 	stop()
 	if err != nil {

@@ -92,19 +92,19 @@ func runScenarios(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTime)
 	defer cancel()
 	if err := cleanUp(ctx, attached.Client, account); err != nil {
-		return errors.Join(verdict, fmt.Errorf("%w\nThe kind cluster stays, and goes on deleting. Its kubeconfig is in %s", err, attached.Dir))
+		return errors.Join(verdict, fmt.Errorf("%w\nThe kind cluster stays. Its kubeconfig is in %s", err, attached.Dir))
 	}
 	return errors.Join(verdict, forTests.down())
 }
 
 func cleanUp(ctx context.Context, c client.Client, account aws.Config) error {
 	if err := lab.DeleteClusters(ctx, c, lab.AttachedPrefix); err != nil {
-		return err
+		return fmt.Errorf("the tests' Clusters have not all gone, so see to them in the kind cluster: %w", err)
 	}
 	left, err := census.Take(ctx, account)
 	if left = slices.DeleteFunc(left, func(r census.Resource) bool { return !strings.HasPrefix(r.Tags[census.OwnerTag], lab.AttachedPrefix) }); len(left) > 0 {
 		var table strings.Builder
-		return errors.Join(left.Print(&table), fmt.Errorf("the tests have left these in AWS:\n%s", &table))
+		return errors.Join(left.Print(&table), fmt.Errorf("the tests have left these in AWS. Delete them by hand:\n%s", &table))
 	}
 	return err
 }

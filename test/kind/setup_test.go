@@ -29,6 +29,15 @@ func TestWithoutDockerItSaysSo(t *testing.T) {
 	g.Expect(development.down()).To(MatchError(And(ContainSubstring("its engine does not answer"), ContainSubstring("no daemon"))))
 }
 
+func TestAClusterThatCannotBeAskedIsKept(t *testing.T) {
+	g, dir := NewWithT(t), t.TempDir()
+	t.Setenv("PATH", dir)
+	t.Chdir(dir)
+	g.Expect(os.WriteFile(filepath.Join(dir, "docker"), []byte("#!/bin/sh\necho "+development+"\n"), 0o700)).To(Succeed())
+	g.Expect(development.down()).To(MatchError(ContainSubstring("docker rm --force drover-control-plane")))
+	g.Expect(forTests.down()).To(Succeed())
+}
+
 func TestTheScenariosNeedConsentAndCleanUpOnlyTheirOwn(t *testing.T) {
 	g := NewWithT(t)
 	simulated, err := lab.StartAWS(t.Context(), t.TempDir())

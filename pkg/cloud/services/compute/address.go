@@ -24,7 +24,7 @@ func (m *Machine) elasticIP() []converge.Resource {
 	}
 	key, addresses := m.addressKey(), owned.AddressesOf(m.Base, m.launcher.api)
 	wanted := m.Tags(key, m.Owner.Cluster+"-eip-"+m.Name, m.Role())
-	allocation := converge.Step{Name: key, After: []converge.Key{scope.PreflightKey}, Look: func(ctx context.Context) (converge.Finding, error) {
+	allocation := converge.Step{Name: key, After: []converge.Key{scope.BootstrapDataKey}, Look: func(ctx context.Context) (converge.Finding, error) {
 		address, err := addresses.Lookup(ctx, key)
 		switch {
 		case err != nil || address == nil && converge.Deleting(ctx):

@@ -51,7 +51,7 @@ func (m *Machine) dedicatedHost() []converge.Resource {
 		return nil
 	}
 	wanted := m.Tags(key, m.Name, m.Role(), tags.Set(spec.Tags))
-	return []converge.Resource{converge.Step{Name: key, After: []converge.Key{scope.PreflightKey}, Look: func(ctx context.Context) (converge.Finding, error) {
+	return []converge.Resource{converge.Step{Name: key, After: []converge.Key{scope.BootstrapDataKey}, Look: func(ctx context.Context) (converge.Finding, error) {
 		host, err := kind.Find(ctx, key)
 		switch {
 		case err != nil || host == nil && (converge.Deleting(ctx) || m.KnownInstanceID() != ""):
