@@ -64,6 +64,7 @@ func TestMetricsNeedPermission(t *testing.T) {
 
 	// A refusal is remembered for a while, so another account gets the permission.
 	allowed := &corev1.ServiceAccount{ObjectMeta: w.named("allowed")}
+	token = &authenticationv1.TokenRequest{}
 	w.create(allowed)
 	must(w.kubectl("", "create", "clusterrole", w.namespace, "--verb=get", "--non-resource-url=/metrics"))
 	must(w.kubectl("", "create", "clusterrolebinding", w.namespace, "--clusterrole", w.namespace, "--serviceaccount", w.namespace+":allowed"))

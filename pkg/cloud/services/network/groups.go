@@ -46,7 +46,8 @@ func (s *Service) reportGroup(role infrav1.SecurityGroupRole, group ec2types.Sec
 	if s.Found.SecurityGroups == nil {
 		s.Found.SecurityGroups = map[infrav1.SecurityGroupRole]infrav1.SecurityGroup{}
 	}
-	s.Found.SecurityGroups[role] = infrav1.SecurityGroup{ID: aws.ToString(group.GroupId), Name: aws.ToString(group.GroupName), Tags: infrav1.Tags(tags.FromEC2(group.Tags)), IngressRules: rulesOf(group.IpPermissions).status()}
+	s.reported[role] = rulesOf(group.IpPermissions)
+	s.Found.SecurityGroups[role] = infrav1.SecurityGroup{ID: aws.ToString(group.GroupId), Name: aws.ToString(group.GroupName), Tags: infrav1.Tags(tags.FromEC2(group.Tags)), IngressRules: s.reported[role].status()}
 }
 
 func (s *Service) suppliedGroup(spec scope.SecurityGroup) converge.Step {

@@ -2,6 +2,7 @@ package network
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -97,12 +98,28 @@ func forRules(all ruleSet, change func(ruleSet) converge.Change) []converge.Chan
 	})}
 }
 
+// amend brings the report of a group up to date, since no pass may follow for a while.
+func (s *Service) amend(group ec2types.SecurityGroup, set, removed ruleSet) {
+	for role, shown := range s.Found.SecurityGroups {
+		if rules := s.reported[role]; shown.ID == *group.GroupId {
+			maps.Copy(rules, set)
+			for r := range removed {
+				delete(rules, r)
+			}
+			shown.IngressRules = rules.status()
+			s.Found.SecurityGroups[role] = shown
+		}
+	}
+}
+
 func (s *Service) authorize(group ec2types.SecurityGroup, rules ruleSet) []converge.Change {
 	return forRules(rules, func(rules ruleSet) converge.Change {
 		namesUserGroup := slices.ContainsFunc(rules.sorted(), func(r rule) bool { return r.kind == groupSource && !s.inUse(r.source) })
 		return converge.Change{Verb: converge.Update, Subject: s.groups.Subject(group), Field: "ingress", To: rules.String(), Do: func(ctx context.Context) error {
 			_, err := s.api.AuthorizeSecurityGroupIngress(ctx, &ec2.AuthorizeSecurityGroupIngressInput{GroupId: group.GroupId, IpPermissions: rules.permissions()})
-			if namesUserGroup && awserr.IgnoreNotFound(err) == nil {
+			if err == nil {
+				s.amend(group, rules, nil)
+			} else if namesUserGroup && awserr.IgnoreNotFound(err) == nil {
 				return err
 			}
 			return awserr.AsLag(err, "InvalidPermission.Duplicate")
@@ -114,6 +131,9 @@ func (s *Service) revoke(group ec2types.SecurityGroup, rules ruleSet) []converge
 	return forRules(rules, func(rules ruleSet) converge.Change {
 		return converge.Change{Verb: converge.Update, Subject: s.groups.Subject(group), Field: "ingress", From: rules.String(), Do: func(ctx context.Context) error {
 			_, err := s.api.RevokeSecurityGroupIngress(ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: group.GroupId, IpPermissions: rules.permissions()})
+			if err == nil {
+				s.amend(group, nil, rules)
+			}
 			return awserr.AsLag(err)
 		}}
 	})
@@ -125,6 +145,9 @@ func (s *Service) describe(group ec2types.SecurityGroup, rules ruleSet) []conver
 			_, err := s.api.UpdateSecurityGroupRuleDescriptionsIngress(ctx, &ec2.UpdateSecurityGroupRuleDescriptionsIngressInput{
 				GroupId: group.GroupId, IpPermissions: rules.permissions(),
 			})
+			if err == nil {
+				s.amend(group, rules, nil)
+			}
 			return awserr.AsLag(err)
 		}}
 	})

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/cloud/intent"
 	"github.com/drover/drover/pkg/cloud/inventory"
 	"github.com/drover/drover/pkg/cloud/owned"
@@ -49,6 +50,8 @@ type Service struct {
 	ids map[converge.Key]string
 	// free holds the free addresses of each subnet.
 	free map[string]int32
+	// reported holds the rules of each group, as far as this pass knows them.
+	reported map[infrav1.SecurityGroupRole]ruleSet
 	// vpc is as it was last seen.
 	vpc ec2types.Vpc
 	// ipv6 holds the ranges that have been chosen for subnets in this pass.
@@ -63,6 +66,7 @@ type Service struct {
 func New(network scope.Network, api *ec2.Client) *Service {
 	base, view := network.Base, network.View
 	s := &Service{Network: network, api: api, client: api, ids: map[converge.Key]string{}, free: map[string]int32{}, ipv6: map[converge.Key]string{}}
+	s.reported = map[infrav1.SecurityGroupRole]ruleSet{}
 	s.vpcs = owned.Kind[ec2types.Vpc]{
 		Base: base, List: &view.VPCs, Name: string(scope.VPCKey), Noun: "VPC", Class: intent.Unrepeatable, Blockers: s.vpcBlockers,
 	}
