@@ -151,7 +151,7 @@ func (o *ordeal) liveWithKubeadm() {
 	o.Eventually(func(g Gomega) {
 		g.Expect(read(o.world, plane)).To(Succeed())
 		g.Expect([]*int32{plane.Status.Replicas, plane.Status.UpToDateReplicas}).To(HaveEach(HaveValue(BeEquivalentTo(1))))
-		g.Expect(plane.Status.Version).To(Equal("v1.34.0"))
+		g.Expect(plane.Status.Versions).To(ConsistOf(HaveField("Version", "v1.34.0")))
 	}).Should(Succeed())
 	a := o.appsIn(o.name)
 	job := a.startJob("protected", byAnnotation)

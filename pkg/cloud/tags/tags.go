@@ -30,7 +30,8 @@ const (
 	InternalELBKey = "kubernetes.io/role/internal-elb"
 
 	// AssociationKey, set to Secondary, marks a subnet that is for the pods of an EKS cluster.
-	AssociationKey, Secondary = providerPrefix + "association", "secondary"
+	AssociationKey = providerPrefix + "association"
+	Secondary      = "secondary"
 
 	Owned  = "owned"
 	Shared = "shared"
@@ -40,8 +41,10 @@ const (
 
 // AWS's limits. MostOfUsers leaves room for Drover's own.
 const (
-	Most, MostOfUsers        = 50, 42
-	LongestKey, LongestValue = 128, 256
+	Most         = 50
+	MostOfUsers  = 42
+	LongestKey   = 128
+	LongestValue = 256
 )
 
 // ClusterKey is the cluster tag that Drover shares with CAPA. It omits the namespace.

@@ -54,7 +54,7 @@ func (o *Own) keepsInheritedMix() bool {
 		return false
 	}
 	subnets, _ := json.Marshal(o.spec.Subnets) // It holds only text.
-	mix := o.Journal.Digest(fmt.Sprint(o.Overrides, o.spec.AvailabilityZones, o.FailureDomains, subnets))[:12]
+	mix := o.Journal.Digest(fmt.Sprint(o.Overrides, o.spec.AvailabilityZones, o.FailureDomains, string(subnets)))[:12]
 	if o.Journal.Note(note) == "" {
 		o.Journal.SetNote(note, mix)
 	}
