@@ -77,6 +77,7 @@ func (p Pool) look(ctx context.Context) (converge.Finding, error) {
 	}
 	s, deleting := p.stateOf(ctx, roster), converge.Deleting(ctx)
 	_, outdated := roster.Live()
+	p.Found.Counted = roster.Counted
 	if p.Found.Shortfall = int32(max(s.Replicas-len(s.Nodes), 0)); outdated == 0 && p.Stock == nil && p.Graceful() {
 		p.CaughtUp()
 	}

@@ -108,6 +108,8 @@ type FoundPool struct {
 	Orders *Orders
 	// Shortfall is how many instances the pool lacks in all. It is made up even without orders.
 	Shortfall int32
+	// Counted is the roster's count from which the orders and the shortfall were worked out.
+	Counted map[string]int32
 	// Resizing is true while a change of a group's size is under way, so that no instance may be taken out.
 	Resizing bool
 	// Roster is nil until the groups' instances have been observed.
@@ -145,6 +147,8 @@ type Roster struct {
 	Desired int32
 	// Whole is false while AWS does not show the main group.
 	Whole bool
+	// Counted holds, by group, the instances that its desired size is about.
+	Counted map[string]int32
 }
 
 // Member is one instance of a pool.
@@ -206,14 +210,19 @@ func (p Pool) Target(desired int32) int32 {
 
 // GracefulSize returns the size for the main group of a graceful pool, given how many instances it has and aims at. It does
 // not fall below the first, because AWS would choose which go. The orders may be nil.
-func (p Pool) GracefulSize(orders *Orders, live, desired int32) int32 {
+func (p Pool) GracefulSize(orders *Orders, group string, live, desired int32) int32 {
+	// Instances that have arrived since the count are part of the growth.
+	counted, known := p.Found.Counted[group]
+	if !known {
+		counted = live
+	}
 	switch {
 	case orders == nil:
-		return max(desired, live+p.Found.Shortfall)
+		return max(desired, live, counted+p.Found.Shortfall)
 	case orders.LeaveToAWS:
 		return desired
 	}
-	return live + orders.Grow
+	return max(live, counted+orders.Grow)
 }
 
 // Unbounded returns the finding for replicas that the bounds do not allow, or nil.

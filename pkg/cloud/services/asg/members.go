@@ -21,8 +21,9 @@ import (
 
 // Roster returns the instances of all the pool's groups.
 func (g *Groups) Roster(ctx context.Context) (scope.Roster, error) {
-	var roster scope.Roster
+	roster := scope.Roster{Counted: map[string]int32{}}
 	err := g.each(ctx, func(group scope.Group, found asgtypes.AutoScalingGroup) {
+		roster.Counted[group.Name] = owned.Live(found)
 		if group.Main {
 			roster.Desired, roster.Whole = aws.ToInt32(found.DesiredCapacity), true
 		}

@@ -23,7 +23,7 @@ func (o *Own) wantedSize(group asgtypes.AutoScalingGroup) *autoscaling.UpdateAut
 	switch {
 	case o.Autoscaled:
 	case o.Graceful():
-		input.DesiredCapacity = aws.Int32(max(o.GracefulSize(o.Found.Orders, owned.Live(group), aws.ToInt32(group.DesiredCapacity)), o.Least))
+		input.DesiredCapacity = aws.Int32(max(o.GracefulSize(o.Found.Orders, o.Object, owned.Live(group), aws.ToInt32(group.DesiredCapacity)), o.Least))
 		input.MaxSize = aws.Int32(max(o.Most, *input.DesiredCapacity))
 	case o.Found.Orders != nil:
 		input.MinSize, input.MaxSize = group.MinSize, group.MaxSize

@@ -60,7 +60,7 @@ func (g *NodeGroup) wantedScaling(group ekstypes.Nodegroup, scaling asgtypes.Aut
 				return "", "", nil
 			}
 			// These instances are not protected. If a launch lands before a lower size does, AWS picks one to end.
-			size := g.GracefulSize(orders, owned.Live(scaling), live)
+			size := g.GracefulSize(orders, aws.ToString(scaling.AutoScalingGroupName), owned.Live(scaling), live)
 			if groupIssues(group) == "" {
 				size = max(size, live)
 			}

@@ -32,6 +32,8 @@ func (s *Service) ingress(spec scope.SecurityGroup, entries layout) converge.Ste
 		if err != nil || group == nil {
 			return converge.Waiting("AWS has yet to show security group %s", s.ids[groupKey(spec.Role)]), err
 		}
+		// This may be a later read than the group's own step had.
+		s.reportGroup(spec.Role, *group)
 		current := rulesOf(group.IpPermissions)
 		add, remove, describe := s.resolve(spec.Rules).diff(current)
 		finding := converge.Finding{State: converge.Usable, Owned: true}
