@@ -94,8 +94,8 @@ func TestClusterctlMove(t *testing.T) {
 	w.Expect(w.census().OfKind(census.NodeGroup)).To(HaveLen(2))
 	w.Expect(w.launched()).To(HaveLen(2+1+2+2+1), "the kubeadm nodes, the bastion, the pool before and after, and the late pool")
 	w.delete(clusterOf(c))
-	w.tearDownEKS("managed")
 	w.expectRemoved(c)
+	w.tearDownEKS("managed")
 	w.Expect(w.census()).To(ConsistOf(before))
 }
 

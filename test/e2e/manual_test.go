@@ -54,9 +54,22 @@ var setUpCommand = regexp.MustCompile(`(?m)^(make|skopeo|aws configure|clusterct
 // coveredElsewhere are the pages whose commands start the lab or swap the provider.
 var coveredElsewhere = []string{"README.md", "docs/lab.md", "docs/takeover.md"}
 
+// helmChartProxies stands in for the add-on provider, which the lab lacks.
+const helmChartProxies = `
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: helmchartproxies.addons.cluster.x-k8s.io}
+spec:
+  group: addons.cluster.x-k8s.io
+  names: {kind: HelmChartProxy, plural: helmchartproxies}
+  scope: Namespaced
+  versions: [{name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
+`
+
 func TestTheManualsCommandsWork(t *testing.T) {
 	long(t)
 	t.Parallel()
+	must(theLab.Run(t.Context(), helmChartProxies, "kubectl", "apply", "--filename=-"))
 	for name, page := range must(manual.Read("../..")) {
 		if page.Script() != "" && !slices.Contains(coveredElsewhere, name) {
 			t.Run(filepath.Base(name), func(t *testing.T) { parallelWorld(t).follow(page) })

@@ -118,7 +118,8 @@ func serveNatively(c *call, next handler) *reply {
 		return c.refuse("UnknownOperationException", "The lab does not play %s.", c.action)
 	}
 	token := c.text("clientRequestToken")
-	key, parameters := c.action+" "+token, string(copyAs[json.RawMessage](c.document))
+	// The SDK writes the keys of a map in any order, and decoding them all sorts them.
+	key, parameters := c.action+" "+token, string(copyAs[json.RawMessage](copyAs[any](c.document)))
 	if stored, repeated := c.region.tokens[key]; repeated && token != "" {
 		if stored.parameters != parameters {
 			return c.refuse(invalidParameter, "The client request token was used before, with other parameters.")

@@ -1,6 +1,12 @@
 package front
 
-import "maps"
+import (
+	"encoding/json"
+	"maps"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+)
 
 // refuseIdleUpdates turns down an update that would change nothing in a stack.
 func refuseIdleUpdates(c *call, next handler) *reply {
@@ -18,6 +24,31 @@ func refuseIdleUpdates(c *call, next handler) *reply {
 		c.region.tokens[key] = storedReply{parameters: form.Encode()}
 	}
 	return answer
+}
+
+// Moto cannot make a stack's IAM groups. They are made beside the stack, which then names them.
+func mendStackGroups(c *call, next handler) *reply {
+	if !c.is(stackService, "CreateStack", "UpdateStack") {
+		return next(c)
+	}
+	var template struct {
+		Resources map[string]struct {
+			Type       string
+			Properties struct{ GroupName string }
+		}
+	}
+	body, err := yaml.YAMLToJSON([]byte(c.form.Get("TemplateBody")))
+	if err != nil || json.Unmarshal(body, &template) != nil {
+		return next(c)
+	}
+	for id, resource := range template.Resources {
+		if name := resource.Properties.GroupName; resource.Type == "AWS::IAM::Group" {
+			c.region.ask(iamService, "CreateGroup", "GroupName", name)
+			body = []byte(strings.ReplaceAll(string(body), `{"Ref":"`+id+`"}`, string(copyAs[json.RawMessage](name))))
+			c.form.Set("TemplateBody", string(body))
+		}
+	}
+	return next(c)
 }
 
 // CloudFormation detaches a role's policies before it deletes the role, and moto does not.
