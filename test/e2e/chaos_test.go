@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"encoding/json"
 	"maps"
 	"math/rand/v2"
 	"os"
@@ -49,7 +50,12 @@ func everyWriteOnce(hit *sync.Map) func(front.Record) bool {
 		if !call.IsWrite() {
 			return false
 		}
-		same := call.Action + call.Path + clientToken.ReplaceAllString(call.Parameters.Encode()+call.Body, "")
+		// The SDK writes the keys of a map in any order.
+		body := call.Body
+		if document := any(nil); json.Unmarshal([]byte(body), &document) == nil {
+			body = string(must(json.Marshal(document)))
+		}
+		same := call.Action + call.Path + clientToken.ReplaceAllString(call.Parameters.Encode()+body, "")
 		if owed[same] = !owed[same]; owed[same] {
 			hit.Store(call.Service+":"+call.Action, true)
 		}
