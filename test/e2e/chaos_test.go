@@ -41,7 +41,8 @@ var mishaps = map[string][]front.Fault{
 
 const crash = "crash"
 
-var clientToken = regexp.MustCompile(`[0-9a-f]{32}`)
+// clientToken matches those of Drover, and those that the SDK makes up for each call.
+var clientToken = regexp.MustCompile(`[0-9a-f]{32}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 
 // everyWriteOnce returns a test that passes each write, but not its repetition. It notes the actions that it has passed.
 func everyWriteOnce(hit *sync.Map) func(front.Record) bool {
