@@ -71,9 +71,9 @@ func TestChaosAtEveryWrite(t *testing.T) {
 	hit := map[[2]string]*sync.Map{}
 	suffer := func(t *testing.T, mishap string) {
 		for name, live := range lives {
-			noted := &sync.Map{}
-			hit[[2]string{name, mishap}] = noted
 			t.Run(name+" "+mishap, func(t *testing.T) {
+				noted := &sync.Map{}
+				hit[[2]string{name, mishap}] = noted
 				o := newOrdeal(parallelWorld(t))
 				for _, fault := range mishaps[mishap] {
 					fault.Action, fault.When = "*", everyWriteOnce(noted)
