@@ -19,7 +19,7 @@ import (
 var sabotage = map[string][2]string{
 	"pkg/cloud/intent/journal.go":          {`fmt.Sprintf("%s\x00%d", key, attempt)`, `rand.Text()`},
 	"pkg/cloud/inventory/ec2.go":           {`Filter("tag:"+tags.OwnerKey, value), func(item T) bool { return owner.Cluster != "" && l.tag(item, tags.OwnerKey) == value }`, `Filter("tag-key", tags.OwnerKey), func(T) bool { return value != "" }`},
-	"pkg/cloud/services/userdata/store.go": {`SecretId: &name,`, `SecretId: aws.String("another"),`},
+	"pkg/cloud/services/userdata/store.go": {`SecretId: &name,`, `SecretId: aws.String(name + "-another"),`},
 	"pkg/rollout/protection.go":            {`value == "true"`, `value == "never"`},
 }
 
