@@ -98,7 +98,8 @@ func (b *bucket) adjust(now time.Time, operation string) {
 	if !isRead(operation) && b.name != sharedWithReads && now.Sub(b.throttled) > caution {
 		factor = headroom
 	}
-	perSecond, size := rate.Limit(b.perSecond*float64(factor)), b.size*factor
+	// Calls may arrive closer together than they left, so a tenth of AWS's bucket is left unspent.
+	perSecond, size := rate.Limit(b.perSecond*float64(factor)), (b.size-b.size/10)*factor
 	if b.tokens == nil {
 		b.tokens = rate.NewLimiter(perSecond, size)
 	}

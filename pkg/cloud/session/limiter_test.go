@@ -3,12 +3,14 @@ package session
 import (
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	. "github.com/onsi/gomega"
+	"golang.org/x/time/rate"
 
 	"github.com/drover/drover/pkg/cloud/awserr"
 )
@@ -26,7 +28,7 @@ func sentInAMinute(l *limiter, start time.Time, operation string) (sent int) {
 
 func TestOnlyWritesExceedThePublishedRateAndOnlyUntilAWSObjects(t *testing.T) {
 	g, l, start := NewWithT(t), &limiter{buckets: map[string]*bucket{}}, time.Unix(1e9, 0)
-	g.Expect(sentInAMinute(l, start, "DescribeVpcs")).To(BeNumerically("~", 100+20*60-1, 1))
+	g.Expect(sentInAMinute(l, start, "DescribeVpcs")).To(BeNumerically("~", 90+20*60-1, 1))
 	g.Expect(sentInAMinute(l, start, "RunInstances")).To(BeNumerically("~", headroom*(5+2*60)-1, 1))
 
 	throttled := start.Add(time.Hour)
@@ -48,7 +50,20 @@ func TestCallersAtOnceShareOneAllowance(t *testing.T) {
 		})
 	}
 	callers.Wait()
-	NewWithT(t).Expect(sent.Load()).To(BeEquivalentTo(100))
+	NewWithT(t).Expect(sent.Load()).To(BeEquivalentTo(90))
+}
+
+func TestCallsThatAreDelayedOnTheWayStayWithinAWSsBucket(t *testing.T) {
+	l, start, random := &limiter{buckets: map[string]*bucket{}}, time.Unix(1e9, 0), rand.New(rand.NewPCG(1, 2))
+	var arrivals []time.Time
+	for elapsed := time.Duration(0); elapsed < time.Minute; elapsed += time.Millisecond {
+		if l.take(start.Add(elapsed), "EC2", "DescribeVpcs") == nil {
+			arrivals = append(arrivals, start.Add(elapsed+time.Duration(random.IntN(400))*time.Millisecond))
+		}
+	}
+	slices.SortFunc(arrivals, time.Time.Compare)
+	bucket := rate.NewLimiter(20, 100)
+	NewWithT(t).Expect(slices.DeleteFunc(arrivals, func(at time.Time) bool { return bucket.AllowN(at, 1) })).To(BeEmpty())
 }
 
 func TestAfterThrottlingCallersGetTurnsOneAfterAnother(t *testing.T) {
