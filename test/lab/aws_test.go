@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"os"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -68,6 +69,20 @@ func TestTheStandInIsAsStrictAsAWS(t *testing.T) {
 	launch.InstanceType = "t3.small"
 	g.Expect(admin.RunInstances(ctx, launch)).Error().To(refused("IdempotentParameterMismatch"))
 	g.Expect(admin.DeleteSubnet(ctx, &ec2.DeleteSubnetInput{SubnetId: subnet.Subnet.SubnetId})).Error().To(refused("DependencyViolation"))
+
+	// Pages, of a listing that is longer than one of moto's.
+	l.Front.SetSpeed(1e6)
+	for i := range 104 {
+		launch.ClientToken = new(strconv.Itoa(i))
+		g.Expect(admin.RunInstances(ctx, launch)).Error().NotTo(HaveOccurred())
+	}
+	var lengths []int
+	for pages := ec2.NewDescribeInstancesPaginator(admin, &ec2.DescribeInstancesInput{MaxResults: new(int32(102))}); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		g.Expect(err).NotTo(HaveOccurred())
+		lengths = append(lengths, len(page.Reservations))
+	}
+	g.Expect(lengths).To(Equal([]int{102, 3}))
 
 	// The call log.
 	log, err := os.ReadFile(l.path("aws-calls.jsonl"))

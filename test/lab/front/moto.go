@@ -11,7 +11,10 @@ import (
 // forward hands a call to moto.
 func (f *Front) forward(c *call) *reply {
 	body := c.body
-	if c.form != nil {
+	if c.is(ec2Service, "DescribeInstances") {
+		// Moto stops at 100 reservations otherwise. The front needs them all, and cuts the pages itself.
+		body = []byte(c.form.Encode() + "&MaxResults=100000")
+	} else if c.form != nil {
 		body = []byte(c.form.Encode())
 	}
 	// A call that has reached AWS is carried out even if its caller goes away.
