@@ -25,11 +25,9 @@ func TestTheStandInIsAsStrictAsAWS(t *testing.T) {
 	l, err := StartAWS(ctx, t.TempDir())
 	g.Expect(err).NotTo(HaveOccurred())
 	defer func() { g.Expect(l.Stop()).To(Succeed()) }()
-	clientOf := func(caller front.Caller) *ec2.Client {
-		key := credentials.StaticCredentialsProvider{Value: l.Front.NewKey(front.HomeAccount, caller)}
-		return ec2.New(ec2.Options{Region: Region, BaseEndpoint: &l.AWSEndpoint, Credentials: key, Retryer: aws.NopRetryer{}})
-	}
-	admin, manager := clientOf(front.Admin), clientOf(front.Manager)
+	admin := ec2.NewFromConfig(l.AWSConfig(front.HomeAccount))
+	key := credentials.StaticCredentialsProvider{Value: l.Front.NewKey(front.HomeAccount, front.Manager)}
+	manager := ec2.New(ec2.Options{Region: Region, BaseEndpoint: &l.AWSEndpoint, Credentials: key, Retryer: aws.NopRetryer{}})
 	refused := func(code string) OmegaMatcher { return WithTransform(awserr.Code, Equal(code)) }
 	arm := func(fault string) int {
 		reply, err := http.Post(l.AWSEndpoint+"/_lab/faults", "text/plain", strings.NewReader(fault))

@@ -3,10 +3,12 @@ package session
 import (
 	"context"
 	"errors"
+	"io"
 	"time"
 
 	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
 	"github.com/aws/smithy-go/middleware"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/drover/drover/pkg/cloud/awserr"
 	"github.com/drover/drover/pkg/converge"
@@ -42,7 +44,23 @@ func (g guard) observe(serviceID, operation string, took time.Duration, err erro
 }
 
 func (g guard) install(stack *middleware.Stack) error {
-	return stack.Initialize.Add(middleware.InitializeMiddlewareFunc("DroverGuard", g.around), middleware.After)
+	return errors.Join(
+		stack.Initialize.Add(middleware.InitializeMiddlewareFunc("DroverGuard", g.around), middleware.After),
+		stack.Finalize.Add(middleware.FinalizeMiddlewareFunc("DroverPlainBody", plainBody), middleware.After),
+	)
+}
+
+// plainBody hides the body's WriteTo, which fails once the SDK has closed the body. On a busy machine, net/http may look for the
+// body's end only after that, and then drops the connection in the middle of the reply. The SDK would retry, and we do not.
+func plainBody(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (_ middleware.FinalizeOutput, _ middleware.Metadata, err error) {
+	if request, ok := in.Request.(*smithyhttp.Request); ok {
+		if body, ok := request.GetStream().(io.ReadSeeker); ok {
+			if in.Request, err = request.SetStream(struct{ io.ReadSeeker }{body}); err != nil {
+				return middleware.FinalizeOutput{}, middleware.Metadata{}, err
+			}
+		}
+	}
+	return next.HandleFinalize(ctx, in)
 }
 
 func (g guard) around(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error) {

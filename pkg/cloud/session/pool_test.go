@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -34,6 +35,8 @@ type fakeAWS struct {
 	calls []string
 	// hosts holds the host to which each action last went.
 	hosts map[string]string
+	// lastBody is that of the last request.
+	lastBody io.Reader
 }
 
 var signedBy = regexp.MustCompile(`Credential=(\w+)/`)
@@ -45,7 +48,7 @@ func (f *fakeAWS) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if match := signedBy.FindStringSubmatch(r.Header.Get("Authorization")); match != nil {
 		key = match[1]
 	}
-	f.calls, f.hosts[action] = append(f.calls, action+" "+key), r.URL.Host
+	f.calls, f.hosts[action], f.lastBody = append(f.calls, action+" "+key), r.URL.Host, r.Body
 	result := "<Account>111122223333</Account>"
 	switch action {
 	case "AssumeRole", "AssumeRoleWithWebIdentity":
@@ -168,6 +171,16 @@ func TestACallIsSentOnceAndNeverWhileObserving(t *testing.T) {
 		_, err = s.EC2.CreateVpc(t.Context(), &ec2.CreateVpcInput{})
 		g.Expect(errors.Is(err, ErrWriteWhileObserving)).To(Equal(observer.ReadOnly))
 	}
+}
+
+func TestTheTransportCanFinishARequestAfterItsReplyHasCome(t *testing.T) {
+	fake, _ := isolate(t)
+	g := NewWithT(t)
+	s, err := fake.pool(nil).Get(t.Context(), keyed, "eu-west-1")
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(s.EC2.DescribeVpcs(t.Context(), &ec2.DescribeVpcsInput{})).Error().To(HaveOccurred())
+	g.Expect(fake.calls).To(ContainElement("DescribeVpcs static"))
+	g.Expect(io.Copy(io.Discard, fake.lastBody)).To(BeZero())
 }
 
 func TestServiceEndpoints(t *testing.T) {
