@@ -70,17 +70,21 @@ func TestTheStandInIsAsStrictAsAWS(t *testing.T) {
 
 	// Pages, of a listing that is longer than one of moto's.
 	l.Front.SetSpeed(1e6)
+	launch.TagSpecifications = []ec2types.TagSpecification{{ResourceType: ec2types.ResourceTypeInstance, Tags: []ec2types.Tag{{Key: new("batch"), Value: new("many")}}}}
 	for i := range 104 {
 		launch.ClientToken = new(strconv.Itoa(i))
 		g.Expect(admin.RunInstances(ctx, launch)).Error().NotTo(HaveOccurred())
 	}
-	var lengths []int
-	for pages := ec2.NewDescribeInstancesPaginator(admin, &ec2.DescribeInstancesInput{MaxResults: new(int32(102))}); pages.HasMorePages(); {
-		page, err := pages.NextPage(ctx)
-		g.Expect(err).NotTo(HaveOccurred())
-		lengths = append(lengths, len(page.Reservations))
+	pageLengths := func(filters ...ec2types.Filter) (lengths []int) {
+		for pages := ec2.NewDescribeInstancesPaginator(admin, &ec2.DescribeInstancesInput{Filters: filters, MaxResults: new(int32(102))}); pages.HasMorePages(); {
+			page, err := pages.NextPage(ctx)
+			g.Expect(err).NotTo(HaveOccurred())
+			lengths = append(lengths, len(page.Reservations))
+		}
+		return lengths
 	}
-	g.Expect(lengths).To(Equal([]int{102, 3}))
+	g.Expect(pageLengths()).To(Equal([]int{102, 3}))
+	g.Expect(pageLengths(ec2types.Filter{Name: new("tag:batch"), Values: []string{"many"}})).To(Equal([]int{102, 2}))
 
 	// The call log.
 	log, err := os.ReadFile(l.path("aws-calls.jsonl"))

@@ -4,19 +4,46 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 )
 
 // forward hands a call to moto.
 func (f *Front) forward(c *call) *reply {
-	body := c.body
-	if c.is(ec2Service, "DescribeInstances") {
-		// Moto stops at 100 reservations otherwise. The front needs them all, and cuts the pages itself.
-		body = []byte(c.form.Encode() + "&MaxResults=100000")
-	} else if c.form != nil {
-		body = []byte(c.form.Encode())
+	switch {
+	case c.is(ec2Service, "DescribeInstances"):
+		return f.allReservations(c)
+	case c.form != nil:
+		return f.send(c, []byte(c.form.Encode()))
 	}
+	return f.send(c, c.body)
+}
+
+// allReservations gets past moto's pages of 100, since the front cuts the pages itself.
+func (f *Front) allReservations(c *call) *reply {
+	form := maps.Clone(c.form)
+	if !form.Has("InstanceId.1") {
+		// Moto searches afresh for each page, but refuses a size together with IDs.
+		form.Set("MaxResults", "100000")
+	}
+	var reservations []*node
+	for {
+		answer := f.send(c, []byte(form.Encode()))
+		if !answer.ok() {
+			return answer
+		}
+		reservations = append(reservations, answer.xml().at("reservationSet").items()...)
+		token := answer.xml().get("nextToken")
+		if token == "" {
+			answer.xml().put(element("reservationSet", reservations...))
+			return answer
+		}
+		form.Set("NextToken", token)
+	}
+}
+
+func (f *Front) send(c *call, body []byte) *reply {
 	// A call that has reached AWS is carried out even if its caller goes away.
 	request, err := http.NewRequest(c.request.Method, f.options.MotoURL+c.request.URL.RequestURI(), bytes.NewReader(body)) //nolint:noctx // See above.
 	if err != nil {
