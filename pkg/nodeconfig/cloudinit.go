@@ -7,7 +7,6 @@ import (
 	"unicode/utf8"
 
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/yaml"
 
 	bootstrapv1 "github.com/drover/drover/api/bootstrap/v1beta2"
 )
@@ -103,7 +102,7 @@ func renderCloudConfig(spec bootstrapv1.CloudInit, commands []string, secrets Se
 	for _, f := range disks.Filesystems {
 		config.Filesystems = append(config.Filesystems, filesystem(f))
 	}
-	text, err := yaml.Marshal(config)
+	text, err := toYAML(config)
 	if err != nil || string(text) == "{}\n" {
 		return nil, err
 	}

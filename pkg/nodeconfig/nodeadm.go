@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
 
 	bootstrapv1 "github.com/drover/drover/api/bootstrap/v1beta2"
 	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
@@ -34,7 +33,7 @@ type clusterDetails struct {
 
 // Nodeadm returns the user data of a NodeadmConfig, in the MIME form that managed node groups need too.
 func Nodeadm(spec bootstrapv1.NodeadmConfigSpec, cluster eksv1.EKSCluster, secrets Secrets) ([]byte, error) {
-	node, nodeErr := yaml.Marshal(nodeConfig{
+	node, nodeErr := toYAML(nodeConfig{
 		TypeMeta: metav1.TypeMeta{APIVersion: "node.eks.aws/v1alpha1", Kind: "NodeConfig"},
 		Spec:     nodeConfigSpec{clusterDetails{cluster.Name, cluster.Endpoint, cluster.CertificateAuthority, cluster.ServiceCIDR}, spec.Kubelet, spec.Containerd, spec.FeatureGates},
 	})

@@ -131,6 +131,8 @@ users:
 func FuzzCloudConfig(f *testing.F) {
 	f.Add("a: 'b\"\n$(c)\n#cloud-config\nruncmd: [d]")
 	f.Add("\xff\x00")
+	f.Add("a\u0085b")
+	f.Add("\x7f\u009f\ufffe\uffff")
 	f.Fuzz(func(t *testing.T, text string) {
 		g := NewWithT(t)
 		data, err := renderCloudConfig(bootstrapv1.CloudInit{Files: []bootstrapv1.File{{Path: "/a", Content: text}}}, nil, nil)
