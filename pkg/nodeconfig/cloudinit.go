@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	bootstrapv1 "github.com/drover/drover/api/bootstrap/v1beta2"
+	"github.com/drover/drover/pkg/yamltext"
 )
 
 // cloudConfig is a document of cloud-init. Going through a YAML encoder keeps the user's text as text.
@@ -102,7 +103,7 @@ func renderCloudConfig(spec bootstrapv1.CloudInit, commands []string, secrets Se
 	for _, f := range disks.Filesystems {
 		config.Filesystems = append(config.Filesystems, filesystem(f))
 	}
-	text, err := toYAML(config)
+	text, err := yamltext.Marshal(config)
 	if err != nil || string(text) == "{}\n" {
 		return nil, err
 	}

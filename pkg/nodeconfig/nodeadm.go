@@ -10,6 +10,7 @@ import (
 
 	bootstrapv1 "github.com/drover/drover/api/bootstrap/v1beta2"
 	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
+	"github.com/drover/drover/pkg/yamltext"
 )
 
 type nodeConfig struct {
@@ -33,7 +34,7 @@ type clusterDetails struct {
 
 // Nodeadm returns the user data of a NodeadmConfig, in the MIME form that managed node groups need too.
 func Nodeadm(spec bootstrapv1.NodeadmConfigSpec, cluster eksv1.EKSCluster, secrets Secrets) ([]byte, error) {
-	node, nodeErr := toYAML(nodeConfig{
+	node, nodeErr := yamltext.Marshal(nodeConfig{
 		TypeMeta: metav1.TypeMeta{APIVersion: "node.eks.aws/v1alpha1", Kind: "NodeConfig"},
 		Spec:     nodeConfigSpec{clusterDetails{cluster.Name, cluster.Endpoint, cluster.CertificateAuthority, cluster.ServiceCIDR}, spec.Kubelet, spec.Containerd, spec.FeatureGates},
 	})

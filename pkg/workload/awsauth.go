@@ -21,6 +21,7 @@ import (
 	eksv1 "github.com/drover/drover/api/controlplane/v1beta2"
 	infrav1 "github.com/drover/drover/api/v1beta2"
 	"github.com/drover/drover/pkg/converge"
+	"github.com/drover/drover/pkg/yamltext"
 )
 
 const (
@@ -94,7 +95,7 @@ func merge(text string, wanted, nodes []mapping, own map[string]bool) (string, [
 	if len(changed) == 0 {
 		return text, nil, nil
 	}
-	result, err := yaml.Marshal(append([]json.RawMessage{}, merged...))
+	result, err := yamltext.Marshal(append([]json.RawMessage{}, merged...))
 	return string(result), changed, err
 }
 

@@ -67,6 +67,7 @@ func TestVariablesGoBackToWhatEKSHadSet(t *testing.T) {
 func FuzzMerge(f *testing.F) {
 	f.Add("- {rolearn: theirs, username: a, extra: [1]}\n- 7\n", "it's \"$(me)\"\n- rolearn: injected")
 	f.Add("{}", "")
+	f.Add("", "a\u0085b")
 	f.Fuzz(func(t *testing.T, text, user string) {
 		g, own, wanted := NewWithT(t), map[string]bool{}, []mapping{{RoleARN: "ours", Username: user, Groups: []string{user}}}
 		merged, _, err := merge(text, wanted, nil, own)

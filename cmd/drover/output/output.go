@@ -15,7 +15,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/term"
-	"sigs.k8s.io/yaml"
+
+	"github.com/drover/drover/pkg/yamltext"
 )
 
 // Format is the value of --output.
@@ -91,7 +92,7 @@ func Print[T any](p Printer, r Report[T]) error {
 		text, err = json.MarshalIndent(r.Data, "", "  ")
 		text = append(text, '\n')
 	case YAML:
-		text, err = yaml.Marshal(r.Data)
+		text, err = yamltext.Marshal(r.Data)
 	case CSV:
 		return p.Records(slices.Concat([][]string{names(r.Columns)}, r.Rows)...)
 	case Markdown:
