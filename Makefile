@@ -1,4 +1,8 @@
-TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/drover/bin
+CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/drover
+TOOLS := $(CACHE)/bin
+# golangci-lint caches findings with absolute paths. Those of another checkout
+# would miss the path rules in .golangci.yml, so each checkout has its own cache.
+export GOLANGCI_LINT_CACHE := $(CACHE)/lint$(CURDIR)
 VERSION ?= v0.1.0
 # Where the image of a release is to be pushed.
 REGISTRY ?= localhost:5000
