@@ -24,7 +24,7 @@ var cluster = eksv1.EKSCluster{Name: "prod", Endpoint: "https://prod.example", C
 
 // awkward returns text of the kind that breaks quoting.
 func awkward(random *rand.Rand) string {
-	pieces := []string{"a", " ", "'", `"`, `\`, "$(echo x)", "`echo y`", "\n", ": ", "#", "- ", "{{ x }}", "é", "\n--", "%s"}
+	pieces := []string{"a", " ", "'", `"`, `\`, "$(echo x)", "`echo y`", "\n", ": ", "#", "- ", "{{ x }}", "é", "\n--", "%s", "\x7f", "\u0085", "\uffff"}
 	text := "x"
 	for range random.IntN(8) {
 		text += pieces[random.IntN(len(pieces))]

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"sigs.k8s.io/yaml"
 )
 
 func TestAUsersTextStaysText(t *testing.T) {
@@ -25,4 +26,14 @@ func TestAUsersTextStaysText(t *testing.T) {
 	g.Expect(printed(Markdown, true)).To(HavePrefix("- \\*note\\*\n\n| STATE | MORE | TEXT |\n| --- | --- | --- |\n| Ready |  | =1+1,\" \\[2J \\<b\\>\\|@\u200ball |\n"))
 	g.Expect([]string{printed(JSON, true), printed(YAML, true)}).To(HaveEach(MatchYAML("[a]")))
 	g.Expect(NewPrinter(&strings.Builder{}, Plain).Colour).To(BeFalse())
+}
+
+func TestYAMLKeepsControlCharacters(t *testing.T) {
+	g := NewWithT(t)
+	data := []string{"a\u0085b", "\x1b\x7f\u009f\uffff"}
+	var text strings.Builder
+	g.Expect(Print(Printer{Writer: &text, Format: YAML}, Report[[]string]{Data: data})).To(Succeed())
+	var read []string
+	g.Expect(yaml.UnmarshalStrict([]byte(text.String()), &read)).To(Succeed())
+	g.Expect(read).To(Equal(data))
 }
