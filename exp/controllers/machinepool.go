@@ -35,15 +35,17 @@ var machinePoolTopics = append([]status.Topic{
 	{Type: expv1.ASGReadyCondition, Kinds: []string{string(scope.PreflightKey), string(scope.ScalingGroupKey)}},
 }, commonTopics...)
 
-type machinePoolReconciler struct {
-	*pass.Runner
-	options base.Options
+// ownPools is the kind whose Auto Scaling groups are Drover's own.
+type ownPools struct{ options base.Options }
+
+func newMachinePoolReconciler(environment pass.Environment, options base.Options) *poolReconciler[*expv1.AWSMachinePool] {
+	return newPoolReconciler(environment, options, expv1.MachinePoolFinalizer, ownPools{options})
 }
 
 func setupMachinePools(manager ctrl.Manager, environment pass.Environment, options base.Options) error {
 	list := &expv1.AWSMachinePoolList{}
 	ofMember := watch.Listed(environment.Client, list, watch.SameCluster)
-	r := &machinePoolReconciler{newPoolRunner(environment, expv1.MachinePoolFinalizer, options), options}
+	r := newMachinePoolReconciler(environment, options)
 	watches := watchPools(manager, &expv1.AWSMachinePool{}, list).
 		Watches(&infrav1.AWSCluster{}, ofMember, watch.Changed(watch.AWSClusterInputOf)).
 		Watches(&infrav1.AWSMachine{}, ofMember, ofPools).
@@ -51,32 +53,22 @@ func setupMachinePools(manager ctrl.Manager, environment pass.Environment, optio
 	return r.Complete(watches, r)
 }
 
-func (r *machinePoolReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	pool := &expv1.AWSMachinePool{}
-	p, err := r.Begin(ctx, request.NamespacedName, pool)
-	defer p.Abandon()
-	if p == nil || r.options.FilteredOut(pool) {
-		return ctrl.Result{}, err
+func (ownPools) newPool() *expv1.AWSMachinePool { return &expv1.AWSMachinePool{} }
+
+func (ownPools) common(pool *expv1.AWSMachinePool) (*expv1.PoolStatus, bool) {
+	return &pool.Status.PoolStatus, pool.Spec.FollowClusterVersion
+}
+
+func (ownPools) hasCluster(pp *poolPass) bool { return pp.Infrastructure != nil }
+
+func (ownPools) waits(pp *poolPass) bool {
+	return pp.waits(expv1.ASGReadyCondition, pp.MissingInfrastructure)
+}
+
+func (ownPools) conclude(pp *poolPass, pool *expv1.AWSMachinePool, found *scope.FoundPool) {
+	if pp.conclude(pool, found, expv1.NodesUpToDateCondition); found != nil {
+		pp.Activity(expv1.InstanceRefreshStartedCondition, found.Replacing, infrav1.UpdatingReason, "")
 	}
-	pp, goOn, err := beginPool(ctx, p, r.Environment, pool, &pool.Status.PoolStatus, pool.Spec.FollowClusterVersion)
-	var found *scope.FoundPool
-	switch {
-	case !goOn:
-		return p.End(ctx, err)
-	case p.Deleting():
-		err = pp.remove(ctx, pp.Infrastructure != nil, func(inputs scope.Base, facts scope.PoolFacts) (*converge.Report, error) {
-			return r.teardown(ctx, pp, pool, inputs, facts)
-		})
-	case !pp.waits(expv1.ASGReadyCondition, pp.MissingInfrastructure):
-		found, err = r.build(ctx, pp, pool)
-	}
-	if p.Spoke() {
-		pp.conclude(pool, found, expv1.NodesUpToDateCondition)
-	}
-	if p.Spoke() && found != nil {
-		p.Activity(expv1.InstanceRefreshStartedCondition, found.Replacing, infrav1.UpdatingReason, "")
-	}
-	return p.End(ctx, err)
 }
 
 // ownServices holds the services of one pass.
@@ -105,9 +97,9 @@ func (s ownServices) inherit(ctx context.Context, pp *poolPass) bool {
 	return pp.Inherit(ctx, s.Base, s.group.Inherit, compute.InheritInstances(s.Pool, pp.Session.EC2), compute.InheritTemplate(s.Pool, pp.Session.EC2))
 }
 
-func (r *machinePoolReconciler) build(ctx context.Context, pp *poolPass, pool *expv1.AWSMachinePool) (*scope.FoundPool, error) {
+func (k ownPools) build(ctx context.Context, pp *poolPass, pool *expv1.AWSMachinePool) (*scope.FoundPool, error) {
 	facts, target := pp.facts()
-	members, err := readMembers(ctx, r.Client, pool)
+	members, err := readMembers(ctx, pp.Client, pool)
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +133,7 @@ func (r *machinePoolReconciler) build(ctx context.Context, pp *poolPass, pool *e
 	if arn := ptr.Deref(s.group.Seen.AutoScalingGroupARN, ""); pool.Spec.ProviderID != arn {
 		fields.ProviderID = arn
 	}
-	if pool.Status.ASGStatus, pool.Status.InfrastructureMachineKind = s.group.Seen.Status, ""; r.options.Gates[feature.MachinePoolMachines] {
+	if pool.Status.ASGStatus, pool.Status.InfrastructureMachineKind = s.group.Seen.Status, ""; k.options.Gates[feature.MachinePoolMachines] {
 		pool.Status.InfrastructureMachineKind = "AWSMachine"
 	}
 	return s.Found, errors.Join(pp.publish(ctx, s.Found, pool.Spec.ProviderIDList, fields), members.follow(ctx, pp, pool, s.Found.Roster.Members))
@@ -158,7 +150,7 @@ func reportInstances(pool *expv1.AWSMachinePool, roster scope.Roster, version st
 	}
 }
 
-func (r *machinePoolReconciler) teardown(ctx context.Context, pp *poolPass, pool *expv1.AWSMachinePool, inputs scope.Base, facts scope.PoolFacts) (*converge.Report, error) {
+func (ownPools) teardown(ctx context.Context, pp *poolPass, pool *expv1.AWSMachinePool, inputs scope.Base, facts scope.PoolFacts) (*converge.Report, error) {
 	s := newOwnServices(pp, pool, inputs, facts)
 	if !s.inherit(ctx, pp) {
 		return nil, nil
@@ -175,7 +167,7 @@ func (r *machinePoolReconciler) teardown(ctx context.Context, pp *poolPass, pool
 		pool.Status.ASGStatus = s.group.Seen.Status
 	}
 	if report.Done() {
-		members, err := readMembers(ctx, r.Live, pool)
+		members, err := readMembers(ctx, pp.Live, pool)
 		if err := errors.Join(err, members.follow(ctx, pp, pool, nil)); err != nil {
 			return nil, err
 		}

@@ -33,39 +33,32 @@ var managedPoolTopics = slices.Concat([]status.Topic{
 	{Type: expv1.ASGReadyCondition, Kinds: []string{string(scope.ScalingGroupKey)}, Secondary: true},
 })
 
-type managedPoolReconciler struct {
-	*pass.Runner
-	options base.Options
+// managedPools is the kind whose groups EKS runs.
+type managedPools struct{ options base.Options }
+
+func newManagedPoolReconciler(environment pass.Environment, options base.Options) *poolReconciler[*expv1.AWSManagedMachinePool] {
+	return newPoolReconciler(environment, options, expv1.ManagedMachinePoolFinalizer, managedPools{options})
 }
 
 func setupManagedPools(manager ctrl.Manager, environment pass.Environment, options base.Options) error {
-	r := &managedPoolReconciler{newPoolRunner(environment, expv1.ManagedMachinePoolFinalizer, options), options}
+	r := newManagedPoolReconciler(environment, options)
 	return r.Complete(watchPools(manager, &expv1.AWSManagedMachinePool{}, &expv1.AWSManagedMachinePoolList{}), r)
 }
 
-func (r *managedPoolReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	pool := &expv1.AWSManagedMachinePool{}
-	p, err := r.Begin(ctx, request.NamespacedName, pool)
-	defer p.Abandon()
-	if p == nil || r.options.FilteredOut(pool) {
-		return ctrl.Result{}, err
-	}
-	pp, goOn, err := beginPool(ctx, p, r.Environment, pool, &pool.Status.PoolStatus, pool.Spec.FollowClusterVersion)
-	var found *scope.FoundPool
-	switch {
-	case !goOn:
-		return p.End(ctx, err)
-	case p.Deleting():
-		err = pp.remove(ctx, pp.ControlPlane != nil, func(inputs scope.Base, facts scope.PoolFacts) (*converge.Report, error) {
-			return r.teardown(ctx, pp, pool, inputs, facts)
-		})
-	case !pp.waits(expv1.EKSNodegroupReadyCondition, pp.MissingEKS):
-		found, err = r.build(ctx, pp, pool)
-	}
-	if p.Spoke() {
-		pp.conclude(pool, found, expv1.EKSNodegroupUpToDateCondition, expv1.NodesUpToDateCondition)
-	}
-	return p.End(ctx, err)
+func (managedPools) newPool() *expv1.AWSManagedMachinePool { return &expv1.AWSManagedMachinePool{} }
+
+func (managedPools) common(pool *expv1.AWSManagedMachinePool) (*expv1.PoolStatus, bool) {
+	return &pool.Status.PoolStatus, pool.Spec.FollowClusterVersion
+}
+
+func (managedPools) hasCluster(pp *poolPass) bool { return pp.ControlPlane != nil }
+
+func (managedPools) waits(pp *poolPass) bool {
+	return pp.waits(expv1.EKSNodegroupReadyCondition, pp.MissingEKS)
+}
+
+func (managedPools) conclude(pp *poolPass, pool *expv1.AWSManagedMachinePool, found *scope.FoundPool) {
+	pp.conclude(pool, found, expv1.EKSNodegroupUpToDateCondition, expv1.NodesUpToDateCondition)
 }
 
 // managedServices holds the services of one pass.
@@ -76,9 +69,9 @@ type managedServices struct {
 	nodes   workload.Pool
 }
 
-func (r *managedPoolReconciler) services(ctx context.Context, pp *poolPass, pool *expv1.AWSManagedMachinePool, inputs scope.Base, facts scope.PoolFacts) (s managedServices, err error) {
-	s.NodeGroup = scope.ForNodeGroup(inputs, pool, pp.ControlPlane, facts, r.options.Gates[feature.EKSEnableIAM])
-	s.Role.Sharing, err = sharing(ctx, r.Client, pool, &expv1.AWSManagedMachinePoolList{}, s.Role.Name, func(other *expv1.AWSManagedMachinePool) string { return other.Spec.RoleName })
+func (k managedPools) services(ctx context.Context, pp *poolPass, pool *expv1.AWSManagedMachinePool, inputs scope.Base, facts scope.PoolFacts) (s managedServices, err error) {
+	s.NodeGroup = scope.ForNodeGroup(inputs, pool, pp.ControlPlane, facts, k.options.Gates[feature.EKSEnableIAM])
+	s.Role.Sharing, err = sharing(ctx, pp.Client, pool, &expv1.AWSManagedMachinePoolList{}, s.Role.Name, func(other *expv1.AWSManagedMachinePool) string { return other.Spec.RoleName })
 	s.groups, s.scaling = eks.NewNodeGroup(s.NodeGroup, pp.Session.EKS), asg.ForNodeGroups(s.Pool, pp.Session.AutoScaling)
 	s.nodes = pp.inCluster(s.Pool, s.scaling, s.groups.Find)
 	return s, err
@@ -88,7 +81,7 @@ func (s managedServices) inherit(ctx context.Context, pp *poolPass) bool {
 	return pp.Inherit(ctx, s.Base, s.groups.Inherit, iam.InheritRole(s.Role, pp.Session.IAM), compute.InheritTemplate(s.Pool, pp.Session.EC2))
 }
 
-func (r *managedPoolReconciler) build(ctx context.Context, pp *poolPass, pool *expv1.AWSManagedMachinePool) (*scope.FoundPool, error) {
+func (k managedPools) build(ctx context.Context, pp *poolPass, pool *expv1.AWSManagedMachinePool) (*scope.FoundPool, error) {
 	facts, target := pp.facts()
 	inputs, ok, err := pp.Connect(ctx, target)
 	if !ok {
@@ -98,7 +91,7 @@ func (r *managedPoolReconciler) build(ctx context.Context, pp *poolPass, pool *e
 	if pool.Spec.AWSLaunchTemplate != nil {
 		noData = pp.readData(ctx, &facts, scope.LaunchTemplateKey)
 	}
-	s, err := r.services(ctx, pp, pool, inputs, facts)
+	s, err := k.services(ctx, pp, pool, inputs, facts)
 	if err != nil || !s.inherit(ctx, pp) {
 		return nil, err
 	}
@@ -116,8 +109,8 @@ func (r *managedPoolReconciler) build(ctx context.Context, pp *poolPass, pool *e
 	return s.Found, pp.publish(ctx, s.Found, pool.Spec.ProviderIDList, pass.SpecFields{})
 }
 
-func (r *managedPoolReconciler) teardown(ctx context.Context, pp *poolPass, pool *expv1.AWSManagedMachinePool, inputs scope.Base, facts scope.PoolFacts) (*converge.Report, error) {
-	s, err := r.services(ctx, pp, pool, inputs, facts)
+func (k managedPools) teardown(ctx context.Context, pp *poolPass, pool *expv1.AWSManagedMachinePool, inputs scope.Base, facts scope.PoolFacts) (*converge.Report, error) {
+	s, err := k.services(ctx, pp, pool, inputs, facts)
 	if err != nil || !s.inherit(ctx, pp) {
 		return nil, err
 	}

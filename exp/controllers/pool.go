@@ -22,12 +22,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	infrav1 "github.com/drover/drover/api/v1beta2"
-	base "github.com/drover/drover/controllers"
 	"github.com/drover/drover/controllers/parents"
 	"github.com/drover/drover/controllers/pass"
 	"github.com/drover/drover/controllers/watch"
 	expv1 "github.com/drover/drover/exp/api/v1beta2"
-	"github.com/drover/drover/pkg/cloud/inventory"
 	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/cloud/services/asg"
 	"github.com/drover/drover/pkg/cloud/services/compute"
@@ -60,10 +58,6 @@ type poolInput struct {
 func poolInputOf(owner *clusterv1.MachinePool) poolInput {
 	spec := owner.Spec.Template.Spec
 	return poolInput{ptr.Deref(owner.Spec.Replicas, 1), annotations.ReplicasManagedByExternalAutoscaler(owner), spec.Version, spec.Bootstrap, owner.Spec.FailureDomains}
-}
-
-func newPoolRunner(environment pass.Environment, finalizer string, options base.Options) *pass.Runner {
-	return pass.NewRunner(environment, finalizer, min(options.SyncPeriod, inventory.PoolPeriod), options.MachineConcurrency)
 }
 
 // watchPools starts the controller of a kind of pool.
@@ -117,25 +111,6 @@ func (pp *poolPass) waits(condition string, missing func(cluster string) (reason
 		pp.Wait(condition, reason, message)
 	}
 	return reason != ""
-}
-
-// remove lets a pool go that can have made nothing. For any other it connects, and finishes on the report of teardown, which
-// is nil if the pass is over.
-func (pp *poolPass) remove(ctx context.Context, hasCluster bool, teardown func(scope.Base, scope.PoolFacts) (*converge.Report, error)) error {
-	if !pp.Held() || !hasCluster && !pp.MayHoldResources() {
-		return pp.Release(ctx)
-	}
-	facts, target := pp.facts()
-	used := pp.MayHoldResources() || pp.status.Ready
-	inputs, ok, err := pp.ConnectOrRelease(ctx, target, used)
-	if !ok {
-		return err
-	}
-	report, err := teardown(inputs, facts)
-	if report == nil || err != nil {
-		return err
-	}
-	return pp.Finish(ctx, *report, used)
 }
 
 // facts returns what the objects above say, and where the pool's resources belong.

@@ -7,19 +7,16 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/drover/drover/pkg/cloud/scope"
-
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	base "github.com/drover/drover/controllers"
 	"github.com/drover/drover/controllers/pass"
 	"github.com/drover/drover/controllers/watch"
-	expv1 "github.com/drover/drover/exp/api/v1beta2"
+	"github.com/drover/drover/pkg/cloud/scope"
 	"github.com/drover/drover/pkg/feature"
 )
 
@@ -41,8 +38,8 @@ func Setup(manager ctrl.Manager, environment pass.Environment, options base.Opti
 // Reconcilers returns, by kind, those that a rehearsal calls in place of a manager.
 func Reconcilers(environment pass.Environment, options base.Options) map[string]reconcile.Reconciler {
 	return map[string]reconcile.Reconciler{
-		"AWSMachinePool":        &machinePoolReconciler{newPoolRunner(environment, expv1.MachinePoolFinalizer, options), options},
-		"AWSManagedMachinePool": &managedPoolReconciler{newPoolRunner(environment, expv1.ManagedMachinePoolFinalizer, options), options},
+		"AWSMachinePool":        newMachinePoolReconciler(environment, options),
+		"AWSManagedMachinePool": newManagedPoolReconciler(environment, options),
 		"AWSFargateProfile":     newFargateReconciler(environment, options),
 	}
 }
